@@ -1,0 +1,1 @@
+"""NetworkX as a second opinion on the real results of a run."""

@@ -1,0 +1,134 @@
+"""Compare a run's scores and structure with NetworkX's, on a sample."""
+
+import math
+from collections.abc import Callable, Iterable
+from typing import NamedTuple, NoReturn
+
+import networkx as nx
+import numpy as np
+
+from crawlrank.graphs.blocks import BLOCK
+from crawlrank.graphs.crosscheck.sample import Sample
+from crawlrank.graphs.errors import CheckError, shown
+from crawlrank.graphs.kernel import Array
+from crawlrank.graphs.rank.bound import UNIT, steps_needed
+from crawlrank.graphs.rank.surfer import Surfer
+from crawlrank.graphs.structure.anatomy import Anatomy
+
+Name = Callable[[int], int | str]
+
+
+class Verdict(NamedTuple):
+    passed: bool
+    pages: int
+    whole_graph: bool
+    rank_covered: float
+    difference: float
+    allowed: float
+    whole_components: int
+
+
+def judge(sample: Sample, anatomy: Anatomy, scores: Array, surfer: Surfer, error_bound: float, name: Name) -> Verdict:
+    """Raise `CheckError` unless NetworkX agrees."""
+    piece = nx.DiGraph()
+    piece.add_nodes_from(range(len(sample.pages)))
+    piece.add_weighted_edges_from((*pair, weight) for pair, weight in sample.weights.items())
+
+    def fail(place: int, what: str) -> NoReturn:
+        raise CheckError(f"the cross-check with NetworkX failed at page {shown(name(sample.pages[place]))}: {what}")
+
+    whole_components = _check_structure(piece, sample, anatomy, fail)
+    ours = scores[sample.pages]
+    theirs, their_bound = _scores(piece, sample, scores[anatomy.out_degree == 0].sum(), surfer, error_bound)
+    errors = np.abs(ours - theirs * ours.sum())
+    difference, allowed = float(errors.sum()), 2 * (error_bound + their_bound) + 1e-12
+    if not difference <= allowed:
+        fail(int(errors.argmax()), f"sampled scores differ by {difference:.2e} in all, and {allowed:.2e} is allowed")
+    if not abs(scores.sum() - 1) <= allowed:
+        raise CheckError(f"the cross-check failed: the scores total {float(scores.sum())!r}, not 1")
+    return Verdict(True, len(ours), len(ours) == len(scores), float(ours.sum()), difference, allowed, whole_components)
+
+
+def _scores(
+    piece: nx.DiGraph, sample: Sample, dangling_mass: float, surfer: Surfer, error_bound: float
+) -> tuple[Array, float]:
+    """The sample's scores by NetworkX, scaled to total 1, and the L1 error that it may leave in them.
+
+    The rest of the graph becomes one sink. What the sample gets from it, and by jumps, is the
+    personalization. The sample's true scores are then proportional to this small chain's.
+    """
+    size, damping = len(sample.pages), surfer.damping
+    arriving = damping * sample.entering_flow
+    for first in np.unique(sample.pages // BLOCK) * BLOCK:
+        places = slice(*np.searchsorted(sample.pages, (first, first + BLOCK)))
+        arriving[places] += surfer.jump(dangling_mass, slice(first, first + BLOCK))[sample.pages[places] - first]
+    if not arriving.any():
+        return arriving, 0.0
+    sink = size
+    piece.add_weighted_edges_from(
+        (place, sink, weight) for place, weight in enumerate(sample.leaving_weight.tolist()) if weight
+    )
+    aim = max(min(error_bound, 1e-9) / 100, 64 * UNIT / (1 - damping) ** 2)
+    try:
+        ranks = nx.pagerank(
+            piece,
+            damping,
+            dict(enumerate(arriving.tolist())),
+            max_iter=steps_needed(aim, damping) + 10,
+            tol=aim * (1 - damping) / len(piece),  # NetworkX multiplies it by the node count
+            backend="networkx",
+        )
+    except nx.PowerIterationFailedConvergence:
+        raise CheckError("the cross-check failed: NetworkX did not converge on the sample") from None
+    theirs = np.array([ranks[place] for place in range(size)])
+    return theirs / theirs.sum(), aim / theirs.sum()
+
+
+def _check_structure(piece: nx.DiGraph, sample: Sample, anatomy: Anatomy, fail: Callable[[int, str], NoReturn]) -> int:
+    """Check all that the piece can prove. Return the number of components with a cycle that it holds whole."""
+    for place in np.flatnonzero(sample.out_degree != anatomy.out_degree[sample.pages]):
+        fail(place, f"it has {sample.out_degree[place]} out-links, not {anatomy.out_degree[sample.pages[place]]}")
+
+    for group, whole in _matched(nx.weakly_connected_components(piece), sample, anatomy.weak_component, "weak", fail):
+        if whole == bool(sample.leaving_links[group].any() or sample.entering_links[group].any()):
+            fail(group[0], "its weak component has the wrong pages")
+
+    checked = 0
+    for group, whole in _matched(nx.strongly_connected_components(piece), sample, anatomy.component, "strong", fail):
+        members = set(group)
+        inner = [(page, other) for page in group for other in piece[page] if other in members]
+        number = anatomy.component[sample.pages[group[0]]]
+        row = np.searchsorted(anatomy.number, number)
+        listed = row < len(anatomy.number) and anatomy.number[row] == number
+        if (inner and not listed) or (whole and listed and not inner):
+            fail(group[0], f"it lies on {'a' if inner else 'no'} cycle")
+        closed = not sample.leaving_links[group].any() and len(inner) == sum(len(piece[page]) for page in group)
+        if closed and not whole:
+            fail(group[0], "its strong component has the wrong pages")
+        if not inner:
+            continue
+        levels = nx.single_source_shortest_path_length(nx.from_edgelist(inner, nx.DiGraph), group[0])
+        period = math.gcd(*(levels[page] + 1 - levels[other] for page, other in inner))
+        # The period of a whole component divides that of any part of it.
+        if period != anatomy.period[row] and (whole or not anatomy.period[row] or period % anatomy.period[row]):
+            fail(group[0], f"its cycles give the period {period}, not {anatomy.period[row]}")
+        found = len(group), sum(sample.links[pair] for pair in inner), closed
+        if whole and found != (anatomy.size[row], anatomy.links[row], anatomy.closed[row]):
+            fail(group[0], "its component's size, links and closedness are {}, {} and {}".format(*found))
+        checked += whole
+    return checked
+
+
+def _matched(
+    groups: Iterable[set[int]], sample: Sample, numbers: Array, kind: str, fail: Callable[[int, str], NoReturn]
+) -> Iterable[tuple[list[int], bool]]:
+    """NetworkX's components of the piece, each within one of ours, and whether it is the whole of ours."""
+    ours = numbers[sample.pages].tolist()
+    sizes, sampled = np.bincount(numbers), np.bincount(ours)
+    for members in groups:
+        group = sorted(members)
+        number = ours[group[0]]
+        whole = bool(sampled[number] == sizes[number])
+        if any(ours[place] != number for place in group) or (whole and len(group) != sizes[number]):
+            fail(group[0], f"its {kind} component has the wrong pages")
+        yield group, whole

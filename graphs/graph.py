@@ -1,0 +1,207 @@
+"""A graph held in memory: the Python front over the blocks, kernels and loop that runs use."""
+
+from collections.abc import Hashable, Iterable, Mapping, Sequence
+from functools import cached_property
+from typing import Any
+
+import numpy as np
+import pandas as pd
+import pyarrow as pa
+
+from crawlrank.graphs.blocks import Block, block_count, build, cut, route
+from crawlrank.graphs.columns import TEXT, texts
+from crawlrank.graphs.errors import InputError, shown
+from crawlrank.graphs.frames import column_of, frame_rows, seed_columns
+from crawlrank.graphs.names import NameTable, common_type, number
+from crawlrank.graphs.outflow import outflow
+from crawlrank.graphs.rank.layout import lay_out
+from crawlrank.graphs.rank.solve import solve
+from crawlrank.graphs.rank.surfer import Seeds, Surfer
+from crawlrank.graphs.rank.team import Team
+from crawlrank.graphs.results import Ranking, Structure
+from crawlrank.graphs.rows import Faults, Rows, missing, name_column, weight_column
+from crawlrank.graphs.seeds import found_seeds
+from crawlrank.graphs.settings import GraphSettings, RankSettings, ThreadSettings
+from crawlrank.graphs.structure.anatomy import Anatomy, dissect
+from crawlrank.graphs.structure.undamped import undamped
+from crawlrank.graphs.threads import Map, threaded_map
+
+BATCH_ROWS = 1 << 21
+
+
+class _BuildSettings(GraphSettings, ThreadSettings):
+    pass
+
+
+class _SolveSettings(RankSettings, ThreadSettings):
+    pass
+
+
+class Graph:
+    """Pages and links, laid out once and then ranked as often as you like.
+
+    Make one with `from_edges`, `from_networkx`, `from_igraph` or `from_scipy`. Each takes the
+    settings `repeats`, `self_links`, `undirected`, `reverse` and `threads`.
+
+    >>> graph = Graph.from_edges({"source": ["a", "b", "b"], "target": ["b", "a", "c"]})
+    >>> graph
+    <Graph of 3 pages and 3 links>
+    >>> graph.pagerank().scores.round(3).to_dict()
+    {'b': 0.394, 'a': 0.303, 'c': 0.303}
+    """
+
+    def __init__(self, rows: Rows, pages: pa.Array | None, objects: pd.Index | None, settings: Mapping[str, Any]) -> None:
+        """`objects`, if given, are the labels of the pages named 0, 1, 2 and so on."""
+        checked = _BuildSettings.checked(settings)
+        self._threads, self._objects = checked.threads, objects
+        self._is_text = TEXT in [column.type for column in (*rows[:2], pages) if column is not None and len(column)]
+        with threaded_map(self._threads) as run:
+            self._names, self._blocks = _partition(rows, pages, checked, run)
+            self._outflow = outflow(self._blocks)
+            self._layouts = run(lambda block: lay_out(block, self._outflow), self._blocks)
+
+    @classmethod
+    def from_edges(
+        cls,
+        frame: Any,
+        source: Hashable = "source",
+        target: Hashable = "target",
+        weight: Hashable | None = None,
+        *,
+        nodes: Iterable[Any] | None = None,
+        **settings: Any,
+    ) -> "Graph":
+        """From a pandas, Polars, Arrow or Dask table, or a dict of columns, with a row per link.
+
+        Names are text or integers. A column headed `weight` weighs the links, unless `weight`
+        names another or is False. `nodes` adds pages that may have no links.
+        Raises `InputError`, naming the row, for a missing name or a negative or non-finite weight.
+        """
+        pages = None if nodes is None else name_column(column_of([nodes] if isinstance(nodes, str) else nodes), "nodes")
+        if pages is not None and missing(pages).any():
+            raise InputError(f"nodes: the name at position {missing(pages).argmax()} is missing")
+        return cls(frame_rows(frame, source, target, weight), pages, None, settings)
+
+    @classmethod
+    def from_networkx(cls, graph: Any, weight: str | None = "weight", **settings: Any) -> "Graph":
+        """From any kind of NetworkX graph. As in NetworkX, an edge without the `weight` attribute weighs 1."""
+        place = {node: index for index, node in enumerate(graph)}
+        edges = list(graph.edges(data=weight, default=1) if weight else graph.edges())
+        ends = [np.fromiter((place[edge[end]] for edge in edges), np.int64, len(edges)) for end in (0, 1)]
+        weights = [edge[2] for edge in edges] if weight and any(edge[2] != 1 for edge in edges) else None
+        return cls._labelled(list(graph), *ends, weights, {"undirected": not graph.is_directed()} | settings)  # type: ignore[call-arg]
+
+    @classmethod
+    def from_igraph(cls, graph: Any, weight: str | None = "weight", **settings: Any) -> "Graph":
+        """From an igraph graph. Pages are named by the vertex attribute `name` if there is one, or else by index."""
+        if weight not in (None, "weight", *graph.es.attributes()):
+            raise InputError(f"the edges have no attribute {shown(weight)}; they have {graph.es.attributes()}")
+        labels = graph.vs["name"] if "name" in graph.vs.attributes() else range(graph.vcount())
+        sources, targets = np.array(graph.get_edgelist(), np.int64).reshape(-1, 2).T
+        weights = graph.es[weight] if weight in graph.es.attributes() else None
+        return cls._labelled(labels, sources, targets, weights, {"undirected": not graph.is_directed()} | settings)
+
+    @classmethod
+    def from_scipy(cls, matrix: Any, names: Sequence[Any] | None = None, **settings: Any) -> "Graph":
+        """From a square matrix whose entry (i, j) weighs the link from page i to page j."""
+        from scipy.sparse import coo_array
+
+        entries = coo_array(matrix)
+        labels = range(entries.shape[0]) if names is None else list(names)
+        if entries.shape != (len(labels), len(labels)):
+            raise InputError(f"the matrix must be square, with a name for each row: it is {entries.shape}, for {len(labels)} names")
+        weights = None if (entries.data == 1).all() else entries.data
+        return cls._labelled(labels, entries.row, entries.col, weights, settings)
+
+    @classmethod
+    def _labelled(cls, labels: Sequence[Any], sources: Any, targets: Any, weights: Any, settings: Mapping[str, Any]) -> "Graph":
+        """From links between positions in `labels`."""
+        index = pd.Index(labels, tupleize_cols=False)
+        if not index.is_unique:
+            raise InputError(f"two pages are named {shown(index[index.duplicated()][0])}")
+        faults = Faults()
+        values = None if weights is None else weight_column(column_of(weights), faults)
+        for row in faults.rows()[:1]:
+            raise InputError(f"the link from {shown(labels[sources[row]])} to {shown(labels[targets[row]])}: {faults.message(row)}")
+        plain = index.inferred_type in ("integer", "string") and not index.hasnans
+        names = name_column(column_of(index if plain else np.arange(len(index))), "name")
+        return cls(Rows(names.take(sources), names.take(targets), values), names, None if plain else index, settings)
+
+    def pagerank(
+        self,
+        damping: float = RankSettings.model_fields["damping"].default,
+        tol: float = RankSettings.model_fields["tol"].default,
+        seeds: Iterable[Any] | Mapping[Any, float] | None = None,
+        **settings: Any,
+    ) -> Ranking:
+        """Scores whose errors are proven to total at most `tol`.
+
+        `seeds` are the pages that the surfer jumps to: names, or weights by name. Further settings
+        are `method`, `max_iterations`, `iterations`, `dangling` and `threads`.
+        Raises `InputError` for a bad setting or an unknown seed, and `ConvergenceError` if iterations run out.
+        """
+        checked = _SolveSettings.checked({"damping": damping, "tol": tol, "threads": self._threads} | settings)
+        surfer = Surfer.following(checked, len(self), None if seeds is None else self._seeds(seeds))
+        with threaded_map(checked.threads) as run:
+            team = Team(self._layouts, surfer, run)
+            convergence = solve(team, checked)
+        return Ranking(team.scores(), convergence, self._names, self._labels, surfer.dangling)
+
+    def structure(self, ranking: Ranking | None = None) -> Structure:
+        """Components, periods, traps and the bow-tie. With a `ranking`, the tables also have the rank columns."""
+        if ranking is not None and ranking._names is not self._names:
+            raise InputError("that ranking is of another graph")
+        landing, ranked = (None, None) if ranking is None else (ranking._landing, ranking._ranked)
+        return Structure(undamped(self._blocks, self._anatomy, landing), self._anatomy, self._names, self._labels, ranked)
+
+    def __len__(self) -> int:
+        return len(self._names)
+
+    def __repr__(self) -> str:
+        return f"<Graph of {len(self):,} pages and {self._outflow.degree.sum():,} links>"
+
+    @cached_property
+    def _anatomy(self) -> Anatomy:
+        return dissect(self._blocks, self._outflow.degree)
+
+    def _labels(self, names: pa.Array) -> pd.Index:
+        if self._objects is not None:
+            return self._objects.take(names.to_numpy())
+        return pd.Index((names.cast(TEXT) if self._is_text else names).to_pandas())
+
+    def _seeds(self, seeds: Iterable[Any] | Mapping[Any, float]) -> Seeds:
+        (names, given), faults = seed_columns(seeds), Faults()
+        weights = weight_column(given, faults)
+        for row in faults.rows()[:1]:
+            raise InputError(f"the seed {shown(names[row])}: {faults.message(row)}")
+        if self._objects is None:
+            pages = self._names.find(texts([str(name) for name in names]))
+        else:
+            pages = self._objects.get_indexer(pd.Index(names, dtype=object, tupleize_cols=False))
+        return found_seeds(names, pages, weights, lambda _: "")
+
+
+def pagerank(
+    frame: Any, source: Hashable = "source", target: Hashable = "target", weight: Hashable | None = None, **settings: Any
+) -> Ranking:
+    """`Graph.from_edges` and `Graph.pagerank` in one call, with the arguments of both."""
+    building = {name: settings.pop(name) for name in ("nodes", *_BuildSettings.model_fields) if name in settings}
+    return Graph.from_edges(frame, source, target, weight, **building).pagerank(**settings)
+
+
+def _partition(rows: Rows, pages: pa.Array | None, settings: GraphSettings, run: Map) -> tuple[NameTable, list[Block]]:
+    def encode(start: int) -> Any:
+        batch = slice(start, start + BATCH_ROWS)
+        weights = None if rows.weights is None else rows.weights[batch]
+        return Rows(rows.sources[batch], rows.targets[batch], weights).encoded(None if start else pages)
+
+    dictionaries, batches = zip(*run(encode, range(0, max(len(rows.sources), 1), BATCH_ROWS)), strict=True)
+    names, numbers = number(dictionaries, common_type(dictionaries))
+    if not len(names):
+        raise InputError("the graph has no links and no pages")
+    blocks = range(block_count(len(names)) + 1)
+    pieces = run(
+        lambda at: cut(route(batches[at].renumbered(numbers[at]), len(names), settings)[0], blocks), range(len(batches))
+    )
+    built = run(lambda index: build(index, len(names), [batch[index] for batch in pieces], settings)[0], blocks[:-1])
+    return NameTable([names]), built

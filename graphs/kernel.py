@@ -1,0 +1,40 @@
+"""What all compiled kernels share.
+
+Kernels are serial and release the GIL, so the caller supplies the threads. None uses
+`fastmath`: it would undo compensated sums, and make the bits depend on the processor.
+Index arrays are unsigned, which spares numba a test for negative indices at every access.
+"""
+
+from collections.abc import Callable, Sequence
+from typing import Any, TypeVar, cast
+
+import numba
+import numpy as np
+from numpy.typing import DTypeLike, NDArray
+
+Array = NDArray[Any]
+
+Allocate = Callable[[int, DTypeLike], Array]
+"""Provides every array that grows with the links: `np.empty`, or one that maps a scratch file."""
+
+_Function = TypeVar("_Function", bound=Callable[..., Any])
+
+
+def kernel(function: _Function) -> _Function:
+    """Compile on first call, and keep the machine code on disk."""
+    return cast(_Function, numba.njit(nogil=True, cache=True, error_model="numpy")(function))
+
+
+@kernel
+def add_exactly(total: float, lost: float, term: float) -> tuple[float, float]:
+    """Add `term` to `total`, and what that addition rounds away to `lost` (Knuth's TwoSum)."""
+    new = total + term
+    kept = new - total
+    return new, lost + ((total - (new - kept)) + (term - kept))
+
+
+def joined(pieces: Sequence[Array], allocate: Allocate) -> Array:
+    """The pieces, end to end."""
+    if len(pieces) == 1:
+        return pieces[0]
+    return np.concatenate(pieces, out=allocate(sum(map(len, pieces)), pieces[0].dtype))

@@ -1,0 +1,168 @@
+"""From names to page numbers and back. Pages are numbered in name order.
+
+Names are text, taken literally. Where all of them are 64-bit integers in their ordinary spelling
+they are held as integers, and ordered by value; otherwise they are ordered by their UTF-8 bytes.
+"""
+
+from collections.abc import Iterable, Sequence
+from itertools import pairwise
+
+import numpy as np
+import pyarrow as pa
+import pyarrow.compute as pc
+
+from crawlrank.graphs.columns import TEXT, frozen, text_buffers, texts, to_arrow, to_numpy, whole
+from crawlrank.graphs.kernel import Array, kernel
+
+_INTEGER = r"^(0|-?[1-9][0-9]{0,19})$"
+_TWENTY_DIGITS = np.uint64(10**19)
+
+
+def narrowed(names: pa.Array) -> pa.Array:
+    """Integer or `TEXT` names in the first of `int64`, `uint64` and `TEXT` that holds them all unchanged."""
+    if names.type == TEXT:
+        values = np.empty(len(names), np.uint64)
+        ordinary, negative, huge = _parse_integers(*text_buffers(names), values)
+        return to_arrow(values if huge else values.view(np.int64)) if ordinary and not (negative and huge) else names
+    return names if names.type == pa.uint64() and (pc.max(names).as_py() or 0) >> 63 else names.cast(pa.int64())
+
+
+def common_type(samples: Iterable[pa.Array]) -> pa.DataType:
+    """The type that holds several sets of narrowed names, given a sample of each that includes its least name."""
+    samples = [sample for sample in samples if len(sample)]
+    types = {sample.type for sample in samples}
+    if types <= {pa.int64()}:
+        return pa.int64()
+    return TEXT if TEXT in types or any(pc.min(sample).as_py() < 0 for sample in samples) else pa.uint64()
+
+
+def encode(columns: Sequence[pa.Array]) -> tuple[pa.Array, list[Array]]:
+    """The distinct names of these columns, narrowed, and each column as `uint32` indices into them."""
+    columns = [narrowed(column) for column in columns]
+    kind = common_type(columns)
+    columns = [column.cast(kind) for column in columns]
+    count = sum(map(len, columns))
+    if kind == pa.int64() and count:
+        values = [to_numpy(column) for column in columns]
+        least = min(int(column.min()) for column in values if len(column))
+        span = max(int(column.max()) for column in values if len(column)) - least
+        if span < 64 * count:
+            return _encode_dense(values, least, span)
+    encoded = pa.chunked_array(columns, kind).dictionary_encode()
+    if not count:
+        return columns[0], [frozen(np.empty(0, np.uint32)) for _ in columns]
+    codes = to_numpy(pa.concat_arrays([chunk.indices for chunk in encoded.chunks])).view(np.uint32)
+    return encoded.chunk(0).dictionary, np.split(codes, np.cumsum([len(column) for column in columns[:-1]]))
+
+
+def number(dictionaries: Sequence[pa.Array], kind: pa.DataType) -> tuple[pa.Array, list[Array]]:
+    """All these names in order, as type `kind`, and the place among them of each name of each dictionary."""
+    names, codes = encode(dictionaries)
+    names = names.cast(kind)
+    order = pc.sort_indices(names)
+    place = np.empty(len(names), np.uint32)
+    place[to_numpy(order)] = np.arange(len(names), dtype=np.uint32)
+    return names.take(order), [place.take(column) for column in codes]
+
+
+class NameTable:
+    """The names of all pages, as consecutive sorted parts, which may be mapped from files."""
+
+    def __init__(self, parts: Sequence[pa.Array]) -> None:
+        self.parts, self.type = parts, parts[0].type
+        self.starts = np.cumsum([0, *map(len, parts)])
+
+    def __len__(self) -> int:
+        return int(self.starts[-1])
+
+    def take(self, pages: Array) -> pa.Array:
+        """The names of these pages. Arrow's own `take` would first copy all parts into one."""
+        if len(self.parts) == 1:
+            return self.parts[0].take(to_arrow(pages))
+        owner = (np.searchsorted(self.starts, pages, side="right") - 1).astype(np.uint16)
+        order = np.argsort(owner, kind="stable")
+        grouped, ends = pages[order], np.searchsorted(owner[order], np.arange(len(self.starts)))
+        taken = [
+            part.take(to_arrow(grouped[low:high] - start))
+            for part, start, (low, high) in zip(self.parts, self.starts, pairwise(ends), strict=False)
+        ]
+        return pa.concat_arrays(taken).take(pc.inverse_permutation(to_arrow(order)))
+
+    def name(self, page: int) -> int | str:
+        return self.take(np.array([page]))[0].as_py()
+
+    def find(self, names: pa.Array) -> Array:
+        """The page of each of these `TEXT` names, or -1."""
+        pages, asked = np.full(len(names), -1), np.arange(len(names))
+        if self.type != TEXT:
+            asked = np.flatnonzero(to_numpy(pc.match_substring_regex(names, _INTEGER)))
+            limits, spelled = np.iinfo(str(self.type)), names.to_pylist()
+            asked = np.array([row for row in asked if limits.min <= int(spelled[row]) <= limits.max], np.int64)
+            names = texts([spelled[row] for row in asked]).cast(self.type)
+        for part, start in zip(self.parts, self.starts, strict=False):
+            if len(part) and len(names):
+                places = np.minimum(to_numpy(whole(pc.search_sorted(part, names))).astype(np.int64), len(part) - 1)
+                found = to_numpy(pc.equal(part.take(to_arrow(places)), names))
+                pages[asked[found]] = start + places[found]
+        return pages
+
+
+def _encode_dense(columns: list[Array], least: int, span: int) -> tuple[pa.Array, list[Array]]:
+    """Integers that lie close together need no hashing: a name's code is its rank in a bitmap."""
+    bitmap = np.zeros(span // 64 + 1, np.uint64)
+    for column in columns:
+        _mark(column, least, bitmap)
+    counts = np.bitwise_count(bitmap)
+    before = np.cumsum(counts, dtype=np.uint32) - counts
+    names = np.empty(int(counts.sum()), np.int64)
+    codes = [frozen(_rank(column, least, bitmap, before, names)) for column in columns]
+    return to_arrow(names), codes
+
+
+@kernel
+def _mark(values: Array, least: int, bitmap: Array) -> None:
+    for value in values:
+        bit = np.uint64(value - least)
+        bitmap[bit >> np.uint64(6)] |= np.uint64(1) << (bit & np.uint64(63))
+
+
+@kernel
+def _rank(values: Array, least: int, bitmap: Array, before: Array, names: Array) -> Array:
+    codes, one = np.empty(len(values), np.uint32), np.uint64(1)
+    for row in range(len(values)):
+        bit = np.uint64(values[row] - least)
+        word = bit >> np.uint64(6)
+        lower, code = bitmap[word] & ((one << (bit & np.uint64(63))) - one), np.uint64(before[word])
+        while lower:  # the compiler turns this loop into one population count
+            lower &= lower - one
+            code += one
+        codes[row], names[code] = code, values[row]
+    return codes
+
+
+@kernel
+def _parse_integers(offsets: Array, data: Array, values: Array) -> tuple[bool, bool, bool]:
+    """Whether all are ordinary integers, whether any is negative, and whether any needs all 64 bits.
+
+    Arrow's cast would read 007, 0x7 and -0 as numbers, and so merge distinct pages.
+    """
+    negative, huge, ten, sign_bit = False, False, np.uint64(10), np.uint64(1) << np.uint64(63)
+    for row in range(len(values)):
+        start, end = offsets[row], offsets[row + 1]
+        minus = end - start > 1 and data[start] == 45
+        start += minus
+        if not 0 < end - start <= 20 or (data[start] == 48 and (minus or end - start > 1)):
+            return False, False, False
+        value = np.uint64(0)
+        for place in range(np.uint64(start), np.uint64(end)):
+            digit = np.uint64(data[place]) - np.uint64(48)
+            if digit >= ten:
+                return False, False, False
+            value = value * ten + digit
+        # Twenty digits that fit start with a 1, and do not wrap round to something smaller.
+        if (end - start == 20 and (data[start] != 49 or value < _TWENTY_DIGITS)) or (minus and value > sign_bit):
+            return False, False, False
+        negative |= minus
+        huge |= not minus and value >= sign_bit
+        values[row] = ~value + np.uint64(1) if minus else value
+    return True, negative, huge

@@ -1,0 +1,58 @@
+"""What leaves each page: its number of out-links, and their total weight."""
+
+from collections.abc import Sequence
+from typing import NamedTuple
+
+import numpy as np
+
+from crawlrank.graphs.blocks import Block
+from crawlrank.graphs.kernel import Allocate, Array, add_exactly, kernel
+
+
+class Outflow(NamedTuple):
+    """By page. Weights are counted in units of the page's heaviest link, so no total overflows or vanishes."""
+
+    degree: Array
+    heaviest: Array | None = None
+    weight: Array | None = None
+
+    def total(self, pages: slice) -> Array:
+        """What a page's score is divided by, to give the flow along a link of relative weight 1."""
+        return self.degree[pages].astype(np.float64) if self.weight is None else self.weight[pages]
+
+    def relative_weights(self, block: Block, allocate: Allocate) -> Array | None:
+        if block.weights is None or self.heaviest is None:
+            return None
+        relative = np.take(self.heaviest, block.sources, out=allocate(len(block.sources), np.float64), mode="clip")
+        return np.divide(block.weights, relative, out=relative)
+
+
+def outflow(blocks: Sequence[Block]) -> Outflow:
+    pages = blocks[-1].pages.stop
+    degree = np.zeros(pages, np.int64)
+    heaviest = None if blocks[0].weights is None else np.zeros(pages)
+    for block in blocks:
+        _count(block.sources, block.weights, degree, heaviest)
+    if heaviest is None:
+        return Outflow(degree)
+    weight, lost = np.zeros(pages), np.zeros(pages)
+    for block in blocks:
+        _weigh(block.sources, block.weights, heaviest, weight, lost)
+    weight += lost
+    return Outflow(degree, heaviest, weight)
+
+
+@kernel
+def _count(sources: Array, weights: Array | None, degree: Array, heaviest: Array) -> None:
+    for link in range(len(sources)):
+        page = sources[link]
+        degree[page] += 1
+        if weights is not None:
+            heaviest[page] = max(heaviest[page], weights[link])
+
+
+@kernel
+def _weigh(sources: Array, weights: Array, heaviest: Array, total: Array, lost: Array) -> None:
+    for link in range(len(sources)):
+        page = sources[link]
+        total[page], lost[page] = add_exactly(total[page], lost[page], weights[link] / heaviest[page])

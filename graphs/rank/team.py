@@ -1,0 +1,101 @@
+"""The blocks of one solve, each holding its part of the scores.
+
+Blocks talk to each other only through the shared flow vector. A move either reads all of that
+vector or publishes the block's own part, never both, so blocks may move in any order.
+"""
+
+import math
+from collections.abc import Callable, Sequence
+from typing import Any
+
+import numpy as np
+
+from crawlrank.graphs.blocks import BLOCK
+from crawlrank.graphs.kernel import Array
+from crawlrank.graphs.rank import step, sweep
+from crawlrank.graphs.rank.anderson import DEPTH
+from crawlrank.graphs.rank.layout import Layout
+from crawlrank.graphs.rank.surfer import Surfer
+from crawlrank.graphs.threads import Map
+
+Sums = tuple[float, ...]
+
+
+class Member:
+    """One block's state. Each move returns the block's part of some global sums."""
+
+    def __init__(self, index: int, layout: Layout, surfer: Surfer, shared_flow: Array) -> None:
+        self.layout, self.surfer, self.shared_flow = layout, surfer, shared_flow
+        self.pages = slice(index * BLOCK, index * BLOCK + len(layout.out_weight))
+        self.own_flow = shared_flow[self.pages]
+
+    def start(self) -> Sums:
+        """Publish the teleport distribution. Return its mass on dangling pages."""
+        self.scores = self.surfer.shares(self.surfer.teleport, self.pages)
+        return self.spread(1.0)
+
+    def spread(self, factor: float) -> Sums:
+        """Scale the scores and publish them. Return their mass on dangling pages."""
+        return (step.spread(self.scores, factor, self.layout.out_weight, self.own_flow),)
+
+    def pull(self, dangling_mass: float, only_dangling: bool = False) -> Sums:
+        """Make the plain step. Return the L1 change and the new mass."""
+        links = self.layout.offsets, self.layout.sources, self.layout.weights, self.layout.out_weight
+        jump = self.surfer.jump(dangling_mass, self.pages)
+        return step.pull(*links, self.shared_flow, jump, self.surfer.damping, only_dangling, self.scores)
+
+    def begin_rounds(self) -> Sums:
+        """Make room for accelerated rounds. Return the dangling distribution's mass on dangling pages."""
+        layout, slots = self.layout, len(self.layout.rows)
+        self.out_weight = layout.out_weight.take(layout.rows)
+        self.gain = 1 / (self.out_weight - self.surfer.damping * layout.self_weight)
+        self.flow = np.append(self.own_flow.take(layout.rows), 0.0)
+        self.last_flow, self.change = np.zeros(slots), np.zeros(slots, np.float32)
+        self.history = np.zeros((2, DEPTH, slots), np.float32)
+        self.jump_mass = math.nan
+        if self.surfer.jumps_alike:
+            return (0.0,)
+        return (self.surfer.shares(self.surfer.dangling, self.pages)[layout.out_weight == 0].sum(),)
+
+    def sweep(self, dangling_mass: float, newest: int) -> Sums:
+        """Make an accelerated round. Return the sums of `sweep.record`."""
+        layout = self.layout
+        if dangling_mass != self.jump_mass:
+            self.jump, self.jump_mass = self.surfer.jump(dangling_mass, self.pages).take(layout.rows), dangling_mass
+        inner = layout.slice_ends, layout.slice_is_one_row, layout.inner_slots, layout.inner_weights
+        outer = layout.outer_sources, layout.outer_slots, layout.outer_weights
+        sweep.sweep(*inner, *outer, self.shared_flow, self.jump, self.gain, self.surfer.damping, self.flow)
+        state = self.flow, self.out_weight, self.last_flow, self.change
+        return sweep.record(*state, layout.rows, self.own_flow, self.history[0], self.history[1], newest)
+
+    def mix(self, shares: Array) -> Sums:
+        """Publish the mixed round."""
+        sweep.mix(self.flow, self.history[0], shares, self.layout.rows, self.own_flow)
+        return ()
+
+    def end_rounds(self, dangling_mass: float) -> Sums:
+        """Turn the published flow into scores, dangling pages included. Return their mass."""
+        del self.out_weight, self.gain, self.flow, self.last_flow, self.change, self.history, self.jump
+        np.multiply(self.own_flow, self.layout.out_weight, out=self.scores)
+        self.pull(dangling_mass, only_dangling=True)
+        return (self.scores.sum(),)
+
+
+class Team:
+    """All blocks of a graph, in one process."""
+
+    def __init__(self, layouts: Sequence[Layout], surfer: Surfer, run: Map) -> None:
+        self.surfer, self.run = surfer, run
+        self.links = sum(len(layout.sources) for layout in layouts)
+        shared_flow = np.empty(surfer.pages)
+        self.members = [Member(index, layout, surfer, shared_flow) for index, layout in enumerate(layouts)]
+        # Threads finish together when the largest blocks go first.
+        self.queue = sorted(self.members, key=lambda member: -len(member.layout.sources))
+
+    def all(self, move: Callable[..., Sums], *arguments: Any) -> list[float]:
+        """Have every block make a move. Each sum is rounded once, so it does not depend on the blocks' order."""
+        parts = self.run(lambda member: move(member, *arguments), self.queue)
+        return [math.fsum(column) for column in zip(*parts, strict=True)]
+
+    def scores(self) -> Array:
+        return np.concatenate([member.scores for member in self.members])

@@ -1,0 +1,118 @@
+"""Columns of a user's table as rows of links: their checks, and their names encoded."""
+
+from typing import NamedTuple
+
+import numpy as np
+import pyarrow as pa
+import pyarrow.compute as pc
+
+from crawlrank.graphs.blocks import Links
+from crawlrank.graphs.columns import TEXT, frozen, text_buffers, to_arrow, to_numpy, whole
+from crawlrank.graphs.errors import InputError, shown
+from crawlrank.graphs.kernel import Array
+from crawlrank.graphs.names import encode
+
+_NUMBER = r"^[+-]?(\d+\.?\d*|\.\d+)([eE][+-]?\d+)?$"
+
+
+class Rows(NamedTuple):
+    """A batch of links, with names as integers or `TEXT`."""
+
+    sources: pa.Array
+    targets: pa.Array
+    weights: Array | None = None
+
+    def at(self, rows: Array) -> "Rows":
+        indices = to_arrow(rows)
+        return Rows(self.sources.take(indices), self.targets.take(indices), None if self.weights is None else self.weights[rows])
+
+    def encoded(self, pages: pa.Array | None = None) -> tuple[pa.Array, Links]:
+        """The distinct names, those of further `pages` included, and the links as indices into them."""
+        names, codes = encode([self.sources, self.targets, *([] if pages is None else [pages])])
+        return names, Links(codes[0], codes[1], None if self.weights is None else frozen(self.weights.view()))
+
+
+class Faults:
+    """The bad rows of a batch, and what is wrong with each. Messages are made only on request."""
+
+    def __init__(self) -> None:
+        self.kinds: list[tuple[Array, str, pa.Array | None]] = []
+
+    def add(self, bad: Array, message: str, values: pa.Array | None = None) -> None:
+        """`message` has a `{}` for the row's value, if `values` are given."""
+        if bad.any():
+            self.kinds.append((bad, message, values))
+
+    def rows(self) -> Array:
+        return np.flatnonzero(np.any([bad for bad, _, _ in self.kinds], axis=0)) if self.kinds else np.empty(0, int)
+
+    def message(self, row: int) -> str:
+        message, values = next((message, values) for bad, message, values in self.kinds if bad[row])
+        return message if values is None else message.format(shown(values[int(row)].as_py()))
+
+
+def checked_rows(
+    sources: pa.ChunkedArray, targets: pa.ChunkedArray, weights: pa.ChunkedArray | None, faults: Faults
+) -> Rows:
+    """The columns in the types that links take. The rows entered in `faults` hold no meaningful values."""
+    source, target = name_column(sources, "source"), name_column(targets, "target")
+    faults.add(missing(source) & missing(target), "the source and the target are missing")
+    faults.add(missing(source), "the source is missing, in a link to {}", target)
+    faults.add(missing(target), "the target is missing, in a link from {}", source)
+    return Rows(source, target, None if weights is None else weight_column(weights, faults))
+
+
+def is_text(kind: pa.DataType) -> bool:
+    return pa.types.is_string(kind) or pa.types.is_large_string(kind) or pa.types.is_string_view(kind)
+
+
+def name_column(column: pa.Array | pa.ChunkedArray, role: str) -> pa.Array:
+    """Names as integers or `TEXT`."""
+    column = _decoded(column)
+    kind = column.type
+    if pa.types.is_integer(kind):
+        return whole(column)
+    try:
+        if pa.types.is_floating(kind):  # what pandas makes of integers that once had a gap
+            values = to_numpy(whole(column.cast(pa.float64()).fill_null(np.nan)))
+            if (np.abs(values) >= 2 ** (np.finfo(f"f{kind.byte_width}").nmant + 1)).any():
+                raise InputError(f"the {role} column holds floats too large to be exact ids. Use integers or text")
+            return pa.array(values, from_pandas=True).cast(pa.int64())
+        if is_text(kind) or pa.types.is_null(kind) or pa.types.is_decimal(kind) or "binary" in str(kind):
+            return whole(column.cast(TEXT))
+    except pa.ArrowException as error:
+        raise InputError(f"the {role} column holds neither integers nor UTF-8 text: {error}") from None
+    raise InputError(f"the {role} column holds {kind} values, and names must be text or integers")
+
+
+def missing(names: pa.Array) -> Array:
+    absent = to_numpy(names.is_null()) if names.null_count else np.zeros(len(names), bool)
+    if names.type == TEXT:
+        offsets = text_buffers(names)[0]
+        return absent | (offsets[1:] == offsets[:-1])
+    return absent
+
+
+def weight_column(column: pa.Array | pa.ChunkedArray, faults: Faults) -> Array:
+    given = whole(_decoded(column))
+    if is_text(given.type):
+        given = given.cast(TEXT)
+    faults.add(missing(given), "the weight is missing")
+    try:
+        numbers = given.cast(pa.float64(), safe=False)
+    except pa.ArrowException:
+        if given.type != TEXT:
+            raise InputError(f"the weight column holds {given.type} values, not numbers") from None
+        numbers = pc.if_else(pc.match_substring_regex(given, _NUMBER), given, None).cast(pa.float64())
+    weights = to_numpy(numbers.fill_null(np.nan) if numbers.null_count else numbers)
+    faults.add(~np.isfinite(weights), "the weight {} is not a finite number", given)
+    faults.add(weights < 0, "the weight {} is negative", given)
+    return weights
+
+
+def _decoded(column: pa.Array | pa.ChunkedArray) -> pa.Array | pa.ChunkedArray:
+    if not pa.types.is_dictionary(column.type):
+        return column
+    kind = TEXT if is_text(column.type.value_type) else column.type.value_type
+    chunks = column.chunks if isinstance(column, pa.ChunkedArray) else [column]
+    return pa.chunked_array([chunk.dictionary.cast(kind).take(chunk.indices) for chunk in chunks], kind)

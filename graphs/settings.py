@@ -1,0 +1,84 @@
+"""The settings of the model. Each is defined here once, for flags, config keys and Python arguments."""
+
+from collections.abc import Callable, Mapping
+from typing import Any, Literal, Self
+
+from pydantic import BaseModel, ConfigDict, Field, ValidationError, field_validator, model_validator
+
+from crawlrank.graphs.errors import InputError, shown, suggestion
+from crawlrank.graphs.rank.bound import check_reachable
+
+
+class Settings(BaseModel):
+    """A group of settings, validated once where they enter."""
+
+    model_config = ConfigDict(frozen=True, extra="forbid", allow_inf_nan=False, defer_build=True)
+
+    @classmethod
+    def checked(cls, values: Mapping[str, Any], origin: Callable[[str], str] = lambda _: "") -> Self:
+        """The settings, or an `InputError` that names the first bad one, after its `origin`."""
+        try:
+            return cls(**values)
+        except ValidationError as error:
+            fault = error.errors()[0]
+        name = str(fault["loc"][0]) if fault["loc"] else ""
+        reason = fault["msg"].removeprefix("Value error, ").replace("Input should", "it should")
+        if fault["type"] == "extra_forbidden":
+            reason = f"unknown setting {shown(name)}.{suggestion(name, cls.model_fields)}"
+        elif name:
+            reason = f"{name} cannot be {shown(fault['input'])}: {reason}"
+        raise InputError(origin(name) + reason)
+
+
+class GraphSettings(Settings):
+    """How rows become links."""
+
+    repeats: Literal["count", "collapse"] = Field(
+        "count", description="Count every repeated link, or keep one: the heaviest."
+    )
+    self_links: Literal["keep", "drop"] = Field("keep", description="What to do with links from a page to itself.")
+    undirected: bool = Field(False, description="Follow every link both ways.")
+    reverse: bool = Field(False, description="Follow every link from its target to its source.")
+
+
+class RankSettings(Settings):
+    """What is solved, and how well."""
+
+    damping: float = Field(0.85, description="The chance that the surfer follows a link; at least 0, below 1.")
+    tol: float = Field(1e-9, gt=0, description="The most that the scores' errors may total (true L1 error).")
+    max_iterations: int | None = Field(
+        None, ge=1, description="Fail if tol is not reached by then. By default it follows from damping and tol."
+    )
+    method: Literal["accelerated", "power"] = Field(
+        "accelerated", description="Gauss-Seidel rounds with Anderson mixing, or textbook power iteration."
+    )
+    iterations: int | None = Field(
+        None, ge=1, description="Take exactly this many power steps and report the bound reached, ignoring tol."
+    )
+    dangling: Literal["teleport", "uniform"] = Field(
+        "teleport", description="Where a page with no out-links sends its rank: to the seeds, or to all pages."
+    )
+
+    @field_validator("damping")
+    @classmethod
+    def _damped(cls, damping: float) -> float:
+        if not 0 <= damping < 1:
+            raise ValueError(
+                "it must be at least 0 and below 1, that is in [0, 1). "
+                "The undamped chain need not have one answer, and is a job for a MarkovChain"
+            )
+        return damping + 0.0
+
+    @model_validator(mode="after")
+    def _consistent(self) -> Self:
+        if self.iterations is None:
+            check_reachable(self.tol, self.damping, links=0)
+        elif self.max_iterations is not None and self.max_iterations < self.iterations:
+            raise ValueError(f"iterations is {self.iterations}, but max_iterations is only {self.max_iterations}")
+        return self
+
+
+class ThreadSettings(Settings):
+    """How many cores work."""
+
+    threads: int | None = Field(None, ge=1, le=1024, description="Threads to use. By default, one for each core.")

@@ -1,0 +1,81 @@
+"""The structure of the links alone: components, their periods and closedness, and the bow-tie."""
+
+from collections.abc import Sequence
+from typing import Any, NamedTuple
+
+import numpy as np
+
+from crawlrank.graphs.blocks import Block
+from crawlrank.graphs.kernel import Allocate, Array
+from crawlrank.graphs.structure.adjacency import Adjacency
+from crawlrank.graphs.structure.components import numbered, strong_labels, tally
+from crawlrank.graphs.structure.period import periods
+
+REGIONS = ("core", "in", "out", "tube", "tendril", "disconnected")
+CORE, IN, OUT, TUBE, TENDRIL, DISCONNECTED, _FED_BY_IN = range(7)
+
+
+class Anatomy(NamedTuple):
+    # By page.
+    in_degree: Array
+    out_degree: Array
+    component: Array
+    weak_component: Array
+    region: Array  # an index into REGIONS
+    # By strong component that holds a cycle.
+    number: Array
+    first_page: Array
+    size: Array
+    links: Array
+    period: Array
+    closed: Array
+
+    def counts(self) -> dict[str, Any]:
+        """The figures that a run's summary gives."""
+        strong = int(self.component.max()) + 1
+        return {
+            "nodes": len(self.component),
+            "links": int(self.out_degree.sum()),
+            "dangling": int(np.count_nonzero(self.out_degree == 0)),
+            "strong_components": strong,
+            "weak_components": int(self.weak_component.max()) + 1,
+            "lone_pages": strong - len(self.number),
+            "traps": int(self.closed.sum()),
+            "periodic_components": int(np.count_nonzero(self.period > 1)),
+            "irreducible": strong == 1,
+            "regions": {name: int(np.count_nonzero(self.region == code)) for code, name in enumerate(REGIONS)},
+        }
+
+
+def dissect(blocks: Sequence[Block], out_degree: Array, allocate: Allocate = np.empty) -> Anatomy:
+    inward = Adjacency.inward(blocks, allocate)
+    outward = inward.reversed(out_degree, allocate)
+    component, sizes, firsts = numbered(strong_labels(inward, outward))
+    inner_links, leaks, weak_labels = tally(*inward, component, len(sizes))
+    weak_component = numbered(weak_labels[component])[0]
+    cyclic = np.flatnonzero(inner_links)
+    return Anatomy(
+        in_degree=np.diff(inward.offsets).view(np.int64),
+        out_degree=out_degree,
+        component=component,
+        weak_component=weak_component,
+        region=_bow_tie(inward, outward, component == 0, weak_component == weak_component[firsts[0]]),
+        number=cyclic,
+        first_page=firsts[cyclic],
+        size=sizes[cyclic].astype(np.int64),
+        links=inner_links[cyclic],
+        period=periods(outward, component, firsts[cyclic]),
+        closed=~leaks[cyclic],
+    )
+
+
+def _bow_tie(inward: Adjacency, outward: Adjacency, core: Array, attached: Array) -> Array:
+    region = np.full(len(core), DISCONNECTED, np.int32)
+    region[attached] = TENDRIL
+    region[core] = CORE
+    inward.relabel_reachable(region, core, TENDRIL, IN)
+    outward.relabel_reachable(region, core, TENDRIL, OUT)
+    outward.relabel_reachable(region, region == IN, TENDRIL, _FED_BY_IN)
+    inward.relabel_reachable(region, region == OUT, _FED_BY_IN, TUBE)
+    region[region == _FED_BY_IN] = TENDRIL
+    return region.astype(np.int8)
