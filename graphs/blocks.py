@@ -7,12 +7,13 @@ computed from blocks therefore has the same bits for the same links.
 from collections import Counter
 from collections.abc import Sequence
 from dataclasses import dataclass
+from itertools import pairwise
 from typing import NamedTuple
 
 import numpy as np
 
 from crawlrank.graphs.errors import InputError
-from crawlrank.graphs.kernel import Allocate, Array, joined, kernel
+from crawlrank.graphs.kernel import Allocate, Array, Weights, joined, kernel, signed, unsigned
 from crawlrank.graphs.ordering import stable_order
 from crawlrank.graphs.settings import GraphSettings
 
@@ -65,7 +66,7 @@ def route(links: Links, pages: int, settings: GraphSettings) -> tuple[Links, Cou
         left_out["self_link"] = int(np.count_nonzero(links.sources == links.targets))
         links = links.at(links.sources != links.targets)
     if settings.undirected:
-        links = _end_to_end([links, _reversed(links.at(links.sources != links.targets))], np.empty)
+        links = end_to_end([links, _reversed(links.at(links.sources != links.targets))], np.empty)
     elif settings.reverse:
         links = _reversed(links)
     grouped = Links(*(None if column is None else np.empty_like(column) for column in links))  # type: ignore[arg-type]
@@ -77,14 +78,14 @@ def cut(routed: Links, blocks: Sequence[int]) -> list[Links]:
     """Routed links, cut at the start of each of these blocks: one piece fewer than there are blocks."""
     # Targets are not sorted, but those of earlier blocks come first, which is all that bisection needs.
     ends = np.searchsorted(routed.targets, (np.asarray(blocks) * BLOCK).astype(np.uint32)).tolist()
-    return [routed.at(slice(start, stop)) for start, stop in zip(ends, ends[1:], strict=False)]
+    return [routed.at(slice(start, stop)) for start, stop in pairwise(ends)]
 
 
 def build(
     index: int, pages: int, pieces: Sequence[Links], settings: GraphSettings, allocate: Allocate = np.empty
 ) -> tuple[Block, int]:
     """The block that holds all these links, and the number of rows that it collapsed."""
-    first, links = index * BLOCK, _end_to_end(pieces, allocate)
+    first, links = index * BLOCK, end_to_end(pieces, allocate)
     count = len(links.sources)
     if count > MAX_BLOCK_LINKS:
         raise InputError(f"{BLOCK:,} neighbouring pages have {count:,} in-links, and the limit is {MAX_BLOCK_LINKS:,}")
@@ -94,7 +95,9 @@ def build(
     _fill_rows(*links, stable_order(links.sources, allocate), first, offsets, sources, weights)
     if weights is not None:
         _sort_repeats(offsets, sources, weights)
-    collapsed = _collapse(offsets, sources, weights, first, settings.undirected) if settings.repeats == "collapse" else 0
+    collapsed = (
+        _collapse(offsets, sources, weights, first, settings.undirected) if settings.repeats == "collapse" else 0
+    )
     kept = int(offsets[-1])
     return Block(first, offsets, sources[:kept], None if weights is None else weights[:kept]), collapsed
 
@@ -103,7 +106,7 @@ def _reversed(links: Links) -> Links:
     return Links(links.targets, links.sources, links.weights)
 
 
-def _end_to_end(pieces: Sequence[Links], allocate: Allocate) -> Links:
+def end_to_end(pieces: Sequence[Links], allocate: Allocate) -> Links:
     sources, targets, weights = zip(*pieces, strict=True)
     return Links(
         joined(sources, allocate), joined(targets, allocate), None if weights[0] is None else joined(weights, allocate)
@@ -122,20 +125,20 @@ def _look_up(numbers: Array, codes: Array) -> Array:
 def _group(
     sources: Array,
     targets: Array,
-    weights: Array | None,
+    weights: Weights,
     cursor: Array,
     new_sources: Array,
     new_targets: Array,
-    new_weights: Array,
+    new_weights: Weights,
 ) -> None:
     for target in targets:
-        cursor[target // BLOCK + 1] += np.uint64(1)
+        cursor[target // BLOCK + 1] += unsigned(1)
     for block in range(1, len(cursor)):
         cursor[block] += cursor[block - 1]
     for link in range(len(targets)):
         block = targets[link] // BLOCK
         place = cursor[block]
-        cursor[block] = place + np.uint64(1)
+        cursor[block] = place + unsigned(1)
         new_sources[place], new_targets[place] = sources[link], targets[link]
         if weights is not None:
             new_weights[place] = weights[link]
@@ -145,21 +148,21 @@ def _group(
 def _fill_rows(
     sources: Array,
     targets: Array,
-    weights: Array | None,
+    weights: Weights,
     by_source: Array,
     first: int,
     offsets: Array,
     new_sources: Array,
-    new_weights: Array,
+    new_weights: Weights,
 ) -> None:
     """A counting sort by target. It fills each row from its end, so that the cursors finish as the offsets."""
     for target in targets:
-        offsets[target - first] += np.uint64(1)
+        offsets[target - first] += unsigned(1)
     for row in range(1, len(offsets)):
         offsets[row] += offsets[row - 1]
     for link in by_source[::-1]:
         row = targets[link] - first
-        place = offsets[row] - np.uint64(1)
+        place = offsets[row] - unsigned(1)
         offsets[row] = place
         new_sources[place] = sources[link]
         if weights is not None:
@@ -167,10 +170,10 @@ def _fill_rows(
 
 
 @kernel
-def _sort_repeats(offsets: Array, sources: Array, weights: Array) -> None:
+def _sort_repeats(offsets: Array, sources: Array, weights: Weights) -> None:
     """Shell-sort the weights of each repeated link: in place, and quick on the usual run of one or two."""
     for row in range(len(offsets) - 1):
-        start, end = np.int64(offsets[row]), np.int64(offsets[row + 1])
+        start, end = signed(offsets[row]), signed(offsets[row + 1])
         while start < end:
             stop = start + 1
             while stop < end and sources[stop] == sources[start]:
@@ -188,11 +191,11 @@ def _sort_repeats(offsets: Array, sources: Array, weights: Array) -> None:
 
 
 @kernel
-def _collapse(offsets: Array, sources: Array, weights: Array | None, first: int, undirected: bool) -> int:
+def _collapse(offsets: Array, sources: Array, weights: Weights, first: int, undirected: bool) -> int:
     """Keep the last, and so the heaviest, of each run of repeats. Return the number of input rows dropped."""
     kept, start, dropped = 0, 0, 0
     for row in range(len(offsets) - 1):
-        end = np.int64(offsets[row + 1])
+        end = signed(offsets[row + 1])
         for link in range(start, end):
             if link + 1 < end and sources[link + 1] == sources[link]:
                 dropped += not undirected or sources[link] <= first + row  # an undirected row stands twice

@@ -9,6 +9,7 @@ import pyarrow as pa
 
 from crawlrank.graphs.columns import TEXT
 from crawlrank.graphs.errors import InputError, shown, suggestion
+from crawlrank.graphs.names import narrowed
 from crawlrank.graphs.rows import Faults, Rows, checked_rows
 
 
@@ -16,7 +17,9 @@ def frame_rows(frame: Any, source: Hashable, target: Hashable, weight: Hashable 
     """The links of a table. With no `weight` given, a column headed `weight` weighs them."""
     headings = _headings(frame)
     if weight is None:
-        weight = next((name for name in headings if str(name).lower() == "weight" and name not in (source, target)), None)
+        weight = next(
+            (name for name in headings if str(name).lower() == "weight" and name not in (source, target)), None
+        )
     roles = {"source": source, "target": target} | ({} if weight is None or weight is False else {"weight": weight})
     wanted = [_heading(name, role, headings) for role, name in roles.items()]
     if len(set(wanted)) < len(wanted):
@@ -45,7 +48,8 @@ def column_of(values: Any) -> pa.Array | pa.ChunkedArray:
     try:
         return pa.array(values, from_pandas=True)
     except (pa.ArrowException, OverflowError, UnicodeError):
-        return pa.array([_spelled(value) for value in values], TEXT)
+        spelled = pa.array([_spelled(value) for value in values], TEXT)
+        return narrowed(spelled) if all(isinstance(value, Integral) for value in values) else spelled
 
 
 def seed_columns(seeds: Iterable[Any] | Mapping[Any, float]) -> tuple[list[Any], pa.Array | pa.ChunkedArray]:
@@ -92,7 +96,6 @@ def _heading(name: Hashable, role: str, headings: list[Any]) -> Any:
     matches = matches or [heading for heading in headings if str(heading).lower() == str(name).lower()]
     if len(matches) == 1:
         return matches[0]
-    raise InputError(
-        f"the table has {len(matches) or 'no'} column{'s' if matches else ''} {shown(name)}; its columns are "
-        f"{shown(headings)}. Name the right one with {role}=.{'' if matches else suggestion(str(name), map(str, headings))}"
-    )
+    problem = f"{len(matches)} columns" if matches else "no column"
+    hint = "" if matches else suggestion(str(name), map(str, headings))
+    raise InputError(f"the table has {problem} {shown(name)}, among {shown(headings)}. Name one with {role}=.{hint}")

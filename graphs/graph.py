@@ -50,7 +50,9 @@ class Graph:
     {'b': 0.394, 'a': 0.303, 'c': 0.303}
     """
 
-    def __init__(self, rows: Rows, pages: pa.Array | None, objects: pd.Index | None, settings: Mapping[str, Any]) -> None:
+    def __init__(
+        self, rows: Rows, pages: pa.Array | None, objects: pd.Index | None, settings: Mapping[str, Any]
+    ) -> None:
         """`objects`, if given, are the labels of the pages named 0, 1, 2 and so on."""
         checked = _BuildSettings.checked(settings)
         self._threads, self._objects = checked.threads, objects
@@ -89,7 +91,7 @@ class Graph:
         edges = list(graph.edges(data=weight, default=1) if weight else graph.edges())
         ends = [np.fromiter((place[edge[end]] for edge in edges), np.int64, len(edges)) for end in (0, 1)]
         weights = [edge[2] for edge in edges] if weight and any(edge[2] != 1 for edge in edges) else None
-        return cls._labelled(list(graph), *ends, weights, {"undirected": not graph.is_directed()} | settings)  # type: ignore[call-arg]
+        return cls._labelled(list(graph), ends[0], ends[1], weights, {"undirected": not graph.is_directed()} | settings)
 
     @classmethod
     def from_igraph(cls, graph: Any, weight: str | None = "weight", **settings: Any) -> "Graph":
@@ -99,6 +101,9 @@ class Graph:
         labels = graph.vs["name"] if "name" in graph.vs.attributes() else range(graph.vcount())
         sources, targets = np.array(graph.get_edgelist(), np.int64).reshape(-1, 2).T
         weights = graph.es[weight] if weight in graph.es.attributes() else None
+        if not graph.is_directed():  # igraph walks an undirected loop from both of its ends
+            edges = np.append(np.arange(len(sources)), np.flatnonzero(sources == targets))
+            sources, targets, weights = sources[edges], targets[edges], weights and [weights[edge] for edge in edges]
         return cls._labelled(labels, sources, targets, weights, {"undirected": not graph.is_directed()} | settings)
 
     @classmethod
@@ -109,12 +114,16 @@ class Graph:
         entries = coo_array(matrix)
         labels = range(entries.shape[0]) if names is None else list(names)
         if entries.shape != (len(labels), len(labels)):
-            raise InputError(f"the matrix must be square, with a name for each row: it is {entries.shape}, for {len(labels)} names")
+            raise InputError(
+                f"the matrix must be square, with a name for each row: it is {entries.shape}, for {len(labels)} names"
+            )
         weights = None if (entries.data == 1).all() else entries.data
         return cls._labelled(labels, entries.row, entries.col, weights, settings)
 
     @classmethod
-    def _labelled(cls, labels: Sequence[Any], sources: Any, targets: Any, weights: Any, settings: Mapping[str, Any]) -> "Graph":
+    def _labelled(
+        cls, labels: Sequence[Any], sources: Any, targets: Any, weights: Any, settings: Mapping[str, Any]
+    ) -> "Graph":
         """From links between positions in `labels`."""
         index = pd.Index(labels, tupleize_cols=False)
         if not index.is_unique:
@@ -122,7 +131,9 @@ class Graph:
         faults = Faults()
         values = None if weights is None else weight_column(column_of(weights), faults)
         for row in faults.rows()[:1]:
-            raise InputError(f"the link from {shown(labels[sources[row]])} to {shown(labels[targets[row]])}: {faults.message(row)}")
+            raise InputError(
+                f"the link from {shown(labels[sources[row]])} to {shown(labels[targets[row]])}: {faults.message(row)}"
+            )
         plain = index.inferred_type in ("integer", "string") and not index.hasnans
         names = name_column(column_of(index if plain else np.arange(len(index))), "name")
         return cls(Rows(names.take(sources), names.take(targets), values), names, None if plain else index, settings)
@@ -152,7 +163,9 @@ class Graph:
         if ranking is not None and ranking._names is not self._names:
             raise InputError("that ranking is of another graph")
         landing, ranked = (None, None) if ranking is None else (ranking._landing, ranking._ranked)
-        return Structure(undamped(self._blocks, self._anatomy, landing), self._anatomy, self._names, self._labels, ranked)
+        return Structure(
+            undamped(self._blocks, self._anatomy, landing), self._anatomy, self._names, self._labels, ranked
+        )
 
     def __len__(self) -> int:
         return len(self._names)
@@ -182,7 +195,11 @@ class Graph:
 
 
 def pagerank(
-    frame: Any, source: Hashable = "source", target: Hashable = "target", weight: Hashable | None = None, **settings: Any
+    frame: Any,
+    source: Hashable = "source",
+    target: Hashable = "target",
+    weight: Hashable | None = None,
+    **settings: Any,
 ) -> Ranking:
     """`Graph.from_edges` and `Graph.pagerank` in one call, with the arguments of both."""
     building = {name: settings.pop(name) for name in ("nodes", *_BuildSettings.model_fields) if name in settings}

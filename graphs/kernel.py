@@ -17,6 +17,13 @@ Array = NDArray[Any]
 Allocate = Callable[[int, DTypeLike], Array]
 """Provides every array that grows with the links: `np.empty`, or one that maps a scratch file."""
 
+Weights = Any
+"""An `Array`, or None where every link weighs 1. A kernel is compiled for each, without the other's branches."""
+
+# Casts for kernels, where a signed and an unsigned 64-bit integer would otherwise add up to a float.
+signed: Callable[[Any], int] = cast(Any, np.int64)
+unsigned: Callable[[Any], int] = cast(Any, np.uint64)
+
 _Function = TypeVar("_Function", bound=Callable[..., Any])
 
 

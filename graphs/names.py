@@ -12,7 +12,7 @@ import pyarrow as pa
 import pyarrow.compute as pc
 
 from crawlrank.graphs.columns import TEXT, frozen, text_buffers, texts, to_arrow, to_numpy, whole
-from crawlrank.graphs.kernel import Array, kernel
+from crawlrank.graphs.kernel import Array, kernel, unsigned
 
 _INTEGER = r"^(0|-?[1-9][0-9]{0,19})$"
 _TWENTY_DIGITS = np.uint64(10**19)
@@ -122,17 +122,17 @@ def _encode_dense(columns: list[Array], least: int, span: int) -> tuple[pa.Array
 @kernel
 def _mark(values: Array, least: int, bitmap: Array) -> None:
     for value in values:
-        bit = np.uint64(value - least)
-        bitmap[bit >> np.uint64(6)] |= np.uint64(1) << (bit & np.uint64(63))
+        bit = unsigned(value - least)
+        bitmap[bit >> unsigned(6)] |= unsigned(1) << (bit & unsigned(63))
 
 
 @kernel
 def _rank(values: Array, least: int, bitmap: Array, before: Array, names: Array) -> Array:
-    codes, one = np.empty(len(values), np.uint32), np.uint64(1)
+    codes, one = np.empty(len(values), np.uint32), unsigned(1)
     for row in range(len(values)):
-        bit = np.uint64(values[row] - least)
-        word = bit >> np.uint64(6)
-        lower, code = bitmap[word] & ((one << (bit & np.uint64(63))) - one), np.uint64(before[word])
+        bit = unsigned(values[row] - least)
+        word = bit >> unsigned(6)
+        lower, code = bitmap[word] & ((one << (bit & unsigned(63))) - one), unsigned(before[word])
         while lower:  # the compiler turns this loop into one population count
             lower &= lower - one
             code += one
@@ -146,16 +146,16 @@ def _parse_integers(offsets: Array, data: Array, values: Array) -> tuple[bool, b
 
     Arrow's cast would read 007, 0x7 and -0 as numbers, and so merge distinct pages.
     """
-    negative, huge, ten, sign_bit = False, False, np.uint64(10), np.uint64(1) << np.uint64(63)
+    negative, huge, ten, sign_bit = False, False, unsigned(10), unsigned(1) << unsigned(63)
     for row in range(len(values)):
         start, end = offsets[row], offsets[row + 1]
         minus = end - start > 1 and data[start] == 45
         start += minus
         if not 0 < end - start <= 20 or (data[start] == 48 and (minus or end - start > 1)):
             return False, False, False
-        value = np.uint64(0)
-        for place in range(np.uint64(start), np.uint64(end)):
-            digit = np.uint64(data[place]) - np.uint64(48)
+        value = unsigned(0)
+        for place in range(unsigned(start), unsigned(end)):
+            digit = unsigned(data[place]) - unsigned(48)
             if digit >= ten:
                 return False, False, False
             value = value * ten + digit
@@ -164,5 +164,5 @@ def _parse_integers(offsets: Array, data: Array, values: Array) -> tuple[bool, b
             return False, False, False
         negative |= minus
         huge |= not minus and value >= sign_bit
-        values[row] = ~value + np.uint64(1) if minus else value
+        values[row] = ~value + unsigned(1) if minus else value
     return True, negative, huge

@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from crawlrank.graphs.kernel import Allocate, Array, kernel
+from crawlrank.graphs.kernel import Allocate, Array, kernel, unsigned
 
 
 def stable_order(values: Array, allocate: Allocate = np.empty) -> Array:
@@ -28,7 +28,7 @@ def _pack(values: Array, keys: Array) -> bool:
     """Put each value above its index, and say whether the values were in order already."""
     ordered, previous = True, np.uint32(0)
     for index in range(len(values)):
-        keys[index] = (np.uint64(values[index]) << np.uint64(32)) | np.uint64(index)
+        keys[index] = (unsigned(values[index]) << unsigned(32)) | unsigned(index)
         ordered &= previous <= values[index]
         previous = values[index]
     return ordered

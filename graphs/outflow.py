@@ -6,7 +6,7 @@ from typing import NamedTuple
 import numpy as np
 
 from crawlrank.graphs.blocks import Block
-from crawlrank.graphs.kernel import Allocate, Array, add_exactly, kernel
+from crawlrank.graphs.kernel import Allocate, Array, Weights, add_exactly, kernel
 
 
 class Outflow(NamedTuple):
@@ -43,7 +43,7 @@ def outflow(blocks: Sequence[Block]) -> Outflow:
 
 
 @kernel
-def _count(sources: Array, weights: Array | None, degree: Array, heaviest: Array) -> None:
+def _count(sources: Array, weights: Weights, degree: Array, heaviest: Weights) -> None:
     for link in range(len(sources)):
         page = sources[link]
         degree[page] += 1
@@ -52,7 +52,7 @@ def _count(sources: Array, weights: Array | None, degree: Array, heaviest: Array
 
 
 @kernel
-def _weigh(sources: Array, weights: Array, heaviest: Array, total: Array, lost: Array) -> None:
+def _weigh(sources: Array, weights: Weights, heaviest: Weights, total: Array, lost: Array) -> None:
     for link in range(len(sources)):
         page = sources[link]
         total[page], lost[page] = add_exactly(total[page], lost[page], weights[link] / heaviest[page])

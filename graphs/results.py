@@ -63,7 +63,8 @@ class Ranking:
         return Ranked.by(self._values)
 
     def __repr__(self) -> str:
-        return f"<Ranking of {len(self._values):,} pages: {self.iterations} iterations, error at most {self.error_bound:.1e}>"
+        proof = f"{self.iterations} iterations, error at most {self.error_bound:.1e}"
+        return f"<Ranking of {len(self._values):,} pages: {proof}>"
 
     def _repr_html_(self) -> str:
         return notebook_view(repr(self)[1:-1], self.scores.head(10).reset_index())

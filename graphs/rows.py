@@ -24,7 +24,9 @@ class Rows(NamedTuple):
 
     def at(self, rows: Array) -> "Rows":
         indices = to_arrow(rows)
-        return Rows(self.sources.take(indices), self.targets.take(indices), None if self.weights is None else self.weights[rows])
+        return Rows(
+            self.sources.take(indices), self.targets.take(indices), None if self.weights is None else self.weights[rows]
+        )
 
     def encoded(self, pages: pa.Array | None = None) -> tuple[pa.Array, Links]:
         """The distinct names, those of further `pages` included, and the links as indices into them."""

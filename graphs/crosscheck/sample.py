@@ -103,7 +103,8 @@ def _within_budget(blocks: Sequence[Block], candidates: list[int]) -> Array:
     taken, links = np.zeros(blocks[-1].pages.stop, bool), 0
     for count, page in enumerate(candidates):
         taken[page] = True
-        links += sum(np.count_nonzero(taken.take(block.sources[piece])) for block, piece in _in_links(blocks, page))
+        for block, piece in _in_links(blocks, page):
+            links += int(np.count_nonzero(taken.take(block.sources[piece])))
         if links > LINKS // 2 and count >= TOP_PAGES:  # links from later pages to earlier ones are the other half
             break
     return np.flatnonzero(taken)

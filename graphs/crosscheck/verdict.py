@@ -86,7 +86,7 @@ def _scores(
 
 def _check_structure(piece: nx.DiGraph, sample: Sample, anatomy: Anatomy, fail: Callable[[int, str], NoReturn]) -> int:
     """Check all that the piece can prove. Return the number of components with a cycle that it holds whole."""
-    for place in np.flatnonzero(sample.out_degree != anatomy.out_degree[sample.pages]):
+    for place in np.flatnonzero(sample.out_degree != anatomy.out_degree[sample.pages]).tolist():
         fail(place, f"it has {sample.out_degree[place]} out-links, not {anatomy.out_degree[sample.pages[place]]}")
 
     for group, whole in _matched(nx.weakly_connected_components(piece), sample, anatomy.weak_component, "weak", fail):

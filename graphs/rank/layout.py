@@ -13,7 +13,7 @@ from typing import NamedTuple
 import numpy as np
 
 from crawlrank.graphs.blocks import Block
-from crawlrank.graphs.kernel import Allocate, Array, kernel
+from crawlrank.graphs.kernel import Allocate, Array, Weights, kernel, signed
 from crawlrank.graphs.ordering import stable_order
 from crawlrank.graphs.outflow import Outflow
 
@@ -79,7 +79,7 @@ def _count(offsets: Array, sources: Array, first: int, rows: Array) -> tuple[Arr
             inside += (first <= sources[link]) & (sources[link] < stop)
             own += sources[link] == first + row
         inner[index] = inside - own
-        outer += np.int64(offsets[row + 1] - offsets[row]) - inside
+        outer += signed(offsets[row + 1] - offsets[row]) - inside
     return inner, outer
 
 
@@ -108,7 +108,7 @@ def _plan_slices(lengths: Array) -> tuple[Array, Array, Array, Array]:
 def _place(
     offsets: Array,
     sources: Array,
-    weights: Array | None,
+    weights: Weights,
     first: int,
     rows: Array,
     slot_of: Array,
@@ -116,10 +116,10 @@ def _place(
     strides: Array,
     self_weight: Array,
     inner_slots: Array,
-    inner_weights: Array,
+    inner_weights: Weights,
     outer_sources: Array,
     outer_slots: Array,
-    outer_weights: Array,
+    outer_weights: Weights,
 ) -> None:
     outer = 0
     for slot, row in enumerate(rows):

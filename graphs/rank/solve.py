@@ -10,10 +10,8 @@ import time
 from collections.abc import Callable
 from typing import NamedTuple
 
-import numpy as np
-
 from crawlrank.graphs.errors import ConvergenceError
-from crawlrank.graphs.rank.anderson import DEPTH, Anderson
+from crawlrank.graphs.rank.anderson import Anderson
 from crawlrank.graphs.rank.bound import check_reachable, error_bound, steps_needed
 from crawlrank.graphs.rank.team import Member, Team
 from crawlrank.graphs.settings import RankSettings
@@ -73,11 +71,12 @@ def _accelerate(team: Team, dangling_mass: float, settings: RankSettings, most: 
     patience = 10 + math.log(0.5) / math.log(damping)  # plain steps would halve the residual in this time
     (returning,) = team.all(Member.begin_rounds)
     while True:
-        residual, mass, *products = team.all(Member.sweep, dangling_mass, anderson.newest)
+        residual, mass, square, *products = team.all(Member.sweep, dangling_mass, anderson.newest)
         # What jumps in equals what leaves, which gives the mass of the dangling pages without visiting them.
         residual /= max(mass, damping * mass + 1 - damping + damping * dangling_mass)
         log.add(residual)
-        team.all(Member.mix, anderson.shares(residual, np.array(products[:DEPTH]), np.array(products[DEPTH:])))
+        shares = anderson.shares(residual, square, products)
+        team.all(Member.mix, shares, anderson.newest)
         if not team.surfer.jumps_alike:
             # Where both jumps land alike, a wrong dangling mass only scales the answer. Here it must be solved for.
             _, arriving = team.all(Member.pull, 0.0, True)

@@ -47,10 +47,10 @@ class Member:
     def begin_rounds(self) -> Sums:
         """Make room for accelerated rounds. Return the dangling distribution's mass on dangling pages."""
         layout, slots = self.layout, len(self.layout.rows)
-        self.out_weight = layout.out_weight.take(layout.rows)
-        self.gain = 1 / (self.out_weight - self.surfer.damping * layout.self_weight)
+        out_weight = layout.out_weight.take(layout.rows)
+        self.gain = 1 / (out_weight - self.surfer.damping * layout.self_weight)
+        self.out_weight = out_weight.astype(np.float32)
         self.flow = np.append(self.own_flow.take(layout.rows), 0.0)
-        self.last_flow, self.change = np.zeros(slots), np.zeros(slots, np.float32)
         self.history = np.zeros((2, DEPTH, slots), np.float32)
         self.jump_mass = math.nan
         if self.surfer.jumps_alike:
@@ -58,24 +58,24 @@ class Member:
         return (self.surfer.shares(self.surfer.dangling, self.pages)[layout.out_weight == 0].sum(),)
 
     def sweep(self, dangling_mass: float, newest: int) -> Sums:
-        """Make an accelerated round. Return the sums of `sweep.record`."""
+        """Make an accelerated round. Return the sums of `sweep.sweep`."""
         layout = self.layout
         if dangling_mass != self.jump_mass:
-            self.jump, self.jump_mass = self.surfer.jump(dangling_mass, self.pages).take(layout.rows), dangling_mass
+            jump = self.surfer.jump(dangling_mass, self.pages).take(layout.rows)
+            self.jump, self.jump_mass = jump[:1].copy() if (jump == jump[:1]).all() else jump, dangling_mass
         inner = layout.slice_ends, layout.slice_is_one_row, layout.inner_slots, layout.inner_weights
         outer = layout.outer_sources, layout.outer_slots, layout.outer_weights
-        sweep.sweep(*inner, *outer, self.shared_flow, self.jump, self.gain, self.surfer.damping, self.flow)
-        state = self.flow, self.out_weight, self.last_flow, self.change
-        return sweep.record(*state, layout.rows, self.own_flow, self.history[0], self.history[1], newest)
+        system = self.shared_flow, self.jump, self.gain, self.surfer.damping
+        return sweep.sweep(*inner, *outer, *system, self.flow, self.out_weight, self.history, newest)
 
-    def mix(self, shares: Array) -> Sums:
+    def mix(self, shares: Array, coming: int) -> Sums:
         """Publish the mixed round."""
-        sweep.mix(self.flow, self.history[0], shares, self.layout.rows, self.own_flow)
+        sweep.mix(self.flow, self.history[0], shares, coming, self.layout.rows, self.own_flow)
         return ()
 
     def end_rounds(self, dangling_mass: float) -> Sums:
         """Turn the published flow into scores, dangling pages included. Return their mass."""
-        del self.out_weight, self.gain, self.flow, self.last_flow, self.change, self.history, self.jump
+        del self.out_weight, self.gain, self.flow, self.history, self.jump
         np.multiply(self.own_flow, self.layout.out_weight, out=self.scores)
         self.pull(dangling_mass, only_dangling=True)
         return (self.scores.sum(),)

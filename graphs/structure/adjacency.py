@@ -6,7 +6,7 @@ from typing import NamedTuple
 import numpy as np
 
 from crawlrank.graphs.blocks import Block
-from crawlrank.graphs.kernel import Allocate, Array, kernel
+from crawlrank.graphs.kernel import Allocate, Array, kernel, unsigned
 
 
 class Adjacency(NamedTuple):
@@ -65,4 +65,4 @@ def _transpose(offsets: Array, neighbours: Array, degree: Array, new_offsets: Ar
         for link in range(offsets[page], offsets[page + 1]):
             other = neighbours[link]
             new_neighbours[cursor[other]] = page
-            cursor[other] += np.uint64(1)
+            cursor[other] += unsigned(1)

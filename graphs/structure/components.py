@@ -9,7 +9,7 @@ and the first one settles the giant component. igraph then finds every component
 
 import numpy as np
 
-from crawlrank.graphs.kernel import Array, kernel
+from crawlrank.graphs.kernel import Array, kernel, signed
 from crawlrank.graphs.ordering import stable_order
 from crawlrank.graphs.structure.adjacency import Adjacency, flood
 
@@ -88,11 +88,11 @@ def _peel(
 ) -> None:
     queue = np.empty(len(state), np.uint32)
     for pivot in pivots:
-        group = np.int64(state[pivot])
+        group = signed(state[pivot])
         if group >= 0 and group == before[pivot]:
             queue[0], state[pivot] = pivot, ~pivot
-            flood(in_offsets, sources, state, queue, np.int64(1), group, pivot + 1)
-            flood(out_offsets, targets, state, queue, np.int64(1), pivot + 1, ~pivot)
+            flood(in_offsets, sources, state, queue, signed(1), group, pivot + 1)
+            flood(out_offsets, targets, state, queue, signed(1), pivot + 1, ~pivot)
 
 
 @kernel

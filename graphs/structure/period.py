@@ -4,7 +4,7 @@ import math
 
 import numpy as np
 
-from crawlrank.graphs.kernel import Array, kernel
+from crawlrank.graphs.kernel import Array, kernel, signed
 from crawlrank.graphs.structure.adjacency import Adjacency
 
 
@@ -30,7 +30,7 @@ def _periods(offsets: Array, neighbours: Array, component: Array, firsts: Array,
     found = np.empty(len(firsts), np.int64)
     for index, first in enumerate(firsts):
         levels[first], queue[0] = 0, first
-        found[index] = _search(offsets, neighbours, component, levels, queue, np.int64(1))
+        found[index] = _search(offsets, neighbours, component, levels, queue, signed(1))
     return found
 
 

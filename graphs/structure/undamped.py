@@ -24,7 +24,9 @@ class Undamped(NamedTuple):
     periodic_classes: int
 
 
-def undamped(blocks: Sequence[Block], anatomy: Anatomy, landing: Seeds | None, allocate: Allocate = np.empty) -> Undamped:
+def undamped(
+    blocks: Sequence[Block], anatomy: Anatomy, landing: Seeds | None, allocate: Allocate = np.empty
+) -> Undamped:
     """The verdict when dangling pages jump to `landing`, or to every page."""
     periods = anatomy.period[anatomy.closed]
     if landing is None:

@@ -1,0 +1,1 @@
+"""Timings of crawlrank beside its peers. Run them with `make bench`."""

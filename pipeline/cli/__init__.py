@@ -1,0 +1,90 @@
+"""The command line. Heavy modules are imported inside the commands, so that `--help` is quick."""
+
+import errno
+import os
+import signal
+import sys
+from typing import Any, NoReturn
+
+import click
+
+from crawlrank.graphs.errors import CheckError, CrawlrankError, InputError
+from crawlrank.pipeline.cli.flags import GroupedCommand, given_settings, setting_flags
+from crawlrank.pipeline.cli.output import printable, show_pages, show_summary
+from crawlrank.pipeline.redact import redacted
+
+
+@click.group(context_settings={"help_option_names": ["-h", "--help"], "max_content_width": 110})
+@click.version_option(package_name="crawlrank")
+def crawlrank() -> None:
+    """PageRank for web crawls, with a proven error bound and the crawl's structure as a Markov chain.
+
+    \b
+    Start with:  crawlrank run links.csv --out runs/first
+    Exit status: 0 done; 2 bad input or usage; 3 the result failed a check; 1 anything else.
+    """
+
+
+@crawlrank.command(cls=GroupedCommand)
+@click.argument("inputs", nargs=-1, metavar="[INPUT]...")
+@click.option("--config", metavar="FILE", help="A YAML file of these settings. Flags beat it.")
+@setting_flags
+def run(config: str | None, **flags: Any) -> None:
+    """Rank a crawl, and write the results to a folder.
+
+    Each INPUT is a file, a folder, a glob or a URL. A table has a row for each link.
+
+    \b
+    Examples:
+      crawlrank run links.csv --out runs/first
+      crawlrank run 'dump/*.tsv.gz' --out runs/january --seeds trusted.txt
+      crawlrank run --config config.yaml --damping 0.9
+    """
+    from crawlrank.pipeline.config import resolve
+
+    settings = resolve(config, given_settings(flags))
+
+    from crawlrank.pipeline.cli.display import displayed
+    from crawlrank.pipeline.runner import execute
+
+    with displayed() as progress:
+        finished = execute(settings, progress)
+    show_summary(finished)
+
+
+@crawlrank.command()
+@click.argument("run")
+@click.option("-n", "--count", type=click.IntRange(min=1), default=20, show_default=True, help="How many pages.")
+def top(run: str, count: int) -> None:
+    """Show the best pages of the run in the folder RUN.
+
+    Off a terminal, the table is tab-separated, with whole names and exact scores.
+    """
+    from crawlrank.pipeline.saved_run import open_run
+
+    show_pages(open_run(run).first_rows("ranks.parquet", count))
+
+
+def main() -> None:
+    """Run a command. This is the one place where errors become exit statuses."""
+    signal.signal(signal.SIGTERM, signal.default_int_handler)
+    try:
+        sys.exit(crawlrank.main(standalone_mode=False))
+    except click.ClickException as error:
+        error.show()
+        sys.exit(error.exit_code)
+    except click.Abort:
+        _fail("interrupted. Earlier results are whole, and the same command carries on from here", 1)
+    except CrawlrankError as error:
+        _fail(str(error), 2 if isinstance(error, InputError) else 3 if isinstance(error, CheckError) else 1)
+    except MemoryError:
+        _fail("out of memory. Earlier results are whole", 1)
+    except OSError as error:
+        full = error.errno in (errno.ENOSPC, errno.EDQUOT)
+        reason = f"{os.strerror(error.errno or 0)}. Free some room and run again" if full else redacted(str(error))
+        _fail(f"{reason}. Earlier results are whole", 1)
+
+
+def _fail(message: str, status: int) -> NoReturn:
+    click.echo(f"Error: {printable(message)}", err=True)
+    sys.exit(status)

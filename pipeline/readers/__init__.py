@@ -1,0 +1,1 @@
+"""Readers cut files into pieces, and each piece yields batches of links."""

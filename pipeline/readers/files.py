@@ -1,0 +1,106 @@
+"""From what the user named (files, folders, globs and URLs) to a list of files."""
+
+import os
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass
+from pathlib import Path, PurePosixPath
+from typing import Any
+
+import fsspec
+from fsspec.implementations.local import LocalFileSystem
+
+from crawlrank.graphs.errors import InputError, suggestion
+from crawlrank.pipeline.redact import redacted
+
+_CHECKSUMS = {".crc", ".md5", ".sha1", ".sha256", ".sha512", ".md5sum", ".sha256sum"}
+_SIDE_FILES = {"md5sums", "sha1sums", "sha256sums", "sha512sums", "checksums", "thumbs.db", "desktop.ini"}
+
+
+@dataclass(frozen=True)
+class InputFile:
+    url: str
+    name: str  # for messages and the summary; it holds no credentials
+    size: int
+    version: str  # changes whenever the content may have
+
+    def open(self) -> Any:
+        filesystem, path = _located(self.url)
+        return filesystem.open(path, "rb")
+
+    def error(self, message: str, line: int | None = None) -> InputError:
+        return InputError(f"{self.name}{'' if line is None else f', line {line}'}: {message}")
+
+
+def find_files(locations: Sequence[str], is_ours: Callable[[str], bool] = lambda _: False) -> list[InputFile]:
+    """Each file once, however often it is named. `is_ours` tells a run's own files from links in a folder."""
+    files: dict[str, InputFile] = {}
+    for location in locations:
+        try:
+            found = _expand(location, is_ours)
+        except InputError:
+            raise
+        except (OSError, ValueError, ImportError) as error:
+            raise InputError(redacted(f"{location}: {getattr(error, 'strerror', None) or error}")) from None
+        for file in found:
+            files.setdefault(file.url if "://" in file.url else os.path.realpath(file.url), file)
+    return list(files.values())
+
+
+def is_side_file(relative: str) -> bool:
+    """Whether a path in a folder or an archive is a marker, a checksum or hidden, and so no data."""
+    path = PurePosixPath(relative.lower())
+    hidden = any(part.startswith((".", "_", "~$")) and "=" not in part for part in path.parts)
+    return hidden or path.suffix in _CHECKSUMS or path.name in _SIDE_FILES or path.stem in _SIDE_FILES
+
+
+def _located(url: str) -> tuple[Any, str]:
+    if "://" in url:
+        return fsspec.core.url_to_fs(url)
+    return LocalFileSystem(), Path(url).expanduser().absolute().as_posix()
+
+
+def _expand(location: str, is_ours: Callable[[str], bool]) -> list[InputFile]:
+    filesystem, root = _located(location)
+    if filesystem.isfile(root):
+        return [_described(filesystem, root, location if "://" in location else root, location)]
+    is_folder = filesystem.isdir(root)
+    if not is_folder and not fsspec.core.has_magic(root):
+        filesystem.info(root) if "://" in location else None  # raises the reason, which may be a refused key
+        parent = Path(root).parent
+        hint = suggestion(Path(root).name, [entry.name for entry in parent.iterdir()]) if parent.is_dir() else ""
+        raise InputError(f"{redacted(location)}: no such file or folder.{hint}")
+
+    paths = []
+    for match in [root] if is_folder else sorted(filesystem.glob(root)):
+        if is_folder or not is_side_file(PurePosixPath(match).name):
+            paths += _walk(filesystem, match)
+    if isinstance(filesystem, LocalFileSystem):
+        named = {path: path if Path(location).is_absolute() else os.path.relpath(path) for path in paths}
+        files = [_described(filesystem, path, path, name) for path, name in named.items()]
+    else:
+        files = [_described(filesystem, path, *[filesystem.unstrip_protocol(path)] * 2) for path in paths]
+    if not (files := [file for file in files if not is_ours(file.url)]):
+        raise InputError(
+            f"{redacted(location)}: {'the folder holds no data files' if is_folder else 'no file matches'}"
+        )
+    return files
+
+
+def _walk(filesystem: Any, path: str) -> list[str]:
+    """Unlike fsspec's own walk, this follows links, and fails on a folder that it cannot list."""
+    if not filesystem.isdir(path):
+        return [path]
+    entries = sorted(entry for entry in filesystem.ls(path, detail=False) if entry.rstrip("/") != path.rstrip("/"))
+    return [
+        file for entry in entries if not is_side_file(PurePosixPath(entry).name) for file in _walk(filesystem, entry)
+    ]
+
+
+def _described(filesystem: Any, path: str, url: str, name: str) -> InputFile:
+    if isinstance(filesystem, LocalFileSystem):
+        status = Path(path).stat()  # ctime catches an edit that kept the size and put the date back
+        return InputFile(path, name, status.st_size, f"{status.st_size}:{status.st_mtime_ns}:{status.st_ctime_ns}")
+    info = filesystem.info(path)
+    marks = [info[key] for key in ("ETag", "etag", "md5Hash", "LastModified", "mtime", "updated") if info.get(key)]
+    # A source that says nothing of its content's age is read afresh on every run.
+    return InputFile(url, redacted(name), info["size"] or 0, f"{info['size']}:{marks}" if marks else "")

@@ -1,0 +1,67 @@
+"""Parquet files, a few row groups to a piece."""
+
+from collections.abc import Iterator
+from contextlib import contextmanager
+from dataclasses import dataclass
+
+import pyarrow as pa
+import pyarrow.parquet as pq
+
+from crawlrank.graphs.errors import InputError
+from crawlrank.pipeline.readers.batch import Batch, Sieve, sieved
+from crawlrank.pipeline.readers.delimited import Meaning
+from crawlrank.pipeline.readers.files import InputFile
+from crawlrank.pipeline.redact import redacted
+
+PIECE_ROWS, TEXT_BATCH_ROWS = 1 << 21, 1 << 18
+
+
+@dataclass(frozen=True)
+class ParquetPiece:
+    file: InputFile
+    meaning: Meaning
+    groups: list[int]
+
+    def batches(self) -> Iterator[Batch]:
+        with _opened(self.file) as parquet:
+            fields = [parquet.schema_arrow.field(column) for column in self.meaning.columns]
+            size = PIECE_ROWS if all(pa.types.is_primitive(field.type) for field in fields) else TEXT_BATCH_ROWS
+            for rows in parquet.iter_batches(size, self.groups, [field.name for field in fields], use_threads=False):
+                sieve = Sieve(len(rows))
+                cells = {column: rows[field.name] for column, field in zip(self.meaning.columns, fields, strict=True)}
+                for column in cells.values():
+                    column.validate(full=True)
+                yield sieved(self.meaning.batch(cells, sieve), sieve, lambda bad: bad + 1, len(rows))
+
+
+def parquet_columns(file: InputFile) -> tuple[list[str], list[str]]:
+    """The headings and the types. The index that pandas saves has no heading."""
+    with _opened(file) as parquet:
+        schema = parquet.schema_arrow
+    return ["" if name.startswith("__index_level_") else name for name in schema.names], [
+        str(kind) for kind in schema.types
+    ]
+
+
+def parquet_pieces(file: InputFile, meaning: Meaning) -> list[ParquetPiece]:
+    pieces: list[ParquetPiece] = []
+    rows = PIECE_ROWS
+    with _opened(file) as parquet:
+        for group in range(parquet.num_row_groups):
+            if rows >= PIECE_ROWS:
+                pieces.append(ParquetPiece(file, meaning, []))
+                rows = 0
+            pieces[-1].groups.append(group)
+            rows += parquet.metadata.row_group(group).num_rows
+    return pieces
+
+
+@contextmanager
+def _opened(file: InputFile) -> Iterator[pq.ParquetFile]:
+    try:
+        with file.open() as raw:
+            yield pq.ParquetFile(raw, buffer_size=1 << 20, pre_buffer=False, page_checksum_verification=True)
+    except InputError as error:
+        raise file.error(str(error)) from None
+    except (OSError, pa.ArrowException) as error:
+        raise file.error(redacted(f"cannot be read as Parquet: {error}")) from None

@@ -1,0 +1,81 @@
+"""All settings of a run. The command line and `config.yaml` are derived from these definitions."""
+
+import codecs
+import os
+from typing import Annotated, Any, Literal
+
+from pydantic import BeforeValidator, Field, field_validator
+
+from crawlrank.graphs.settings import GraphSettings, RankSettings, Settings, ThreadSettings
+
+Location = Annotated[
+    str, Field(min_length=1), BeforeValidator(lambda it: os.fspath(it) if isinstance(it, os.PathLike) else it)
+]
+Column = Annotated[str, BeforeValidator(lambda it: str(it) if type(it) is int else it)]
+
+SEPARATORS = {"tab": "\t", "comma": ",", "semicolon": ";", "pipe": "|", "space": " "}
+
+
+def _setting(default: Any, metavar: str, description: str, **limits: Any) -> Any:
+    return Field(default, description=description, json_schema_extra={"metavar": metavar}, **limits)
+
+
+class InputSettings(Settings):
+    """How files are read."""
+
+    format: Literal["auto", "csv", "tsv", "parquet"] = _setting("auto", "NAME", "What kind of files the inputs are.")
+    source: Column | None = _setting(None, "COL", "The column of linking pages: its heading, or its number from 1.")
+    target: Column | None = _setting(None, "COL", "The column of linked pages.")
+    weight: Column | None = _setting(
+        None, "COL", "The column of link weights, or 'none'. By default, one that is headed 'weight'."
+    )
+    header: bool | None = Field(None, description="Whether the first row names the columns. Detected by default.")
+    separator: Literal["tab", "comma", "semicolon", "pipe", "space"] | None = _setting(
+        None, "NAME", "What stands between fields. Detected by default."
+    )
+    quotes: bool | None = Field(None, description='Whether "quotes" enclose fields, or are text. Detected by default.')
+    encoding: str = _setting("utf-8", "NAME", "The text encoding, such as cp1252 or utf-16.")
+    nodes: Location | None = _setting(None, "FILE", "A list of pages to include even if they have no links.")
+
+    @field_validator("encoding")
+    @classmethod
+    def _known(cls, encoding: str) -> str:
+        try:
+            "a".encode(encoding)
+        except LookupError:
+            raise ValueError("there is no such text encoding") from None
+        return codecs.lookup(encoding).name.removesuffix("-sig")
+
+
+class RunRankSettings(RankSettings):
+    """What is solved, and how well."""
+
+    seeds: Location | None = _setting(None, "FILE", "Jump only to these pages: a name a line, with an optional weight.")
+
+
+class EngineSettings(ThreadSettings):
+    """Where the work is done."""
+
+
+class PlaceSettings(Settings):
+    """What is read, and where results go."""
+
+    inputs: Annotated[list[Location], BeforeValidator(lambda it: [it] if isinstance(it, str | os.PathLike) else it)] = (
+        Field([], description="Files, folders, globs or URLs.")
+    )
+    out: Location = _setting("runs/latest", "DIR", "The folder for the results.")
+
+
+GROUPS: dict[str, type[Settings]] = {
+    "Input": InputSettings,
+    "Graph": GraphSettings,
+    "Rank": RunRankSettings,
+    "Engine": EngineSettings,
+}
+
+
+class RunSettings(EngineSettings, RunRankSettings, GraphSettings, InputSettings, PlaceSettings):
+    """Every setting."""
+
+    def of(self, group: type[Settings]) -> dict[str, Any]:
+        return self.model_dump(include=set(group.model_fields))

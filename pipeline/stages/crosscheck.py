@@ -1,0 +1,21 @@
+"""Cross-check: have NetworkX confirm the stored results on a sample. No run skips it."""
+
+from typing import Any
+
+from crawlrank.pipeline.stages.job import Job
+from crawlrank.pipeline.stages.solved import Solved
+
+
+def crosscheck(job: Job, solved: Solved) -> dict[str, Any]:
+    verdict = job.one("asking NetworkX", _check, solved)
+    extent = "all" if verdict["whole_graph"] else "a sample of"
+    return {"outcome": f"NetworkX agrees on {extent} {verdict['pages']:,} pages", "verdict": verdict}
+
+
+def _check(solved: Solved) -> dict[str, Any]:
+    from crawlrank.graphs.crosscheck.sample import draw
+    from crawlrank.graphs.crosscheck.verdict import judge
+
+    graph, anatomy, ranked = solved.graph, solved.anatomy(), solved.ranked()
+    sample = draw(graph.blocks(), graph.outflow(), anatomy, ranked)
+    return judge(sample, anatomy, ranked.scores, solved.surfer, solved.error_bound, graph.names().name)._asdict()

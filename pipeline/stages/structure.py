@@ -1,0 +1,27 @@
+"""Structure: one task, since a traversal that took a Dask round for each level would never end on a long path."""
+
+from typing import Any
+
+from crawlrank.graphs.kernel import Allocate
+from crawlrank.graphs.structure.anatomy import Anatomy, dissect
+from crawlrank.pipeline.stages.job import Job
+from crawlrank.pipeline.store import Store
+from crawlrank.pipeline.stored_graph import StoredGraph
+
+
+def structure(job: Job, graph: StoredGraph, store: Store) -> dict[str, Any]:
+    counts = job.one("finding components", _dissect, graph, store, job.allocate)
+    return {
+        "outcome": "{strong_components:,} strong and {weak_components:,} weak components".format_map(counts),
+        "counts": counts,
+    }
+
+
+def load_anatomy(graph: StoredGraph, store: Store) -> Anatomy:
+    return Anatomy(out_degree=graph.outflow().degree, **store.load("anatomy.arrow"))
+
+
+def _dissect(graph: StoredGraph, store: Store, allocate: Allocate) -> dict[str, Any]:
+    anatomy = dissect(graph.blocks(), graph.outflow().degree, allocate)
+    store.save("anatomy.arrow", **anatomy._asdict() | {"out_degree": None})
+    return anatomy.counts()
