@@ -20,6 +20,9 @@ from crawlrank.graphs.settings import GraphSettings
 BLOCK = 1 << 15  # a block's scores fill half of a small L2 cache, and its rows take 16-bit indices
 MAX_PAGES = 2**31 - 1
 MAX_BLOCK_LINKS = 2**32 - 1
+EVAPORATES = (
+    -1.0
+)  # until `evaporated`, the weight of a link whose share teleports; any real link beats it in a collapse
 
 
 class Links(NamedTuple):
@@ -44,6 +47,7 @@ class Block:
     offsets: Array
     sources: Array
     weights: Array | None
+    evaporating: Array | None = None  # the sources of further links, of weight 1, whose share teleports
 
     @property
     def pages(self) -> slice:
@@ -100,6 +104,14 @@ def build(
     )
     kept = int(offsets[-1])
     return Block(first, offsets, sources[:kept], None if weights is None else weights[:kept]), collapsed
+
+
+def evaporated(block: Block, weighted: bool, allocate: Allocate) -> Block:
+    """The block with its links of weight `EVAPORATES` set apart. It reuses the block's arrays."""
+    evaporating = allocate(len(block.sources), np.uint32)
+    kept = _set_apart(block.offsets, block.sources, block.weights, evaporating)
+    weights = block.weights[:kept] if weighted and block.weights is not None else None
+    return Block(block.first, block.offsets, block.sources[:kept], weights, evaporating[: len(block.sources) - kept])
 
 
 def _reversed(links: Links) -> Links:
@@ -206,3 +218,18 @@ def _collapse(offsets: Array, sources: Array, weights: Weights, first: int, undi
             kept += 1
         start, offsets[row + 1] = end, kept
     return dropped
+
+
+@kernel
+def _set_apart(offsets: Array, sources: Array, weights: Weights, evaporating: Array) -> int:
+    kept = start = 0
+    for row in range(len(offsets) - 1):
+        end = signed(offsets[row + 1])
+        for link in range(start, end):
+            if weights[link] == EVAPORATES:
+                evaporating[link - kept] = sources[link]
+            else:
+                sources[kept], weights[kept] = sources[link], weights[link]
+                kept += 1
+        start, offsets[row + 1] = end, kept
+    return kept

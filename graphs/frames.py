@@ -16,6 +16,9 @@ from crawlrank.graphs.rows import Faults, Rows, checked_rows
 def frame_rows(frame: Any, source: Hashable, target: Hashable, weight: Hashable | None) -> Rows:
     """The links of a table. With no `weight` given, a column headed `weight` weighs them."""
     headings = _headings(frame)
+    if not all(isinstance(name, Hashable) for name in (source, target, weight)):
+        raise InputError("source, target and weight are the names of columns, not their values")
+    weight = False if weight == "none" and weight not in headings else weight
     if weight is None:
         weight = next(
             (name for name in headings if str(name).lower() == "weight" and name not in (source, target)), None
@@ -42,6 +45,7 @@ def column_of(values: Any) -> pa.Array | pa.ChunkedArray:
     """Values that Arrow cannot give one type, such as integers among text, become text."""
     if isinstance(values, pa.Array | pa.ChunkedArray):
         return values
+    _refuse_table(values)
     if hasattr(values, "to_arrow"):
         return values.to_arrow()
     values = values if hasattr(values, "dtype") else list(values)
@@ -54,13 +58,21 @@ def column_of(values: Any) -> pa.Array | pa.ChunkedArray:
 
 def seed_columns(seeds: Iterable[Any] | Mapping[Any, float]) -> tuple[list[Any], pa.Array | pa.ChunkedArray]:
     """Seeds' names and weights: from a mapping, a Series of weights by name, several names, or one."""
-    if isinstance(seeds, pd.Series) and isinstance(seeds.index, pd.RangeIndex) and seeds.dtype.kind != "f":
+    _refuse_table(seeds)
+    if isinstance(seeds, pd.Series) and seeds.dtype.kind not in "iufb":
         seeds = seeds.tolist()  # a column of names
+    elif isinstance(seeds, pd.Series) and seeds.dtype.kind in "iu" and seeds.index.equals(pd.RangeIndex(len(seeds))):
+        raise InputError("this Series could hold seeds' names or their weights. Pass its .tolist() or its .to_dict()")
     if hasattr(seeds, "items"):
         pairs = list(seeds.items())
         return [name for name, _ in pairs], column_of(weight for _, weight in pairs)
     names = [seeds] if isinstance(seeds, str | Integral) else list(seeds)
     return names, pa.repeat(1.0, len(names))
+
+
+def _refuse_table(values: Any) -> None:
+    if hasattr(type(values), "columns"):
+        raise InputError("nodes and seeds take one column, not a whole table")
 
 
 def _spelled(value: Any) -> str | None:

@@ -8,11 +8,11 @@ import numpy as np
 import pandas as pd
 import pyarrow as pa
 
-from crawlrank.graphs.blocks import Block, block_count, build, cut, route
 from crawlrank.graphs.columns import TEXT, texts
 from crawlrank.graphs.errors import InputError, shown
+from crawlrank.graphs.folding import as_pages
 from crawlrank.graphs.frames import column_of, frame_rows, seed_columns
-from crawlrank.graphs.names import NameTable, common_type, number
+from crawlrank.graphs.in_memory import partition
 from crawlrank.graphs.outflow import outflow
 from crawlrank.graphs.rank.layout import lay_out
 from crawlrank.graphs.rank.solve import solve
@@ -24,9 +24,7 @@ from crawlrank.graphs.seeds import found_seeds
 from crawlrank.graphs.settings import GraphSettings, RankSettings, ThreadSettings
 from crawlrank.graphs.structure.anatomy import Anatomy, dissect
 from crawlrank.graphs.structure.undamped import undamped
-from crawlrank.graphs.threads import Map, threaded_map
-
-BATCH_ROWS = 1 << 21
+from crawlrank.graphs.threads import threaded_map
 
 
 class _BuildSettings(GraphSettings, ThreadSettings):
@@ -41,7 +39,7 @@ class Graph:
     """Pages and links, laid out once and then ranked as often as you like.
 
     Make one with `from_edges`, `from_networkx`, `from_igraph` or `from_scipy`. Each takes the
-    settings `repeats`, `self_links`, `undirected`, `reverse` and `threads`.
+    settings `repeats`, `self_links`, `undirected`, `reverse`, `level`, `site`, `normalize_urls` and `threads`.
 
     >>> graph = Graph.from_edges({"source": ["a", "b", "b"], "target": ["b", "a", "c"]})
     >>> graph
@@ -55,10 +53,10 @@ class Graph:
     ) -> None:
         """`objects`, if given, are the labels of the pages named 0, 1, 2 and so on."""
         checked = _BuildSettings.checked(settings)
-        self._threads, self._objects = checked.threads, objects
+        self._settings, self._threads, self._objects = checked, checked.threads, objects
         self._is_text = TEXT in [column.type for column in (*rows[:2], pages) if column is not None and len(column)]
         with threaded_map(self._threads) as run:
-            self._names, self._blocks = _partition(rows, pages, checked, run)
+            self._names, self._blocks = partition(rows, pages, checked, run)
             self._outflow = outflow(self._blocks)
             self._layouts = run(lambda block: lay_out(block, self._outflow), self._blocks)
 
@@ -87,6 +85,10 @@ class Graph:
     @classmethod
     def from_networkx(cls, graph: Any, weight: str | None = "weight", **settings: Any) -> "Graph":
         """From any kind of NetworkX graph. As in NetworkX, an edge without the `weight` attribute weighs 1."""
+        if not hasattr(graph, "is_multigraph"):
+            raise InputError(f"from_networkx takes a NetworkX graph, not a {type(graph).__name__}")
+        if weight not in (None, "weight") and not any(weight in data for *_, data in graph.edges(data=True)):
+            raise InputError(f"no edge has the attribute {shown(weight)}")
         place = {node: index for index, node in enumerate(graph)}
         edges = list(graph.edges(data=weight, default=1) if weight else graph.edges())
         ends = [np.fromiter((place[edge[end]] for edge in edges), np.int64, len(edges)) for end in (0, 1)]
@@ -156,15 +158,16 @@ class Graph:
         with threaded_map(checked.threads) as run:
             team = Team(self._layouts, surfer, run)
             convergence = solve(team, checked)
-        return Ranking(team.scores(), convergence, self._names, self._labels, surfer.dangling)
+        return Ranking(team.scores(), convergence, self._names, self._labels, surfer)
 
     def structure(self, ranking: Ranking | None = None) -> Structure:
         """Components, periods, traps and the bow-tie. With a `ranking`, the tables also have the rank columns."""
         if ranking is not None and ranking._names is not self._names:
             raise InputError("that ranking is of another graph")
-        landing, ranked = (None, None) if ranking is None else (ranking._landing, ranking._ranked)
+        surfer = Surfer.following(RankSettings(), len(self), None) if ranking is None else ranking._surfer
+        verdict = undamped(self._blocks, self._anatomy, surfer, None)
         return Structure(
-            undamped(self._blocks, self._anatomy, landing), self._anatomy, self._names, self._labels, ranked
+            verdict, self._anatomy, self._names, self._labels, None if ranking is None else ranking._ranked
         )
 
     def __len__(self) -> int:
@@ -188,7 +191,7 @@ class Graph:
         for row in faults.rows()[:1]:
             raise InputError(f"the seed {shown(names[row])}: {faults.message(row)}")
         if self._objects is None:
-            pages = self._names.find(texts([str(name) for name in names]))
+            pages = self._names.find(as_pages(texts([str(name) for name in names]), self._settings))
         else:
             pages = self._objects.get_indexer(pd.Index(names, dtype=object, tupleize_cols=False))
         return found_seeds(names, pages, weights, lambda _: "")
@@ -204,21 +207,3 @@ def pagerank(
     """`Graph.from_edges` and `Graph.pagerank` in one call, with the arguments of both."""
     building = {name: settings.pop(name) for name in ("nodes", *_BuildSettings.model_fields) if name in settings}
     return Graph.from_edges(frame, source, target, weight, **building).pagerank(**settings)
-
-
-def _partition(rows: Rows, pages: pa.Array | None, settings: GraphSettings, run: Map) -> tuple[NameTable, list[Block]]:
-    def encode(start: int) -> Any:
-        batch = slice(start, start + BATCH_ROWS)
-        weights = None if rows.weights is None else rows.weights[batch]
-        return Rows(rows.sources[batch], rows.targets[batch], weights).encoded(None if start else pages)
-
-    dictionaries, batches = zip(*run(encode, range(0, max(len(rows.sources), 1), BATCH_ROWS)), strict=True)
-    names, numbers = number(dictionaries, common_type(dictionaries))
-    if not len(names):
-        raise InputError("the graph has no links and no pages")
-    blocks = range(block_count(len(names)) + 1)
-    pieces = run(
-        lambda at: cut(route(batches[at].renumbered(numbers[at]), len(names), settings)[0], blocks), range(len(batches))
-    )
-    built = run(lambda index: build(index, len(names), [batch[index] for batch in pieces], settings)[0], blocks[:-1])
-    return NameTable([names]), built

@@ -15,6 +15,7 @@ class Outflow(NamedTuple):
     degree: Array
     heaviest: Array | None = None
     weight: Array | None = None
+    evaporating: Array | None = None  # the part of `weight` whose share teleports
 
     def total(self, pages: slice) -> Array:
         """What a page's score is divided by, to give the flow along a link of relative weight 1."""
@@ -33,13 +34,20 @@ def outflow(blocks: Sequence[Block]) -> Outflow:
     heaviest = None if blocks[0].weights is None else np.zeros(pages)
     for block in blocks:
         _count(block.sources, block.weights, degree, heaviest)
+    evaporating = None if blocks[0].evaporating is None else np.zeros(pages)
+    for block in blocks:
+        if evaporating is not None and block.evaporating is not None:
+            np.add.at(evaporating, block.evaporating, 1.0)
     if heaviest is None:
-        return Outflow(degree)
+        return Outflow(degree, None, None if evaporating is None else degree + evaporating, evaporating)
     weight, lost = np.zeros(pages), np.zeros(pages)
+    if evaporating is not None:
+        np.maximum(heaviest, evaporating > 0, out=heaviest)
+        weight += np.divide(evaporating, heaviest, out=evaporating, where=evaporating > 0)
     for block in blocks:
         _weigh(block.sources, block.weights, heaviest, weight, lost)
     weight += lost
-    return Outflow(degree, heaviest, weight)
+    return Outflow(degree, heaviest, weight, evaporating)
 
 
 @kernel

@@ -13,7 +13,7 @@ from crawlrank.graphs.columns import TEXT
 from crawlrank.graphs.kernel import Array
 from crawlrank.graphs.names import NameTable
 from crawlrank.graphs.rank.solve import Convergence, Iteration
-from crawlrank.graphs.rank.surfer import Seeds
+from crawlrank.graphs.rank.surfer import Surfer
 from crawlrank.graphs.structure.anatomy import Anatomy
 from crawlrank.graphs.structure.undamped import Undamped
 from crawlrank.graphs.tables import Ranked, component_ranks, component_table, page_table
@@ -36,7 +36,7 @@ class Ranking:
     _convergence: Convergence
     _names: NameTable
     _labels: Labels
-    _landing: Seeds | None  # where dangling pages jumped, which the undamped chain depends on
+    _surfer: Surfer
 
     @property
     def error_bound(self) -> float:

@@ -6,11 +6,9 @@ import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from crawlrank.graphs.blocks import Links
-from crawlrank.graphs.columns import TEXT, frozen, text_buffers, to_arrow, to_numpy, whole
+from crawlrank.graphs.columns import TEXT, text_buffers, to_arrow, to_numpy, whole
 from crawlrank.graphs.errors import InputError, shown
 from crawlrank.graphs.kernel import Array
-from crawlrank.graphs.names import encode
 
 _NUMBER = r"^[+-]?(\d+\.?\d*|\.\d+)([eE][+-]?\d+)?$"
 
@@ -27,11 +25,6 @@ class Rows(NamedTuple):
         return Rows(
             self.sources.take(indices), self.targets.take(indices), None if self.weights is None else self.weights[rows]
         )
-
-    def encoded(self, pages: pa.Array | None = None) -> tuple[pa.Array, Links]:
-        """The distinct names, those of further `pages` included, and the links as indices into them."""
-        names, codes = encode([self.sources, self.targets, *([] if pages is None else [pages])])
-        return names, Links(codes[0], codes[1], None if self.weights is None else frozen(self.weights.view()))
 
 
 class Faults:

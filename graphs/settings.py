@@ -34,11 +34,50 @@ class GraphSettings(Settings):
     """How rows become links."""
 
     repeats: Literal["count", "collapse"] = Field(
-        "count", description="Count every repeated link, or keep one: the heaviest."
+        "count", description="Count every repeated link, or keep the heaviest, as --level does by default."
     )
     self_links: Literal["keep", "drop"] = Field("keep", description="What to do with links from a page to itself.")
     undirected: bool = Field(False, description="Follow every link both ways.")
     reverse: bool = Field(False, description="Follow every link from its target to its source.")
+    level: Literal["page", "host", "domain"] = Field(
+        "page", description="Rank pages, or fold them into hosts or domains, dropping the links inside each."
+    )
+    site: str | None = Field(
+        None, description="Keep only this host and its subdomains.", json_schema_extra={"metavar": "HOST"}
+    )
+    normalize_urls: bool = Field(False, description="Spell URLs as browsers do, and drop their #fragments.")
+
+    @property
+    def folds(self) -> bool:
+        return self.level != "page" or self.site is not None
+
+    @model_validator(mode="before")
+    @classmethod
+    def _pairs_count_once(cls, values: dict[str, Any]) -> dict[str, Any]:
+        return values if values.get("level", "page") == "page" else {"repeats": "collapse"} | values
+
+    @field_validator("site")
+    @classmethod
+    def _is_a_host(cls, site: str | None) -> str | None:
+        from crawlrank.graphs.urls import host_of
+
+        if site is not None and (host_of(site) is None or site.rpartition("//")[2].partition("/")[2]):
+            raise ValueError("it must be a host, such as example.com")
+        return site
+
+
+class CrawlSettings(Settings):
+    """What becomes of a crawler's nofollow links, redirects and canonicals."""
+
+    nofollow: Literal["drop", "keep", "evaporate"] = Field(
+        "drop", description="Leave nofollow links out, follow them, or let their share of the rank teleport."
+    )
+    redirects: Literal["fold", "keep"] = Field(
+        "fold", description="Count a redirecting URL as its target, or as a page."
+    )
+    canonicals: Literal["keep", "fold"] = Field(
+        "keep", description="Leave pages apart, or count each as its canonical URL."
+    )
 
 
 class RankSettings(Settings):
@@ -63,11 +102,14 @@ class RankSettings(Settings):
     @classmethod
     def _damped(cls, damping: float) -> float:
         if not 0 <= damping < 1:
-            raise ValueError(
-                "it must be at least 0 and below 1, that is in [0, 1). "
-                "The undamped chain need not have one answer, and is a job for a MarkovChain"
-            )
+            undamped = ". The undamped chain need not have one answer, and is a job for a MarkovChain" * (damping == 1)
+            raise ValueError(f"it must be at least 0 and below 1, that is in [0, 1), such as 0.85{undamped}")
         return damping + 0.0
+
+    @model_validator(mode="before")
+    @classmethod
+    def _fixed_steps_are_plain(cls, values: dict[str, Any]) -> dict[str, Any]:
+        return values if values.get("iterations") is None else values | {"method": "power"}
 
     @model_validator(mode="after")
     def _consistent(self) -> Self:

@@ -31,13 +31,14 @@ def _read(path: Path) -> tuple[dict[str, Any], dict[str, int]]:
 
     try:
         text = path.read_bytes()
-        document, loaded = yaml.compose(text, yaml.SafeLoader), yaml.safe_load(text)
+        # Values stay text, as flags do: YAML's own rules would make a date of 2026-01-02, and 8 of 010.
+        document, loaded = yaml.compose(text, yaml.BaseLoader), yaml.load(text, yaml.BaseLoader)
     except OSError as error:
         raise InputError(f"{path}: {error.strerror}") from None
     except yaml.MarkedYAMLError as error:
         line = f", line {error.problem_mark.line + 1}" if error.problem_mark else ""
         raise InputError(f"{path}{line}: not valid YAML: {error.problem}") from None
-    except (yaml.YAMLError, ValueError, RecursionError) as error:
+    except (yaml.YAMLError, RecursionError) as error:
         raise InputError(f"{path}: not valid YAML in UTF-8: {str(error).splitlines()[0]}") from None
     if document is None or loaded is None:
         return {}, {}
@@ -52,7 +53,7 @@ def _read(path: Path) -> tuple[dict[str, Any], dict[str, int]]:
                 f"{path}, line {key.start_mark.line + 1}: {shown(name)} was set on line {lines[name]} already"
             )
         lines[name] = key.start_mark.line + 1
-    values = {str(key).replace("-", "_"): value for key, value in loaded.items()}
+    values = {str(key).replace("-", "_"): value for key, value in loaded.items() if value not in ("", "~", "null")}
     return values | {name: _beside(path, values[name]) for name in _LOCATIONS if name in values}, lines
 
 

@@ -19,7 +19,8 @@ from crawlrank.pipeline.store import Store
 
 FORMAT_VERSION = 1
 MANIFEST, WORK, GRAPH = "manifest.json", ".crawlrank", "graph"
-RESULTS = "ranks.parquet", "components.parquet", "residuals.csv", "report.html", "summary.json"
+BAD_ROWS = "bad_rows.jsonl"
+RESULTS = "ranks.parquet", "components.parquet", "residuals.csv", BAD_ROWS, "report.html", "summary.json"
 _KEY = re.compile("[0-9a-f]{16}")
 
 
@@ -37,13 +38,6 @@ class RunFolder:
     def stage(self, stage: str, key: str) -> Store:
         """The partition stage's files are the graph, which is part of the result. The others' are work files."""
         return self.root / GRAPH / key if stage == "partition" else self.work / stage / key
-
-    def holds(self, path: str) -> bool:
-        """Whether this is one of the run's own files."""
-        relative = os.path.relpath(os.path.realpath(path), os.path.realpath(self.root.location))
-        return self.work.exists(".") and (
-            relative in (*RESULTS, MANIFEST) or bool(re.match(f"{GRAPH}/{_KEY.pattern}/", relative))
-        )
 
     def manifest(self) -> dict[str, Any] | None:
         if not self.root.exists(MANIFEST):
@@ -114,7 +108,7 @@ class RunFolder:
     def commit(self, generation: str, graph: str) -> None:
         results, blocks = self.stage("publish", generation), self.stage("partition", graph)
         manifest = {"made_by": "crawlrank", "format_version": FORMAT_VERSION, "generation": generation, "graph": graph}
-        results.save_json(MANIFEST, manifest)
+        results.save_json(MANIFEST, manifest | {"files": [name for name in RESULTS if results.exists(name)]})
         for store in blocks, results:
             store.flush(store.names())
         results.move(MANIFEST, self.root)
@@ -124,10 +118,19 @@ class RunFolder:
 
     def _install(self) -> None:
         manifest = self.manifest()
-        for name in RESULTS if manifest else ():
-            if manifest and (place := self.place_of(manifest, name)) != self.root:
-                place.move(name, self.root)
+        if manifest and self.place_of(manifest, RESULTS[-1]) != self.root:
+            for name in RESULTS:
+                if name not in manifest["files"]:
+                    self.root.remove(name)
+                elif (place := self.place_of(manifest, name)) != self.root:
+                    place.move(name, self.root)
         self.work.remove("publish")
+
+
+def is_result(name: str, beside: list[str]) -> bool:
+    """Whether this entry of a folder is a run's own, given the folder's other entries."""
+    is_run = WORK in beside or {MANIFEST, GRAPH, RESULTS[0]} <= set(beside)
+    return is_run and name in (*RESULTS, MANIFEST, GRAPH)
 
 
 def newer_format(name: str, version: int) -> InputError:

@@ -5,18 +5,20 @@ import uuid
 from collections.abc import Sequence
 from datetime import UTC, datetime
 from functools import partial
-from typing import Any
+from typing import Any, NamedTuple
+
+import xxhash
 
 import crawlrank
 from crawlrank.graphs.errors import InputError
+from crawlrank.graphs.folding import as_pages
 from crawlrank.graphs.rank.surfer import Seeds, Surfer
-from crawlrank.graphs.seeds import found_seeds
-from crawlrank.graphs.settings import GraphSettings, RankSettings
+from crawlrank.graphs.settings import CrawlSettings, GraphSettings, RankSettings
 from crawlrank.pipeline import engine
 from crawlrank.pipeline.config import resolve
 from crawlrank.pipeline.progress import Progress, log
 from crawlrank.pipeline.readers.files import InputFile, find_files
-from crawlrank.pipeline.readers.page_list import SeedList, read_seeds
+from crawlrank.pipeline.readers.seed_list import read_seeds
 from crawlrank.pipeline.redact import redacted
 from crawlrank.pipeline.run_folder import FORMAT_VERSION, RunFolder
 from crawlrank.pipeline.saved_run import Run
@@ -53,21 +55,23 @@ def run(
 
 
 def execute(settings: RunSettings, progress: Progress) -> Run:
-    folder = RunFolder(settings.out)
-    sources = _sources(settings, folder)
-    seed_list = None if settings.seeds is None else read_seeds(_one_file(settings.seeds), settings.encoding)
+    folder, sources = RunFolder(settings.out), _sources(settings)
     with folder.claimed(), engine.started(settings) as started:
         job = Job(settings, folder, started, progress)
-        partitioned = _graph(job, *sources)
-        graph = stored(partitioned)
-        seeds = None if seed_list is None else job.engine.call(_find_seeds, graph, seed_list)
+        partitioned = _graph(job, sources)
+        graph, seeds, notes = stored(partitioned), None, partitioned.facts["notes"]
+        for file in sources.seeds:
+            seeds, note = job.engine.call(_find_seeds, graph, file.saved(job.spool), settings, job.spool)
+            notes.append(note)
+        for note in notes:
+            log.info("%s", note)
         surfer = Surfer.following(settings, graph.pages, seeds)
 
         structured = job.stage("structure", fingerprint(partitioned.key), partial(structure, job, graph))
-        rank_key = fingerprint(
-            partitioned.key, settings.of(RankSettings), seeds and [each.tobytes().hex() for each in seeds]
+        jumps = seeds and [xxhash.xxh3_128_hexdigest(each) for each in seeds]
+        ranked = job.stage(
+            "rank", fingerprint(partitioned.key, settings.of(RankSettings), jumps), partial(rank, job, graph, surfer)
         )
-        ranked = job.stage("rank", rank_key, partial(rank, job, graph, surfer))
         solved = Solved(graph, surfer, structured.store, ranked.store, ranked.facts["error_bound"])
         checked = job.timed("crosscheck", partial(crosscheck, job, solved))
         summary = _summary(settings, partitioned, structured, ranked, checked)
@@ -75,52 +79,44 @@ def execute(settings: RunSettings, progress: Progress) -> Run:
         return Run(folder)
 
 
-def _sources(settings: RunSettings, folder: RunFolder) -> tuple[list[InputFile], list[InputFile]]:
-    """The files of links, and the lists of pages."""
-    lists = [] if settings.nodes is None else find_files([settings.nodes])
-    beside = {file.url for file in lists + ([] if settings.seeds is None else [_one_file(settings.seeds)])}
-    return find_files(settings.inputs, lambda url: url in beside or folder.holds(url)), lists
+class _Sources(NamedTuple):
+    links: list[InputFile]
+    nodes: list[InputFile]
+    seeds: list[InputFile]
 
 
-def _graph(job: Job, files: list[InputFile], lists: list[InputFile]) -> Done:
+def _sources(settings: RunSettings) -> _Sources:
+    nodes, seeds = (find_files([] if place is None else [place]) for place in (settings.nodes, settings.seeds))
+    if len(seeds) > 1:
+        raise InputError(f"{redacted(str(settings.seeds))}: seeds must be in one file, not {len(seeds)}")
+    lists = {file.url for file in nodes + seeds}
+    return _Sources(find_files(settings.inputs, lists.__contains__), nodes, seeds)
+
+
+def _graph(job: Job, sources: _Sources) -> Done:
     """The first two stages. A stored graph spares both."""
+    settings = job.settings
+    files, lists = ([file.saved(job.spool) for file in group] for group in sources[:2])
     versions = [[(file.name, file.url, file.version or uuid.uuid4().hex) for file in group] for group in (files, lists)]
-    ingest_key = fingerprint(versions, job.settings.of(InputSettings))
-    graph_key = fingerprint(ingest_key, job.settings.of(GraphSettings))
+    ingest_key = fingerprint(versions, settings.of(InputSettings), settings.normalize_urls)
+    graph_key = fingerprint(ingest_key, settings.of(GraphSettings), settings.of(CrawlSettings))
 
     def read(store: Store) -> dict[str, Any]:
         facts = ingest(job, files, lists, store)
-        if _sources(job.settings, job.folder) != (files, lists):
+        if _sources(settings)[:2] != sources[:2]:
             raise InputError("the input files changed while they were being read. Run again when they are complete")
         return facts
 
     if partitioned := job.earlier("partition", graph_key):
         job.seconds = {"ingest": 0.0} | job.seconds
         job.reused.insert(0, "ingest")
-        _say(partitioned.facts["ingest"]["notes"])
         return partitioned
-    ingested = job.stage("ingest", ingest_key, read)
-    _say(ingested.facts["notes"])
-    return job.perform("partition", graph_key, partial(partition, job, ingested))
+    return job.perform("partition", graph_key, partial(partition, job, job.stage("ingest", ingest_key, read)))
 
 
-def _say(notes: list[str]) -> None:
-    for note in notes:
-        log.info("%s", note)
-
-
-def _one_file(location: str) -> InputFile:
-    files = find_files([location])
-    if len(files) > 1:
-        raise InputError(f"{redacted(location)}: seeds must be in one file, not {len(files)}")
-    return files[0]
-
-
-def _find_seeds(graph: StoredGraph, seeds: SeedList) -> Seeds:
-    def origin(row: int | None) -> str:
-        return f"{seeds.file.name}{'' if row is None else f', line {seeds.lines[row]}'}: "
-
-    return found_seeds(seeds.names.to_pylist(), graph.names().find(seeds.names), seeds.weights, origin)
+def _find_seeds(graph: StoredGraph, file: InputFile, settings: RunSettings, spool: Store) -> tuple[Seeds, str]:
+    names = graph.names()
+    return read_seeds(file, settings.encoding, spool, lambda given: names.find(as_pages(given, settings)))
 
 
 def _summary(
@@ -138,7 +134,7 @@ def _summary(
         "error_bound": ranked.facts["error_bound"],
         "crosscheck": checked["verdict"],
         "settings": shown | {"inputs": [redacted(location) for location in settings.inputs]},
-        "inputs": partitioned.facts["ingest"]["inputs"],
+        "inputs": partitioned.facts["inputs"],
         "rows": partitioned.facts["rows"],
-        "notes": partitioned.facts["ingest"]["notes"],
+        "notes": partitioned.facts["notes"],
     }

@@ -2,6 +2,7 @@
 
 import json
 import os
+import sys
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from functools import cached_property
@@ -33,6 +34,9 @@ class Results:
     def first_rows(self, name: str, count: int) -> list[dict[str, Any]]:
         """The start of a Parquet file, without reading the rest."""
         rows: list[dict[str, Any]] = []
+        count = min(count, sys.maxsize)
+        if count < 1:
+            raise InputError(f"the number of rows must be at least 1, not {count}")
         with self._file(name) as file:
             for batch in pq.ParquetFile(file, pre_buffer=False).iter_batches(min(count, 1 << 16), use_threads=False):
                 rows += batch.slice(0, count - len(rows)).to_pylist()
@@ -62,9 +66,7 @@ class Run(Results):
     def __init__(self, folder: RunFolder) -> None:
         manifest = folder.manifest()
         if manifest is None:
-            raise InputError(
-                f"{folder.name}: no finished run is there. `crawlrank run INPUT --out {folder.name}` makes one"
-            )
+            raise InputError(f"{folder.name}: no finished run is there. Name the folder that was given to --out")
         self.path = folder.name
         # Open files outlive a rerun that replaces them, so this object keeps showing one generation.
         opened = {}

@@ -6,7 +6,7 @@ from typing import Annotated, Any, Literal
 
 from pydantic import BeforeValidator, Field, field_validator
 
-from crawlrank.graphs.settings import GraphSettings, RankSettings, Settings, ThreadSettings
+from crawlrank.graphs.settings import CrawlSettings, GraphSettings, RankSettings, Settings, ThreadSettings
 
 Location = Annotated[
     str, Field(min_length=1), BeforeValidator(lambda it: os.fspath(it) if isinstance(it, os.PathLike) else it)
@@ -15,15 +15,26 @@ Column = Annotated[str, BeforeValidator(lambda it: str(it) if type(it) is int el
 
 SEPARATORS = {"tab": "\t", "comma": ",", "semicolon": ";", "pipe": "|", "space": " "}
 
+Format = Literal[
+    "auto", "csv", "tsv", "parquet", "jsonl", "xlsx", "snap", "konect", "mtx",
+    "common-crawl", "warc", "wat", "screaming-frog", "advertools",
+]  # fmt: skip
+
 
 def _setting(default: Any, metavar: str, description: str, **limits: Any) -> Any:
     return Field(default, description=description, json_schema_extra={"metavar": metavar}, **limits)
 
 
+def _listed(inputs: Any) -> Any:
+    if hasattr(inputs, "columns"):
+        raise ValueError("these must be files. A table in memory is ranked by crawlrank.pagerank")
+    return [inputs] if isinstance(inputs, str | os.PathLike) else inputs
+
+
 class InputSettings(Settings):
     """How files are read."""
 
-    format: Literal["auto", "csv", "tsv", "parquet"] = _setting("auto", "NAME", "What kind of files the inputs are.")
+    format: Format = _setting("auto", "NAME", "What kind of files the inputs are.")
     source: Column | None = _setting(None, "COL", "The column of linking pages: its heading, or its number from 1.")
     target: Column | None = _setting(None, "COL", "The column of linked pages.")
     weight: Column | None = _setting(
@@ -36,6 +47,15 @@ class InputSettings(Settings):
     quotes: bool | None = Field(None, description='Whether "quotes" enclose fields, or are text. Detected by default.')
     encoding: str = _setting("utf-8", "NAME", "The text encoding, such as cp1252 or utf-16.")
     nodes: Location | None = _setting(None, "FILE", "A list of pages to include even if they have no links.")
+    sheet: Column | None = _setting(None, "NAME", "The sheet of a workbook, if several could hold the links.")
+    bad_rows: Literal["stop", "skip"] = Field(
+        "stop", description="Stop at a bad row, or list it in bad_rows.jsonl and go on."
+    )
+
+    @field_validator("separator", mode="before")
+    @classmethod
+    def _named(cls, separator: Any) -> Any:
+        return next((name for name, sign in SEPARATORS.items() if separator in (sign, repr(sign)[1:-1])), separator)
 
     @field_validator("encoding")
     @classmethod
@@ -60,8 +80,8 @@ class EngineSettings(ThreadSettings):
 class PlaceSettings(Settings):
     """What is read, and where results go."""
 
-    inputs: Annotated[list[Location], BeforeValidator(lambda it: [it] if isinstance(it, str | os.PathLike) else it)] = (
-        Field([], description="Files, folders, globs or URLs.")
+    inputs: Annotated[list[Location], BeforeValidator(_listed)] = Field(
+        [], description="Files, folders, globs or URLs."
     )
     out: Location = _setting("runs/latest", "DIR", "The folder for the results.")
 
@@ -69,12 +89,13 @@ class PlaceSettings(Settings):
 GROUPS: dict[str, type[Settings]] = {
     "Input": InputSettings,
     "Graph": GraphSettings,
+    "Crawl formats": CrawlSettings,
     "Rank": RunRankSettings,
     "Engine": EngineSettings,
 }
 
 
-class RunSettings(EngineSettings, RunRankSettings, GraphSettings, InputSettings, PlaceSettings):
+class RunSettings(EngineSettings, RunRankSettings, CrawlSettings, GraphSettings, InputSettings, PlaceSettings):
     """Every setting."""
 
     def of(self, group: type[Settings]) -> dict[str, Any]:

@@ -41,6 +41,14 @@ class Store:
     def move(self, name: str, to: "Store") -> None:
         Path(self.path(name)).replace(to.path(name))
 
+    def copy(self, name: str, to: "Store") -> None:
+        with self.reading(name) as original, to.writing(name) as copy:
+            shutil.copyfileobj(original, copy)
+
+    def lines(self, name: str) -> Iterator[bytes]:
+        with Path(self.path(name)).open("rb") as file:
+            yield from file
+
     def flush(self, names: Sequence[str]) -> None:
         """Have these files, and the folder's list of them, survive a power cut."""
         for name in [*names, "."] if os.name == "posix" else []:

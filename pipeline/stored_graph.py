@@ -16,11 +16,15 @@ class StoredGraph:
 
     def save_block(self, block: Block) -> None:
         name = f"links-{block.first // BLOCK:05}.arrow"
-        self.store.save(name, offsets=block.offsets, sources=block.sources, weights=block.weights)
+        self.store.save(
+            name, offsets=block.offsets, sources=block.sources, weights=block.weights, evaporating=block.evaporating
+        )
 
     def block(self, index: int) -> Block:
         arrays = self.store.load(f"links-{index:05}.arrow")
-        return Block(index * BLOCK, arrays["offsets"], arrays["sources"], arrays.get("weights"))
+        return Block(
+            index * BLOCK, arrays["offsets"], arrays["sources"], arrays.get("weights"), arrays.get("evaporating")
+        )
 
     def blocks(self) -> list[Block]:
         return [self.block(index) for index in range(block_count(self.pages))]

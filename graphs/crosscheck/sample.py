@@ -13,6 +13,7 @@ import numpy as np
 from crawlrank.graphs.blocks import BLOCK, Block
 from crawlrank.graphs.kernel import Array
 from crawlrank.graphs.outflow import Outflow
+from crawlrank.graphs.rank.surfer import Stranded
 from crawlrank.graphs.structure.anatomy import Anatomy
 from crawlrank.graphs.tables import Ranked
 
@@ -34,6 +35,7 @@ class Sample:
     leaving_weight: Array
     entering_links: Array
     entering_flow: Array  # undamped, by the run's scores
+    stranded: Stranded  # likewise, of the whole graph
 
 
 def draw(blocks: Sequence[Block], outflow: Outflow, anatomy: Anatomy, ranked: Ranked) -> Sample:
@@ -73,7 +75,15 @@ def draw(blocks: Sequence[Block], outflow: Outflow, anatomy: Anatomy, ranked: Ra
             source = block.sources[at]
             entering_links[place] += len(at)
             entering_flow[place] += (ranked.scores.take(source) / total.take(source) * relative(block, at)).sum()
-    return Sample(pages, links, weights, out_degree, leaving_links, leaving_weight, entering_links, entering_flow)
+    stranded = Stranded(ranked.scores[total == 0].sum(), 0.0)
+    if outflow.evaporating is not None:
+        leaving_weight += outflow.evaporating[pages]
+        losing = np.flatnonzero(outflow.evaporating)
+        stranded = stranded._replace(
+            evaporated=(ranked.scores[losing] * outflow.evaporating[losing] / total[losing]).sum()
+        )
+    leaving, entering = (leaving_links, leaving_weight), (entering_links, entering_flow)
+    return Sample(pages, links, weights, out_degree, *leaving, *entering, stranded)
 
 
 def _candidates(blocks: Sequence[Block], anatomy: Anatomy, ranked: Ranked) -> list[int]:

@@ -39,7 +39,7 @@ def judge(sample: Sample, anatomy: Anatomy, scores: Array, surfer: Surfer, error
 
     whole_components = _check_structure(piece, sample, anatomy, fail)
     ours = scores[sample.pages]
-    theirs, their_bound = _scores(piece, sample, scores[anatomy.out_degree == 0].sum(), surfer, error_bound)
+    theirs, their_bound = _scores(piece, sample, surfer, error_bound)
     errors = np.abs(ours - theirs * ours.sum())
     difference, allowed = float(errors.sum()), 2 * (error_bound + their_bound) + 1e-12
     if not difference <= allowed:
@@ -49,9 +49,7 @@ def judge(sample: Sample, anatomy: Anatomy, scores: Array, surfer: Surfer, error
     return Verdict(True, len(ours), len(ours) == len(scores), float(ours.sum()), difference, allowed, whole_components)
 
 
-def _scores(
-    piece: nx.DiGraph, sample: Sample, dangling_mass: float, surfer: Surfer, error_bound: float
-) -> tuple[Array, float]:
+def _scores(piece: nx.DiGraph, sample: Sample, surfer: Surfer, error_bound: float) -> tuple[Array, float]:
     """The sample's scores by NetworkX, scaled to total 1, and the L1 error that it may leave in them.
 
     The rest of the graph becomes one sink. What the sample gets from it, and by jumps, is the
@@ -61,7 +59,7 @@ def _scores(
     arriving = damping * sample.entering_flow
     for first in np.unique(sample.pages // BLOCK) * BLOCK:
         places = slice(*np.searchsorted(sample.pages, (first, first + BLOCK)))
-        arriving[places] += surfer.jump(dangling_mass, slice(first, first + BLOCK))[sample.pages[places] - first]
+        arriving[places] += surfer.jump(sample.stranded, slice(first, first + BLOCK))[sample.pages[places] - first]
     if not arriving.any():
         return arriving, 0.0
     sink = size

@@ -26,6 +26,7 @@ class Layout(NamedTuple):
     sources: Array
     weights: Array | None  # relative, as are all weights here
     out_weight: Array  # by row
+    evaporating: Array | None  # by row
     rows: Array  # by slot
     self_weight: Array  # by slot
     slice_ends: Array
@@ -61,12 +62,15 @@ def lay_out(block: Block, outflow: Outflow, allocate: Allocate = np.empty) -> La
     links, places = (block.offsets, block.sources, weights, block.first), (rows, slot_of, starts, strides)
     _place(*links, *places, self_weight, inner_slots, inner_weights, *outside)
     by_source = stable_order(outside[0], allocate)
-    outer_links = [
+    outer_links: list[Weights] = [
         None if column is None else np.take(column, by_source, out=allocate(outer, column.dtype), mode="clip")
         for column in outside
     ]
+    evaporating = None if outflow.evaporating is None else outflow.evaporating[block.pages]
     slices = ends, is_one_row, inner_slots, inner_weights
-    return Layout(block.offsets, block.sources, weights, out_weight, rows, self_weight, *slices, *outer_links)  # type: ignore[arg-type]
+    return Layout(
+        block.offsets, block.sources, weights, out_weight, evaporating, rows, self_weight, *slices, *outer_links
+    )
 
 
 @kernel

@@ -13,6 +13,7 @@ from typing import NamedTuple
 from crawlrank.graphs.errors import ConvergenceError
 from crawlrank.graphs.rank.anderson import Anderson
 from crawlrank.graphs.rank.bound import check_reachable, error_bound, steps_needed
+from crawlrank.graphs.rank.surfer import Stranded
 from crawlrank.graphs.rank.team import Member, Team
 from crawlrank.graphs.settings import RankSettings
 
@@ -47,11 +48,11 @@ def solve(team: Team, settings: RankSettings, watch: Callable[[Iteration], None]
     if settings.iterations is None:
         check_reachable(settings.tol, damping, team.links)
 
-    (dangling_mass,) = team.all(Member.start)
-    if settings.method == "accelerated" and settings.iterations is None and min(needed, cap) > 1:
-        dangling_mass = _accelerate(team, dangling_mass, settings, min(needed, cap - 1), log)
+    stranded = Stranded(*team.all(Member.start))
+    if settings.method == "accelerated" and min(needed, cap) > 1:
+        stranded = _accelerate(team, stranded, settings, min(needed, cap - 1), log)
     while True:
-        change, _ = team.all(Member.pull, dangling_mass)
+        change, _ = team.all(Member.pull, stranded)
         log.add(change)
         bound, spent = error_bound(change, damping, team.links), len(log.iterations) == cap
         if spent if settings.iterations else bound <= settings.tol:
@@ -61,30 +62,30 @@ def solve(team: Team, settings: RankSettings, watch: Callable[[Iteration], None]
                 f"no convergence in {cap:,} iterations: the error bound is {bound:.2e}, and tol is {settings.tol:g}. "
                 "Raise max_iterations or tol"
             )
-        (dangling_mass,) = team.all(Member.spread, 1.0)
+        stranded = Stranded(*team.all(Member.spread, 1.0))
 
 
-def _accelerate(team: Team, dangling_mass: float, settings: RankSettings, most: int, log: _Log) -> float:
-    """Publish scores that one plain step is likely to prove, and return their mass on dangling pages."""
+def _accelerate(team: Team, stranded: Stranded, settings: RankSettings, most: int, log: _Log) -> Stranded:
+    """Publish scores that one plain step is likely to prove, and return what is stranded of them."""
     damping, anderson = settings.damping, Anderson()
     best, best_round = math.inf, 0
     patience = 10 + math.log(0.5) / math.log(damping)  # plain steps would halve the residual in this time
     (returning,) = team.all(Member.begin_rounds)
     while True:
-        residual, mass, square, *products = team.all(Member.sweep, dangling_mass, anderson.newest)
+        residual, mass, square, *products = team.all(Member.sweep, stranded, anderson.newest)
         # What jumps in equals what leaves, which gives the mass of the dangling pages without visiting them.
-        residual /= max(mass, damping * mass + 1 - damping + damping * dangling_mass)
+        residual /= max(mass, damping * mass + 1 - damping + damping * sum(stranded))
         log.add(residual)
         shares = anderson.shares(residual, square, products)
         team.all(Member.mix, shares, anderson.newest)
         if not team.surfer.jumps_alike:
             # Where both jumps land alike, a wrong dangling mass only scales the answer. Here it must be solved for.
-            _, arriving = team.all(Member.pull, 0.0, True)
-            dangling_mass = arriving / (1 - damping * returning)
+            _, arriving = team.all(Member.pull, stranded._replace(dangling=0.0), True)
+            stranded = stranded._replace(dangling=arriving / (1 - damping * returning))
         if residual < best:
             best, best_round = residual, anderson.rounds
         close = error_bound(residual, damping, team.links) <= settings.tol
         if close or anderson.rounds >= min(most, best_round + patience):
             break
-    (total,) = team.all(Member.end_rounds, dangling_mass)
-    return team.all(Member.spread, 1 / total)[0]
+    (total,) = team.all(Member.end_rounds, stranded)
+    return Stranded(*team.all(Member.spread, 1 / total))

@@ -28,6 +28,13 @@ class Seeds(NamedTuple):
         return cls(distinct, totals / math.fsum(totals))
 
 
+class Stranded(NamedTuple):
+    """The mass that has no link to follow."""
+
+    dangling: float
+    evaporated: float  # on nofollow links; it always teleports
+
+
 @dataclass(frozen=True)
 class Surfer:
     """The teleport and dangling distributions, over `pages` pages. `None` stands for the uniform one."""
@@ -54,9 +61,9 @@ class Surfer:
         shares[seeds.pages[inside] - pages.start] = seeds.shares[inside]
         return shares
 
-    def jump(self, dangling_mass: float, pages: slice) -> Array:
+    def jump(self, mass: Stranded, pages: slice) -> Array:
         """The mass that reaches a run of pages other than by a link."""
-        teleported, stranded = 1 - self.damping, self.damping * dangling_mass
+        teleported, stranded = 1 - self.damping + self.damping * mass.evaporated, self.damping * mass.dangling
         if self.jumps_alike:
             return (teleported + stranded) * self.shares(self.teleport, pages)
         return teleported * self.shares(self.teleport, pages) + stranded * self.shares(self.dangling, pages)

@@ -15,7 +15,7 @@ from crawlrank.graphs.kernel import Array
 from crawlrank.graphs.rank import step, sweep
 from crawlrank.graphs.rank.anderson import DEPTH
 from crawlrank.graphs.rank.layout import Layout
-from crawlrank.graphs.rank.surfer import Surfer
+from crawlrank.graphs.rank.surfer import Stranded, Surfer
 from crawlrank.graphs.threads import Map
 
 Sums = tuple[float, ...]
@@ -30,18 +30,24 @@ class Member:
         self.own_flow = shared_flow[self.pages]
 
     def start(self) -> Sums:
-        """Publish the teleport distribution. Return its mass on dangling pages."""
+        """Publish the teleport distribution. Return what is `Stranded` of it."""
         self.scores = self.surfer.shares(self.surfer.teleport, self.pages)
         return self.spread(1.0)
 
     def spread(self, factor: float) -> Sums:
-        """Scale the scores and publish them. Return their mass on dangling pages."""
-        return (step.spread(self.scores, factor, self.layout.out_weight, self.own_flow),)
+        """Scale the scores and publish them. Return what is `Stranded` of them."""
+        dangling, evaporating = (
+            step.spread(self.scores, factor, self.layout.out_weight, self.own_flow),
+            self.layout.evaporating,
+        )
+        return dangling, 0.0 if evaporating is None else math.fsum(
+            (self.own_flow * evaporating)[evaporating > 0].tolist()
+        )
 
-    def pull(self, dangling_mass: float, only_dangling: bool = False) -> Sums:
+    def pull(self, stranded: Stranded, only_dangling: bool = False) -> Sums:
         """Make the plain step. Return the L1 change and the new mass."""
         links = self.layout.offsets, self.layout.sources, self.layout.weights, self.layout.out_weight
-        jump = self.surfer.jump(dangling_mass, self.pages)
+        jump = self.surfer.jump(stranded, self.pages)
         return step.pull(*links, self.shared_flow, jump, self.surfer.damping, only_dangling, self.scores)
 
     def begin_rounds(self) -> Sums:
@@ -52,32 +58,33 @@ class Member:
         self.out_weight = out_weight.astype(np.float32)
         self.flow = np.append(self.own_flow.take(layout.rows), 0.0)
         self.history = np.zeros((2, DEPTH, slots), np.float32)
-        self.jump_mass = math.nan
+        self.jump_mass: Stranded | None = None
         if self.surfer.jumps_alike:
             return (0.0,)
         return (self.surfer.shares(self.surfer.dangling, self.pages)[layout.out_weight == 0].sum(),)
 
-    def sweep(self, dangling_mass: float, newest: int) -> Sums:
+    def sweep(self, stranded: Stranded, newest: int) -> Sums:
         """Make an accelerated round. Return the sums of `sweep.sweep`."""
         layout = self.layout
-        if dangling_mass != self.jump_mass:
-            jump = self.surfer.jump(dangling_mass, self.pages).take(layout.rows)
-            self.jump, self.jump_mass = jump[:1].copy() if (jump == jump[:1]).all() else jump, dangling_mass
+        if stranded != self.jump_mass:
+            jump = self.surfer.jump(stranded, self.pages).take(layout.rows)
+            self.jump, self.jump_mass = jump[:1].copy() if (jump == jump[:1]).all() else jump, stranded
         inner = layout.slice_ends, layout.slice_is_one_row, layout.inner_slots, layout.inner_weights
         outer = layout.outer_sources, layout.outer_slots, layout.outer_weights
         system = self.shared_flow, self.jump, self.gain, self.surfer.damping
-        return sweep.sweep(*inner, *outer, *system, self.flow, self.out_weight, self.history, newest)
+        arguments = *inner, *outer, *system, self.flow, self.out_weight, self.history, newest
+        return sweep.sweep(*arguments)
 
     def mix(self, shares: Array, coming: int) -> Sums:
         """Publish the mixed round."""
         sweep.mix(self.flow, self.history[0], shares, coming, self.layout.rows, self.own_flow)
         return ()
 
-    def end_rounds(self, dangling_mass: float) -> Sums:
+    def end_rounds(self, stranded: Stranded) -> Sums:
         """Turn the published flow into scores, dangling pages included. Return their mass."""
         del self.out_weight, self.gain, self.flow, self.history, self.jump
         np.multiply(self.own_flow, self.layout.out_weight, out=self.scores)
-        self.pull(dangling_mass, only_dangling=True)
+        self.pull(stranded, only_dangling=True)
         return (self.scores.sum(),)
 
 

@@ -10,8 +10,8 @@ from typing import NamedTuple
 import numpy as np
 
 from crawlrank.graphs.blocks import Block
-from crawlrank.graphs.kernel import Allocate
-from crawlrank.graphs.rank.surfer import Seeds
+from crawlrank.graphs.kernel import Allocate, Array
+from crawlrank.graphs.rank.surfer import Surfer
 from crawlrank.graphs.structure.adjacency import Adjacency
 from crawlrank.graphs.structure.anatomy import Anatomy
 from crawlrank.graphs.structure.period import jump_period
@@ -25,19 +25,23 @@ class Undamped(NamedTuple):
 
 
 def undamped(
-    blocks: Sequence[Block], anatomy: Anatomy, landing: Seeds | None, allocate: Allocate = np.empty
+    blocks: Sequence[Block], anatomy: Anatomy, surfer: Surfer, evaporating: Array | None, allocate: Allocate = np.empty
 ) -> Undamped:
-    """The verdict when dangling pages jump to `landing`, or to every page."""
-    periods = anatomy.period[anatomy.closed]
-    if landing is None:
-        if not len(periods):
-            periods = np.array([1])  # a dangling page can jump to itself
-    else:
+    """`evaporating` is by page. A page where it is not 0 teleports, so its component is no trap here."""
+    teleports = np.zeros(len(anatomy.component), bool) if evaporating is None else evaporating > 0
+    dangling = (anatomy.out_degree == 0) & ~teleports
+    traps = anatomy.closed & ~np.isin(anatomy.number, anatomy.component[teleports])
+    periods, landing = anatomy.period[traps], surfer.teleport if teleports.any() else surfer.dangling
+    if landing is not None:
         outward = Adjacency.inward(blocks, allocate).reversed(anatomy.out_degree, allocate)
         reached = np.zeros(len(anatomy.component), np.int32)
         reached[landing.pages] = 1
         outward.relabel_reachable(reached, reached == 1, 0, 1)
-        if not reached[anatomy.first_page[anatomy.closed]].any():
-            periods = np.append(periods, jump_period(outward, reached, landing.pages, anatomy.out_degree == 0))
+        if surfer.dangling is None and reached[dangling].any():
+            landing = None
+        elif not reached[anatomy.first_page[traps]].any():
+            periods = np.append(periods, jump_period(outward, reached, landing.pages, dangling | teleports))
+    if landing is None and not len(periods):
+        periods = np.array([1])  # a page that jumps to all pages can jump to itself
     periodic = int(np.count_nonzero(periods > 1))
     return Undamped(len(periods) == 1, periodic == 0, len(periods), periodic)

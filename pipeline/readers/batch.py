@@ -1,7 +1,7 @@
 """What every reader yields, and how a file is cut into tasks."""
 
 from collections import Counter
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from dataclasses import dataclass, field
 from typing import Any, NamedTuple, Protocol
 
@@ -18,16 +18,21 @@ NO_ROWS = Rows(pa.nulls(0, pa.int64()), pa.nulls(0, pa.int64()))
 
 class BadRow(NamedTuple):
     place: int  # its line, row or record, from 1 at the start of the batch
-    message: str
-    fatal: bool = False  # reading cannot go on past it
+    problem: str
+    text: str = ""
+    fatal: bool = False  # it may not be skipped
 
 
 @dataclass
 class Batch:
     rows: Rows = NO_ROWS
     pages: pa.Array | None = None  # that exist whether or not they have links
+    aliases: pa.Array | None = None  # the names by which results know those pages
+    kinds: Array | None = None  # of a crawler's rows; see `graphs.crawl`
+    times: Array | None = None  # of the captures among them
+    digests: Array | None = None
     left_out: Counter[str] = field(default_factory=Counter)
-    bad: Iterator[BadRow] = field(default_factory=lambda: iter(()))
+    bad: Iterable[BadRow] = ()  # in order
     span: int = 0  # the lines, rows or records that it covers
 
 
@@ -35,6 +40,14 @@ class Piece(Protocol):
     """One task's part of a file."""
 
     def batches(self) -> Iterator[Batch]: ...
+
+
+class Declared(NamedTuple):
+    """What a file's own header says of its graph."""
+
+    symmetric: bool = False
+    nodes: int | None = None
+    rows: int | None = None
 
 
 @dataclass(frozen=True)
@@ -46,6 +59,7 @@ class Plan:
     before: int = 0  # units before the first piece
     facts: dict[str, Any] = field(default_factory=dict)  # how it is read, for the summary
     notes: Sequence[str] = ()
+    declared: Declared = field(default_factory=Declared)
 
 
 class MustStream(Exception):
@@ -53,7 +67,7 @@ class MustStream(Exception):
 
 
 class Sieve:
-    """Sorts a batch's rows into used, left out for a reason, and bad. The first verdict on a row stands."""
+    """Sorts a table's rows into used, left out for a reason, and bad. Rows left out are never bad."""
 
     def __init__(self, count: int) -> None:
         self.open, self.faults = np.ones(count, bool), Faults()
@@ -63,21 +77,40 @@ class Sieve:
         self.left_out[reason] += int(np.count_nonzero(rows & self.open))
         self.open &= ~rows
 
-    def finish(self) -> tuple[Array | None, Array]:
-        """The rows to use, or None for all, and the bad ones."""
-        bad = self.faults.rows()
-        bad = bad[self.open[bad]]
-        self.open[bad] = False
-        return None if self.open.all() else np.flatnonzero(self.open), bad
+    def bad(self) -> Array:
+        faulty = self.faults.rows()
+        return faulty[self.open[faulty]]
+
+    def used(self) -> Array:
+        used = self.open.copy()
+        used[self.bad()] = False
+        return used
+
+    def rows(self, rows: Rows) -> Rows:
+        return rows if (used := self.used()).all() else rows.at(np.flatnonzero(used))
+
+    def column(self, column: pa.Array) -> pa.Array:
+        return column if (used := self.used()).all() else column.filter(to_arrow(used))
 
 
-def sieved(batch: Batch, sieve: Sieve, places: Any, span: int) -> Batch:
-    """A batch that has one link or one page for each row, less the rows that the sieve holds back."""
-    kept, bad = sieve.finish()
-    if kept is not None and batch.pages is None:
-        batch.rows = batch.rows.at(kept)
-    elif kept is not None and batch.pages is not None:
-        batch.pages = batch.pages.take(to_arrow(kept))
-    batch.bad = (BadRow(int(place), sieve.faults.message(row)) for row, place in zip(bad, places(bad), strict=True))
-    batch.left_out, batch.span = sieve.left_out, span
+class Meaning(Protocol):
+    """What a table's rows stand for, whatever kind of file holds the table."""
+
+    @property
+    def columns(self) -> list[int]:
+        """Those that it reads, the ones that hold names first."""
+
+    def batch(self, cells: dict[int, pa.Array], sieve: Sieve) -> Batch:
+        """Enter each row's verdict in the sieve, and return the rows that pass."""
+
+
+def interpreted(
+    meaning: Meaning, cells: dict[int, pa.Array], sieve: Sieve, span: int, locate: Callable[[int], tuple[int, str]]
+) -> Batch:
+    """`locate` gives a bad row's place and its text."""
+    batch = meaning.batch(cells, sieve)
+    located = ((*locate(row), row) for row in sieve.bad().tolist())
+    batch.bad = (BadRow(place, sieve.faults.message(row), text) for place, text, row in located)
+    batch.left_out += sieve.left_out
+    batch.span = span
     return batch

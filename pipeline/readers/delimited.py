@@ -1,8 +1,7 @@
-"""Pieces of a delimited text file: byte ranges of a plain one, or the whole of a compressed one."""
+"""Pieces of a delimited text table, and the rows in them that are not links."""
 
 from collections.abc import Iterator
 from dataclasses import dataclass
-from typing import Protocol
 
 import numpy as np
 import pyarrow as pa
@@ -10,106 +9,72 @@ import pyarrow.compute as pc
 
 from crawlrank.graphs.columns import text_buffers, texts, to_arrow, to_numpy
 from crawlrank.graphs.kernel import Array
-from crawlrank.pipeline.readers import streams
-from crawlrank.pipeline.readers.batch import BadRow, Batch, MustStream, Sieve, sieved
+from crawlrank.pipeline.readers.batch import Batch, Meaning, Sieve, interpreted
+from crawlrank.pipeline.readers.head import REMARK
 from crawlrank.pipeline.readers.headings import has_known_pair
+from crawlrank.pipeline.readers.lines import Text, undecodable
 from crawlrank.pipeline.readers.records import Records, parse
 from crawlrank.pipeline.readers.sniff import Table
-from crawlrank.pipeline.readers.tidy import SWALLOWING, UNCLOSED
-
-TOO_LONG = f"the row is longer than {streams.MAX_LINE >> 20} MiB, which is the limit"
-
-
-class Meaning(Protocol):
-    """What a table's rows stand for."""
-
-    @property
-    def columns(self) -> list[int]:
-        """Those that it reads, the ones that hold names first."""
-
-    def batch(self, cells: dict[int, pa.Array], sieve: Sieve) -> Batch: ...
+from crawlrank.pipeline.readers.tidy import QUOTE, SWALLOWING, UNCLOSED
 
 
 @dataclass(frozen=True)
 class TextPiece:
+    text: Text
     table: Table
     meaning: Meaning
-    bytes: tuple[int, int] | None  # None for all of the table
 
     def batches(self) -> Iterator[Batch]:
-        try:
-            for records in self.records():
-                sieve = sift(self.table, records, self.meaning.columns)
-                yield sieved(self.meaning.batch(records.cells, sieve), sieve, records.lines, records.line_count)
-        except streams.Unreadable as fault:
-            yield Batch(bad=iter([BadRow(fault.line, fault.message, fatal=True)]))
+        return self.text.batches(self._read)
 
-    def records(self) -> Iterator[Records]:
-        table, columns = self.table, [0, *self.meaning.columns]
-        if self.bytes is not None:
-            text = streams.line_range(table.file, *self.bytes, table.start)
-            records = parse(text, table.dialect, columns, final=self.bytes[1] >= table.file.size)
-            if records.size < len(text):
-                raise MustStream
-            yield records
-            return
-        rest, skip = b"", table.start
-        for block in streams.text_blocks(table.file, table.encoding, streams.CHUNK):
-            text, skip = rest + block[skip:], max(skip - len(block), 0)
-            records = parse(text, table.dialect, columns, final=False)
-            yield records
-            rest = text[records.size :]
-            if len(rest) > streams.MAX_LINE + streams.CHUNK or (len(rest) > streams.MAX_LINE and b"\n" not in rest):
-                raise streams.Unreadable(TOO_LONG, 1)
-        if rest:
-            yield parse(rest, table.dialect, columns, final=True)
+    def _read(self, text: bytes, final: bool) -> tuple[Batch, int]:
+        records = parse(text, self.table.dialect, [0, *self.meaning.columns], final)
+        sieve = Sieve(len(records))
+        if len(records):
+            _set_aside(self.table, records, self.meaning.columns, sieve)
+            _fault(self.table, records, sieve)
+        return interpreted(self.meaning, records.cells, sieve, records.line_count, records.locate), records.size
 
 
 def text_pieces(table: Table, meaning: Meaning, split: bool) -> list[TextPiece]:
-    file = table.file
-    if not split or table.encoding != "utf-8" or file.size <= streams.CHUNK or streams.codec(file):
-        return [TextPiece(table, meaning, None)]
-    starts = range(table.start, file.size, streams.CHUNK)
-    return [TextPiece(table, meaning, (start, min(start + streams.CHUNK, file.size))) for start in starts]
+    return [TextPiece(text, table, meaning) for text in Text(table.file, table.encoding, table.start).cut(split)]
 
 
-def sift(table: Table, records: Records, columns: list[int]) -> Sieve:
-    """Set aside comments and repeated headers, and fault rows of the wrong shape."""
-    sieve, dialect, tidied, first = Sieve(len(records)), table.dialect, records.tidied, records.cells[0]
-    if not len(records):
-        return sieve
-    typed = table.kinds[0] in ("number", "URL")
+def _set_aside(table: Table, records: Records, columns: list[int], sieve: Sieve) -> None:
+    """Comments, where they cannot be data; and repeated headers."""
+    first, width = records.cells[0], table.dialect.width
     marked = _starts_with(first, b"#%")
-    if marked.any() and (typed or tidied is not None):
-        if tidied is not None and not typed:
-            remark = to_numpy(pc.match_substring_regex(first, r"^[#%]([\s#%]|$)"))
-            marked &= (tidied.filled <= max(columns)) & (tidied.filled < 2) | (
-                remark & (tidied.fields != dialect.width)
-            )
-        if dialect.width > 1 or typed:
-            sieve.leave_out(marked, "comment")
-    headings = table.headings
-    if headings and (has_known_pair(headings) or table.kinds[columns[0]] != "word"):
-        again = [to_numpy(pc.equal(records.cells[column], texts([headings[column]])[0])) for column in columns[:2]]
-        sieve.leave_out(np.all(again, axis=0), "repeated_header")
-    if tidied is None:
-        return sieve
-
-    if dialect.quotes is not None or dialect.separator in ",;":
+    if marked.any() and table.kinds[0] not in ("number", "URL"):
+        shape = records.shape
+        marked &= np.frombuffer(records.text, np.uint8)[shape.starts] != QUOTE
+        remark = marked & to_numpy(pc.match_substring_regex(first, REMARK))
+        if table.dialect.separator != " ":
+            remark &= to_numpy(pc.utf8_length(first)) > 1
+        marked = (marked & (shape.filled < min(width, 2))) | (remark & ((shape.fields != width) | (width == 1)))
         sieve.faults.add(
-            tidied.quoting == UNCLOSED, "a quote opens and is not closed. If quotes are text, give --no-quotes"
+            remark, "{} could start a comment or be a page's name. Delete the line, or quote the name", first
         )
+    sieve.leave_out(marked, "comment")
+    if table.headings and (has_known_pair(table.headings) or table.kinds[columns[0]] != "word"):
+        again = [pc.equal(records.cells[column], texts([table.headings[column]])[0]) for column in columns[:2]]
+        sieve.leave_out(np.all([to_numpy(mask) for mask in again], axis=0), "repeated_header")
+
+
+def _fault(table: Table, records: Records, sieve: Sieve) -> None:
+    if records.is_regular:
+        return
+    dialect, shape, faults = table.dialect, records.shape, sieve.faults
+    garbled = np.zeros(len(records), bool)
+    garbled[np.searchsorted(shape.starts, records.undecodable, side="right") - 1] = True
+    faults.add(garbled, undecodable(table.encoding))
+    if dialect.quotes is not None or dialect.separator in ",;":
+        faults.add(shape.quoting == UNCLOSED, "a quote opens and is not closed. If quotes are text, give --no-quotes")
     if dialect.quotes is None:
         message = "a quoted field runs over what look like further rows. Give --no-quotes if they are, or else --quotes"
-        sieve.faults.add(tidied.quoting == SWALLOWING, message)
-    # An extra field may be half of a name that holds the separator. Tabs and numbers cannot be split like that.
-    harmless = headings is None and (dialect.separator == "\t" or [table.kinds[c] for c in columns] == ["number"] * 2)
-    if not harmless and (long := tidied.filled > dialect.width).any():
-        message = (
-            f"the row has {{}} fields, and the table has {dialect.width}. A name that holds the separator needs quotes"
-        )
-        sieve.faults.add(long, message, to_arrow(tidied.filled))
-    return sieve
+        faults.add(shape.quoting == SWALLOWING, message)
+    if not table.may_be_ragged:
+        message = f"the row has {{}} fields, not {dialect.width}. A name that holds the separator needs quotes"
+        faults.add(shape.filled > dialect.width, message, to_arrow(shape.filled))
 
 
 def _starts_with(column: pa.Array, marks: bytes) -> Array:

@@ -1,22 +1,17 @@
 """Tables with a link in each row."""
 
-from collections.abc import Sequence
+import re
 from dataclasses import dataclass
-from typing import Any
 
 import pyarrow as pa
 import pyarrow.compute as pc
 
+from crawlrank.graphs.columns import to_numpy
 from crawlrank.graphs.errors import shown
-from crawlrank.graphs.rows import checked_rows
-from crawlrank.pipeline.readers.batch import Batch, Plan, Sieve
-from crawlrank.pipeline.readers.delimited import text_pieces
-from crawlrank.pipeline.readers.headings import LinkColumns, choose
+from crawlrank.graphs.rows import Faults, checked_rows
+from crawlrank.pipeline.readers.batch import Batch, Sieve
+from crawlrank.pipeline.readers.headings import LinkColumns, plain
 from crawlrank.pipeline.readers.sniff import Table
-from crawlrank.pipeline.settings import SEPARATORS, InputSettings
-
-# 0,5 and 1,25, but not 1,250, which may be a thousand times more.
-_DECIMAL_COMMA = r"^(0|\d{4,}),(\d+)$|^(\d+),(\d{1,2}|\d{4,}|\d+[eE][+-]?\d+)$"
 
 
 @dataclass(frozen=True)
@@ -31,29 +26,43 @@ class LinkRows:
     def batch(self, cells: dict[int, pa.Array], sieve: Sieve) -> Batch:
         weights = None if self.link.weight is None else cells[self.link.weight]
         if weights is not None and self.decimal_commas:
-            weights = pc.replace_substring_regex(weights, _DECIMAL_COMMA, r"\1\3.\2\4")
-        return Batch(checked_rows(cells[self.link.source], cells[self.link.target], weights, sieve.faults))
+            weights = with_decimal_points(weights, sieve.faults)
+        return Batch(sieve.rows(checked_rows(cells[self.link.source], cells[self.link.target], weights, sieve.faults)))
 
 
-def column_facts(link: LinkColumns, headings: Sequence[str] | None) -> dict[str, Any]:
-    return {"header": headings is not None, "columns": link.described(headings)}
+def with_decimal_points(numbers: pa.Array, faults: Faults) -> pa.Array:
+    """Where commas may be decimal, 0,5 is a half; but 1,250 may be a thousand times more, and then so may 1.250."""
+    if not pc.any(pc.match_substring(numbers, ",")).as_py():
+        return numbers
+    unclear = to_numpy(pc.match_substring_regex(numbers, r"^[1-9]\d{0,2}[.,]\d{3}$"))
+    faults.add(
+        unclear, "the weight {} has either decimals or a thousands separator. Save weights with a point only", numbers
+    )
+    return pc.replace_substring_regex(numbers, r"^(-?\d*),(\d+(?:[eE][+-]?\d+)?)$", r"\1.\2")
 
 
-def plan_edge_table(table: Table, settings: InputSettings, split: bool) -> Plan:
-    if table.headings is None and set(table.kinds) == {"nothing"} and table.start >= table.file.size:
-        return Plan(table.file, "csv", [])
-    link, separator = choose(table.file, table.headings, table.kinds, settings), table.dialect.separator
-    notes = [f"the line {shown(line)} was read as a title" for line in table.preamble if line.strip()[0] not in "#%"][
-        :3
+def remarks(table: Table, link: LinkColumns, weight_given: bool) -> list[str]:
+    """What the user may not expect of how the table is read."""
+    notes, headings = [], table.headings
+    unused = [
+        column for column, kind in enumerate(table.kinds) if column not in link and kind not in ("nothing", "sign")
     ]
-    unused = [c + 1 for c, kind in enumerate(table.kinds) if c not in link and kind != "nothing"]
-    if table.headings is None and unused and settings.weight is None:
-        numeric = next((c for c in unused if table.kinds[c - 1] == "number"), unused[0])
+    numeric = [column for column in unused if table.kinds[column] == "number"]
+    if headings is None and unused and not weight_given:
+        column = (numeric or unused)[0] + 1
         notes.append(
             f"there is no header, so columns {link.source + 1} and {link.target + 1} are the link and the rest are "
-            f"ignored. To weigh links by column {numeric}, give --weight {numeric}"
+            f"ignored. To weigh links by column {column}, give --weight {column}"
         )
-    facts: dict[str, Any] = {"separator": next(name for name, sign in SEPARATORS.items() if sign == separator)}
-    facts |= column_facts(link, table.headings) | {"position": list(link)}
-    pieces = text_pieces(table, LinkRows(link, separator == ";"), split)
-    return Plan(table.file, "csv", pieces, before=table.lines_before, facts=facts, notes=notes)
+    for column in numeric if headings and link.weight is None and not weight_given else []:
+        if headings and re.search("weight|count|freq|clicks|^[nw]$", plain(headings[column])):
+            notes.append(
+                f"the column {shown(headings[column])} is ignored. To weigh links by it, name it with --weight"
+            )
+    names = [row[column] for row in table.sample for column in link[:2] if column is not None and column < len(row)]
+    odd = [name for name in names if not re.fullmatch(r"-?\d+", name)]
+    if odd and 2 * len(odd) <= len(names) and any(re.fullmatch(r"\d+(\.0|\s+#.*)", name) for name in odd):
+        notes.append(
+            f"names are taken literally, so {shown(odd[0])} is a page apart from any that is named by a number"
+        )
+    return notes

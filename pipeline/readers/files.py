@@ -1,19 +1,27 @@
 """From what the user named (files, folders, globs and URLs) to a list of files."""
 
 import os
-from collections.abc import Callable, Sequence
+import sys
+import zipfile
+from collections.abc import Callable, Iterator, Sequence
+from contextlib import contextmanager, nullcontext, suppress
 from dataclasses import dataclass
 from pathlib import Path, PurePosixPath
 from typing import Any
 
 import fsspec
+import xxhash
 from fsspec.implementations.local import LocalFileSystem
 
 from crawlrank.graphs.errors import InputError, suggestion
 from crawlrank.pipeline.redact import redacted
+from crawlrank.pipeline.run_folder import is_result
+from crawlrank.pipeline.store import Store
 
 _CHECKSUMS = {".crc", ".md5", ".sha1", ".sha256", ".sha512", ".md5sum", ".sha256sum"}
-_SIDE_FILES = {"md5sums", "sha1sums", "sha256sums", "sha512sums", "checksums", "thumbs.db", "desktop.ini"}
+_SIDE_FILES = {"md5sums", "sha1sums", "sha256sums", "sha512sums", "checksums", "readme", "license", "licence"}
+_SIDE_FILES |= {"thumbs.db", "desktop.ini"}
+PIPE = -1  # the size of what can be read only once
 
 
 @dataclass(frozen=True)
@@ -22,21 +30,43 @@ class InputFile:
     name: str  # for messages and the summary; it holds no credentials
     size: int
     version: str  # changes whenever the content may have
+    member: str | None = None  # of the zip archive at `url`
+    is_sheet: bool = False  # a workbook's sheet, saved as text
 
-    def open(self) -> Any:
+    @contextmanager
+    def open(self) -> Iterator[Any]:
         filesystem, path = _located(self.url)
-        return filesystem.open(path, "rb")
+        with filesystem.open(path, "rb") as raw:
+            if self.member is None:
+                yield raw
+            else:
+                with zipfile.ZipFile(raw) as archive, archive.open(self.member) as member:
+                    yield member
+
+    def saved(self, spool: Store) -> "InputFile":
+        """A copy of a pipe's content, or else the file itself."""
+        if self.size != PIPE:
+            return self
+        digest, size, name = xxhash.xxh3_128(), 0, f"pipe-{xxhash.xxh3_64_hexdigest(self.url.encode())}"
+        with (
+            nullcontext(sys.stdin.buffer) if self.url == "-" else Path(self.url).open("rb") as pipe,
+            spool.writing(name) as copy,
+        ):
+            while block := pipe.read(1 << 20):
+                digest.update(block)
+                size += copy.write(block)
+        return InputFile(spool.path(name), self.name, size, digest.hexdigest())
 
     def error(self, message: str, line: int | None = None) -> InputError:
         return InputError(f"{self.name}{'' if line is None else f', line {line}'}: {message}")
 
 
-def find_files(locations: Sequence[str], is_ours: Callable[[str], bool] = lambda _: False) -> list[InputFile]:
-    """Each file once, however often it is named. `is_ours` tells a run's own files from links in a folder."""
+def find_files(locations: Sequence[str], is_listed: Callable[[str], bool] = lambda _: False) -> list[InputFile]:
+    """Each file once, however often it is named. In folders, `is_listed` tells lists of pages from links."""
     files: dict[str, InputFile] = {}
     for location in locations:
         try:
-            found = _expand(location, is_ours)
+            found = _expand(location, is_listed)
         except InputError:
             raise
         except (OSError, ValueError, ImportError) as error:
@@ -59,13 +89,19 @@ def _located(url: str) -> tuple[Any, str]:
     return LocalFileSystem(), Path(url).expanduser().absolute().as_posix()
 
 
-def _expand(location: str, is_ours: Callable[[str], bool]) -> list[InputFile]:
+def _expand(location: str, is_listed: Callable[[str], bool]) -> list[InputFile]:
+    if location == "-" or (
+        not Path(location).is_file() and (Path(location).is_fifo() or Path(location).is_char_device())
+    ):
+        return [InputFile(location, "standard input" if location == "-" else location, PIPE, "")]
     filesystem, root = _located(location)
     if filesystem.isfile(root):
         return [_described(filesystem, root, location if "://" in location else root, location)]
     is_folder = filesystem.isdir(root)
     if not is_folder and not fsspec.core.has_magic(root):
-        filesystem.info(root) if "://" in location else None  # raises the reason, which may be a refused key
+        if "://" in location:
+            with suppress(FileNotFoundError):
+                filesystem.info(root)  # raises any other reason, such as a refused key
         parent = Path(root).parent
         hint = suggestion(Path(root).name, [entry.name for entry in parent.iterdir()]) if parent.is_dir() else ""
         raise InputError(f"{redacted(location)}: no such file or folder.{hint}")
@@ -79,7 +115,7 @@ def _expand(location: str, is_ours: Callable[[str], bool]) -> list[InputFile]:
         files = [_described(filesystem, path, path, name) for path, name in named.items()]
     else:
         files = [_described(filesystem, path, *[filesystem.unstrip_protocol(path)] * 2) for path in paths]
-    if not (files := [file for file in files if not is_ours(file.url)]):
+    if not (files := [file for file in files if not is_listed(file.url)]):
         raise InputError(
             f"{redacted(location)}: {'the folder holds no data files' if is_folder else 'no file matches'}"
         )
@@ -91,9 +127,13 @@ def _walk(filesystem: Any, path: str) -> list[str]:
     if not filesystem.isdir(path):
         return [path]
     entries = sorted(entry for entry in filesystem.ls(path, detail=False) if entry.rstrip("/") != path.rstrip("/"))
-    return [
-        file for entry in entries if not is_side_file(PurePosixPath(entry).name) for file in _walk(filesystem, entry)
+    names = [PurePosixPath(entry).name for entry in entries]
+    data = [
+        entry
+        for entry, name in zip(entries, names, strict=True)
+        if not is_side_file(name) and not is_result(name, names)
     ]
+    return [file for entry in data for file in _walk(filesystem, entry)]
 
 
 def _described(filesystem: Any, path: str, url: str, name: str) -> InputFile:

@@ -9,16 +9,19 @@ from typing import NamedTuple
 
 from crawlrank.pipeline.readers.files import InputFile
 from crawlrank.pipeline.readers.headings import has_known_pair
+from crawlrank.pipeline.readers.lines import MAX_LINE, TOO_LONG, Damaged, text_blocks, undecodable
 from crawlrank.pipeline.readers.records import Dialect, parse
-from crawlrank.pipeline.readers.streams import MAX_LINE, Unreadable, text_blocks, undecodable
 from crawlrank.pipeline.readers.tidy import tidy
 from crawlrank.pipeline.settings import SEPARATORS
 
-ROWS, MAX_COLUMNS = 200, 2_000
+ROWS, MAX_COLUMNS, MAX_PREAMBLE = 200, 2_000, 20_000
+REMARK = r"^[#%]([\s#%]|$)"  # marked as comments are, and not as names such as %C3%81 or #python are
 _BLOCK = 1 << 16
-_NUMBER = re.compile(r"[+-]?(\d+[.,]?\d*|\.\d+)([eE][+-]?\d+)?")
-_URL = re.compile(r"([a-zA-Z][a-zA-Z0-9+.-]*://|www\.|/)\S*")
-_REMARK = re.compile(rb"^[ \t]*[#%]", re.MULTILINE)
+_KINDS = {
+    "number": re.compile(r"[+-]?(\d+([.,]\d*)?|\.\d+)([eE][+-]?\d+)?"),
+    "URL": re.compile(r"([a-zA-Z][a-zA-Z0-9+.-]{0,20}://|www\.|/)\S*"),
+    "sign": re.compile("-+>|=>|→"),
+}
 
 
 class Row(NamedTuple):
@@ -27,46 +30,40 @@ class Row(NamedTuple):
     line: int
     start: int  # in bytes of UTF-8
     quoting: int
-
-    @property
-    def is_marked(self) -> bool:
-        return self.cells[0].startswith(("#", "%"))
+    is_marked: bool  # it starts with # or %, outside quotes
 
     @property
     def is_remark(self) -> bool:
-        """Marked as comments are, and not as names such as %C3%81 or #python are."""
-        return bool(re.match(r"[#%]([\s#%]|$)", self.cells[0]))
+        return self.is_marked and bool(re.match(REMARK, self.cells[0]))
 
 
 class Head(NamedTuple):
     text: bytes  # whole lines
     is_all: bool
 
-    def rows(self, file: InputFile, separator: str, quotes: bool) -> list[Row]:
+    def rows(self, separator: str, quotes: bool) -> list[Row]:
         text = self.text.removeprefix(codecs.BOM_UTF8)
         shape = tidy(text, separator, quotes, [0], self.is_all)
-        width = min(int(shape.filled.max(initial=1)), MAX_COLUMNS)
-        try:
-            records = parse(
-                text[: shape.size], Dialect(separator, quotes, width), list(range(width)), True, uneven=True
-            )
-        except Unreadable as fault:
-            raise file.error(fault.message, fault.line) from None
+        width = min(int(shape.filled.max(initial=1)), MAX_COLUMNS, max(2_000_000 // (len(shape.lines) + 1), 3))
+        records = parse(text[: shape.size], Dialect(separator, quotes, width), list(range(width)), True, uneven=True)
         rows, skipped = [], len(self.text) - len(text)
-        facts = zip(
-            *(array.tolist() for array in (shape.fields, shape.lines, shape.starts + skipped, shape.quoting)),
-            strict=True,
-        )
-        for *cells, fact in zip(*(column.to_pylist() for column in records.cells.values()), facts, strict=True):
+        for index, row in enumerate(zip(*(column.to_pylist() for column in records.cells.values()), strict=True)):
+            cells, start = list(row), int(shape.starts[index])
             while cells and not cells[-1]:
                 cells.pop()
             if cells:
-                rows.append(Row(cells, *fact))
+                marked = cells[0].startswith(("#", "%")) and text[start] != ord('"')
+                fields, line = min(int(shape.fields[index]), MAX_COLUMNS), int(shape.lines[index])
+                rows.append(Row(cells, fields, line, skipped + start, int(shape.quoting[index]), marked))
         return rows
 
 
 def kind(cell: str) -> str:
-    return "number" if _NUMBER.fullmatch(cell) else "URL" if _URL.fullmatch(cell) else "word"
+    return next((name for name, pattern in _KINDS.items() if pattern.fullmatch(cell[:500])), "word")
+
+
+def is_typed(cell: str) -> bool:
+    return kind(cell) in ("number", "URL")
 
 
 def column_kinds(rows: Sequence[Row], width: int) -> list[str]:
@@ -76,27 +73,41 @@ def column_kinds(rows: Sequence[Row], width: int) -> list[str]:
 
 
 def read_head(file: InputFile, encoding: str) -> Head:
-    """Any opening comments and blank lines, and about `ROWS` lines more."""
-    text, end, rows = bytearray(), 0, 0
-    with closing(text_blocks(file, encoding, _BLOCK)) as blocks:  # type: ignore[type-var]
-        for block in blocks:
-            if not text and (b"\0" in block[:512] or block.startswith((codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE))):
-                raise file.error(
-                    "it is an archive. Unpack it first" if block[257:262] == b"ustar" else undecodable("UTF-8"), 1
-                )
-            text += block
-            for line in bytes(text[end:]).splitlines(keepends=True)[:-1] if b"\n" in block or b"\r" in block else []:
-                end += len(line)
-                rows += (bool(line.strip(b' \t\r\n,;|"')) and not _REMARK.match(line)) or (
-                    rows > 0 and bool(line.strip())
-                )
-                if rows >= ROWS:
-                    return Head(bytes(text[:end]), False)
-            if len(text) > MAX_LINE + _BLOCK or (rows > 1 and end > 4 << 20):
-                if not rows:
-                    raise file.error(f"no row ends within {MAX_LINE >> 20} MiB, which is the limit for a line")
-                return Head(bytes(text[:end]), False)
+    """Any opening comments, and about `ROWS` lines more."""
+    text, end, rows, lines = bytearray(), 0, 0, 0
+    with closing(text_blocks(file, encoding, _BLOCK)) as blocks:
+        try:
+            for block in blocks:
+                if not text:
+                    _check_is_text(file, block, encoding)
+                text += block
+                for line in (
+                    bytes(text[end:]).splitlines(keepends=True)[:-1] if b"\n" in block or b"\r" in block else []
+                ):
+                    end, lines = end + len(line), lines + 1
+                    rows += bool(line.strip(b' \t\r\n,;|"')) and (
+                        rows > 0 or not line.lstrip().startswith((b"#", b"%"))
+                    )
+                    if rows >= ROWS or lines >= MAX_PREAMBLE or (rows > 1 and end > 4 << 20):
+                        return Head(bytes(text[:end]), False)
+                if len(text) - end > MAX_LINE or len(text) > 2 * MAX_LINE:
+                    raise file.error(TOO_LONG, lines + 1)
+        except Damaged as damage:
+            if not rows:
+                raise file.error(damage.problem) from None
+            return Head(bytes(text[:end]), False)
     return Head(bytes(text), True)
+
+
+def _check_is_text(file: InputFile, start: bytes, encoding: str) -> None:
+    if start[257:262] == b"ustar" or start.startswith((b"\x1f\x8b", b"PK\x03\x04", b"7z\xbc\xaf", b"Rar!\x1a")):
+        raise file.error("it is an archive of a kind that is not read. Unpack it first")
+    if b"\0" in start[:64] or start.startswith((codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE)):
+        raise file.error(undecodable(encoding), 1)
+    if start.startswith(codecs.BOM_UTF8.decode("latin-1").encode()):
+        raise file.error(f"it is marked as UTF-8, but --encoding is {encoding}", 1)
+    if re.match(rb"(?i)\s*<(!doctype|html|\?xml)|%PDF-", start):
+        raise file.error("it is a document, not a table of links")
 
 
 def find_separator(file: InputFile, head: Head, quotes: bool) -> str:
@@ -105,13 +116,13 @@ def find_separator(file: InputFile, head: Head, quotes: bool) -> str:
     for name, separator in SEPARATORS.items():
         if separator.encode() not in head.text:
             continue
-        everything = head.rows(file, separator, quotes)
+        everything = head.rows(separator, quotes)
         rows = [row for row in everything if not row.is_remark] or everything
         split = [row for row in rows if len(row.cells) > 1]
         first = next((index for index, row in enumerate(rows) if len(row.cells) > 1), 0)
-        headed = any(has_known_pair(row.cells) for row in split[:5]) and (separator != " " or _spaced_header(split))
-        if headed or (split and 2 * len(split) >= len(rows) - min(first, 10) and first <= 10):
-            typed = sum("word" not in map(kind, row.cells[:2]) for row in split)
+        headed = any(_heads(split[index:][:3], separator) for index in range(min(len(split), 11)))
+        if headed or (split and first <= 10 and 2 * len(split) >= len(rows) - first):
+            typed = sum(all(map(is_typed, row.cells[:2])) for row in split)
             even = Counter(row.fields for row in split).most_common(1)[0][1]
             merits[name] = headed, 2 * typed >= len(split), separator != " ", separator == "\t", even
     best = [name for name, merit in merits.items() if merit == max(merits.values())]
@@ -120,8 +131,9 @@ def find_separator(file: InputFile, head: Head, quotes: bool) -> str:
     return SEPARATORS[best[0]] if best else "\t"
 
 
-def _spaced_header(rows: Sequence[Row]) -> bool:
-    """Whether the known pair is a header of space-separated rows, and not part of a title such as 'from A to B'."""
-    index = next(index for index, row in enumerate(rows) if has_known_pair(row.cells))
-    plain = not any(re.search("[,;|]", cell) for cell in rows[index].cells)
-    return plain and all(row.fields == rows[index].fields for row in rows[index:][:3])
+def _heads(rows: Sequence[Row], separator: str) -> bool:
+    """Whether the first is a known header. Between spaces, a known pair may be part of a title or of another table."""
+    if not has_known_pair(rows[0].cells):
+        return False
+    plain = not any(re.search("[,;|]", cell) for cell in rows[0].cells)
+    return separator != " " or (plain and all(row.fields == rows[0].fields for row in rows))

@@ -2,13 +2,14 @@
 
 import re
 from collections.abc import Sequence
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 from crawlrank.graphs.errors import shown, suggestion
 from crawlrank.pipeline.readers.files import InputFile
 from crawlrank.pipeline.settings import InputSettings
 
 _EXTRAS = "(?:id|url|uri|node|page|host|domain|name|vertex|address|link)*"
+_NAME_THEM = "Name them with --source and --target"
 _WORDS = {
     "source": "source|src|from|origin|referr?er|parent|prev|citing|start|node1|id1",
     "target": "target|destination|dest|dst|tgt|to|child|curr|cited|end|node2|id2",
@@ -20,12 +21,13 @@ class LinkColumns(NamedTuple):
     target: int
     weight: int | None
 
-    def described(self, headings: Sequence[str] | None) -> dict[str, str | int | None]:
-        """By heading, or by number from 1."""
-        return {
+    def facts(self, headings: Sequence[str] | None) -> dict[str, Any]:
+        """For the summary: each column by its heading, or by its number from 1."""
+        columns = {
             role: None if column is None else (headings[column] if headings else "") or column + 1
             for role, column in self._asdict().items()
         }
+        return {"header": headings is not None, "columns": columns}
 
 
 def plain(heading: str) -> str:
@@ -33,12 +35,12 @@ def plain(heading: str) -> str:
 
 
 def candidates(role: str, headings: Sequence[str]) -> list[int]:
-    """The columns whose headings say `role`. A bare word beats a longer heading such as `source_host`."""
+    """The columns whose headings say `role`. `source` beats `source_host`."""
     words = [plain(heading) if "://" not in heading else "" for heading in headings]
-    for pattern in _WORDS[role], f"{_EXTRAS}(?:{_WORDS[role]}){_EXTRAS}":
-        if found := [column for column, word in enumerate(words) if len(word) < 40 and re.fullmatch(pattern, word)]:
-            return found
-    return []
+    pattern = f"{_EXTRAS}(?:{_WORDS[role]}){_EXTRAS}"
+    found = [column for column, word in enumerate(words) if len(word) < 40 and re.fullmatch(pattern, word)]
+    bare = [words[column] for column in found if re.fullmatch(_WORDS[role], words[column])]
+    return [column for column in found if words[column] in bare or not any(word in words[column] for word in bare)]
 
 
 def has_known_pair(headings: Sequence[str]) -> bool:
@@ -66,21 +68,29 @@ def choose(
         free = {role: [c for c in candidates(role, headings) if c not in (source, target, weight)] for role in _WORDS}
         source = _only(file, "source", free["source"], headings) if source is None else source
         target = _only(file, "target", free["target"], headings) if target is None else target
+        by_heading = [kinds[column] for column in (source, target) if column is not None]
+        if by_heading == ["word"] * 2 and kinds.count("URL") == 2 and not (settings.source or settings.target):
+            raise file.error(f"{_unclear(headings, kinds)}: the known pair, or the two of URLs. {_NAME_THEM}")
     if source is None or target is None:
-        rest = [c for c in range(len(kinds)) if c not in (source, target, weight) and (not headings or headings[c])]
+        rest = [c for c, kind in enumerate(kinds) if c not in (source, target, weight) and kind != "sign"]
+        rest = [column for column in rest if not headings or headings[column]]
         open_roles = (source is None) + (target is None)
         if headings and len(rest) > open_roles:
             rest = _likeliest(rest, kinds) if open_roles == 2 else []
         elif not headings and open_roles == 1 and {source, target} - {None, 0, 1}:
             rest = []
         if len(rest) < open_roles:
-            columns = f"the columns {shown(list(headings))}" if headings else f"its {len(kinds)} columns"
-            raise file.error(f"cannot tell which two of {columns} are the link. Name them with --source and --target")
+            raise file.error(f"{_unclear(headings, kinds)}. {_NAME_THEM}")
         source = rest.pop(0) if source is None else source
         target = rest.pop(0) if target is None else target
     if len({source, target, weight}) < 3:
         raise file.error("--source, --target and --weight must name different columns")
     return LinkColumns(source, target, weight)
+
+
+def _unclear(headings: Sequence[str] | None, kinds: Sequence[str]) -> str:
+    columns = f"the columns {shown(list(headings))}" if headings else f"its {len(kinds)} columns"
+    return f"cannot tell which two of {columns} are the link"
 
 
 def _likeliest(columns: list[int], kinds: Sequence[str]) -> list[int]:

@@ -3,13 +3,13 @@
 from collections.abc import Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass
+from functools import partial
 
 import pyarrow as pa
 import pyarrow.parquet as pq
 
 from crawlrank.graphs.errors import InputError
-from crawlrank.pipeline.readers.batch import Batch, Sieve, sieved
-from crawlrank.pipeline.readers.delimited import Meaning
+from crawlrank.pipeline.readers.batch import Batch, Meaning, Sieve, interpreted
 from crawlrank.pipeline.readers.files import InputFile
 from crawlrank.pipeline.redact import redacted
 
@@ -31,16 +31,23 @@ class ParquetPiece:
                 cells = {column: rows[field.name] for column, field in zip(self.meaning.columns, fields, strict=True)}
                 for column in cells.values():
                     column.validate(full=True)
-                yield sieved(self.meaning.batch(cells, sieve), sieve, lambda bad: bad + 1, len(rows))
+                yield interpreted(self.meaning, cells, sieve, len(rows), partial(_locate, rows))
+
+
+def is_parquet(start: bytes) -> bool:
+    return start.startswith(b"PAR1") and b"\0" in start
+
+
+def _locate(rows: pa.RecordBatch, row: int) -> tuple[int, str]:
+    return row + 1, str(rows.slice(row, 1).to_pylist()[0])
 
 
 def parquet_columns(file: InputFile) -> tuple[list[str], list[str]]:
     """The headings and the types. The index that pandas saves has no heading."""
     with _opened(file) as parquet:
         schema = parquet.schema_arrow
-    return ["" if name.startswith("__index_level_") else name for name in schema.names], [
-        str(kind) for kind in schema.types
-    ]
+    headings = ["" if name.startswith("__index_level_") else name for name in schema.names]
+    return headings, [str(kind) for kind in schema.types]
 
 
 def parquet_pieces(file: InputFile, meaning: Meaning) -> list[ParquetPiece]:

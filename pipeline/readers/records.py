@@ -1,16 +1,17 @@
 """Delimited text as columns of strings, parsed by Arrow."""
 
 from dataclasses import dataclass
+from functools import cached_property
 
 import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 import pyarrow.csv as csv
 
-from crawlrank.graphs.columns import TEXT, whole
+from crawlrank.graphs.columns import TEXT, text_buffers, whole
 from crawlrank.graphs.kernel import Array
 from crawlrank.graphs.rows import missing
-from crawlrank.pipeline.readers.streams import check_utf8
+from crawlrank.pipeline.readers.lines import excerpt, undecodable_bytes, whole_lines
 from crawlrank.pipeline.readers.tidy import Tidied, tidy
 
 BLANKS = " \t\r\n\xa0\ufeff"
@@ -25,39 +26,59 @@ class Dialect:
 
 @dataclass(frozen=True)
 class Records:
+    text: memoryview
+    separator: str
     cells: dict[int, pa.Array]  # by column, trimmed; empty where a row is short
-    size: int  # the bytes used
-    line_count: int
     tidied: Tidied | None  # None if every line was a full row
+    undecodable: Array  # the places of bytes that were not UTF-8
 
     def __len__(self) -> int:
         return len(next(iter(self.cells.values())))
 
-    def lines(self, rows: Array) -> Array:
-        return rows + 1 if self.tidied is None else self.tidied.lines[rows].astype(np.int64)
+    @property
+    def is_regular(self) -> bool:
+        return self.tidied is None
+
+    @property
+    def size(self) -> int:
+        return len(self.text) if self.tidied is None else self.tidied.size
+
+    @property
+    def line_count(self) -> int:
+        return len(self) if self.tidied is None else self.tidied.line_count
+
+    @cached_property
+    def shape(self) -> Tidied:
+        return self.tidied or tidy(self.text, self.separator, False, [0], True)
+
+    def locate(self, row: int) -> tuple[int, str]:
+        """A row's first line, and its text."""
+        end = self.shape.starts[row + 1] if row + 1 < len(self) else self.size
+        return int(self.shape.lines[row]), excerpt(self.text[self.shape.starts[row] : end])
 
 
 def parse(text: bytes, dialect: Dialect, columns: list[int], final: bool, *, uneven: bool = False) -> Records:
     """These columns of the text's whole records. Unless `final`, more text follows."""
-    size = len(text) if final else max(text.rfind(b"\n"), text.rfind(b"\r", max(text.rfind(b"\n"), 0), -1)) + 1
-    body, columns = memoryview(text)[:size], sorted(set(columns))
-    check_utf8(body)
-    padded = any(byte in text for byte in b" \t\xa0\xef" if byte != ord(dialect.separator))
+    body, columns, separator = memoryview(text)[: whole_lines(text, final)], sorted(set(columns)), dialect.separator
+    readable, garbled = body, undecodable_bytes(body)
+    if len(garbled):
+        readable = memoryview(bytearray(body))
+        np.frombuffer(readable, np.uint8)[garbled] = ord("?")
     quoted = dialect.quotes is not False and b'"' in text
-    uneven = uneven or (dialect.separator == " " and (b"\t" in text or b"  " in text))
-    if size and not quoted and not uneven:
+    trim = quoted or any(byte in text for byte in b" \t\xa0\xef" if byte != ord(separator))
+    uneven = uneven or len(garbled) > 0 or (separator == " " and (b"\t" in text or b"  " in text))
+    if len(body) and not quoted and not uneven:
         try:
-            cells = _read(body, dialect.separator, False, max(dialect.width, columns[-1] + 1), columns, padded)
+            cells = _read(body, separator, False, max(dialect.width, columns[-1] + 1), columns, trim)
             if not any(missing(column).any() for column in cells):
-                return Records(dict(zip(columns, cells, strict=True)), size, len(cells[0]), None)
+                return Records(body, separator, dict(zip(columns, cells, strict=True)), None, garbled)
         except pa.ArrowInvalid:
             pass  # rows of uneven length
-    tidied = tidy(body, dialect.separator, quoted, columns, final)
+    tidied = tidy(readable, separator, quoted, columns, final)
+    cells = [pa.nulls(0, TEXT)] * len(columns)
     if len(tidied.lines):
-        cells = _read(tidied.csv, ",", True, len(columns), list(range(len(columns))), padded or quoted)
-    else:
-        cells = [pa.nulls(0, TEXT)] * len(columns)
-    return Records(dict(zip(columns, cells, strict=True)), tidied.size, tidied.line_count, tidied)
+        cells = _read(tidied.csv, ",", True, len(columns), list(range(len(columns))), trim)
+    return Records(body, separator, dict(zip(columns, cells, strict=True)), tidied, garbled[garbled < tidied.size])
 
 
 def _read(
@@ -73,4 +94,13 @@ def _read(
         ),
         csv.ConvertOptions(column_types=dict.fromkeys(kept, TEXT), include_columns=kept, check_utf8=False),
     )
-    return [pc.utf8_trim(whole(column), BLANKS) if trim else whole(column) for column in table.columns]
+    return [_trimmed(whole(column)) if trim else whole(column) for column in table.columns]
+
+
+def _trimmed(column: pa.Array) -> pa.Array:
+    offsets, data = text_buffers(column)
+    if len(data):  # looking at each end costs a fraction of trimming
+        ends = np.concatenate([data.take(offsets[:-1], mode="clip"), data.take(offsets[1:] - 1, mode="clip")])
+        if ends.view(np.int8).min() <= ord(" "):
+            return pc.utf8_trim(column, BLANKS)
+    return column

@@ -1,136 +1,127 @@
-"""A file's bytes: decompressed, as UTF-8, and in chunks that end at line ends."""
+"""A file's bytes, decompressed."""
 
-import codecs
+import bz2
+import io
 import lzma
+import zipfile
 import zlib
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from typing import Any
 
-import numpy as np
 import pyarrow as pa
+from isal import isal_zlib
 
-from crawlrank.graphs.columns import TEXT
 from crawlrank.pipeline.readers.files import InputFile
 from crawlrank.pipeline.redact import redacted
 
-CHUNK = 16 << 20
-MAX_LINE = 32 << 20
 MAX_EXPANSION, FREE_EXPANSION = 500, 256 << 20
-
-_CODECS = {b"\x1f\x8b": "gzip", b"\x28\xb5\x2f\xfd": "zstd", b"\xfd7zXZ\0": "xz"} | {
-    b"BZh%d1AY&SY" % level: "bz2" for level in range(1, 10)
-}
+EXPANDS_TOO_MUCH = f"it expands more than {MAX_EXPANSION} times, which is the limit. Decompress it first"
 
 
-class Unreadable(Exception):
-    """Reading cannot go on past `line`, which counts from the start of the text last handed out."""
+class _Gunzip:
+    """ISA-L inflates over twice as fast as zlib, but its file reader drops the last good bytes of a cut file."""
 
-    def __init__(self, message: str, line: int) -> None:
-        self.message, self.line = message, line
+    def __init__(self, raw: Any) -> None:
+        self.raw, self.member = raw, isal_zlib.decompressobj(31)
+
+    def read(self, count: int) -> bytes:
+        while True:
+            if self.member.eof:
+                packed = self.member.unused_data.lstrip(b"\0")
+                while not packed:
+                    if not (packed := self.raw.read(1 << 15)):
+                        return b""
+                    packed = packed.lstrip(b"\0")
+                self.member = isal_zlib.decompressobj(31)
+            else:
+                packed = self.member.unconsumed_tail or self.raw.read(1 << 15)
+            if block := self.member.decompress(packed, count):
+                return block
+            if not packed and not self.member.eof:
+                raise EOFError("it ends inside its compressed data")
 
 
-def codec(file: InputFile) -> str | None:
-    with _explained(file), file.open() as raw:
-        start = raw.read(10)
-    return next((name for magic, name in _CODECS.items() if start.startswith(magic)), None)
+_DECOMPRESSORS: dict[bytes, Callable[[Any], Any]] = {
+    b"\x1f\x8b": _Gunzip,
+    b"\x28\xb5\x2f\xfd": lambda raw: pa.CompressedInputStream(raw, "zstd"),
+    b"\x50\x2a\x4d\x18": lambda raw: pa.CompressedInputStream(raw, "zstd"),  # a skippable frame, as pzstd writes
+    b"\xfd7zXZ\0": lzma.LZMAFile,
+} | {b"BZh%d%s" % (level, block): bz2.BZ2File for level in range(1, 10) for block in (b"1AY&SY", b"\x17rE8P\x90")}
+_DAMAGE: Any = (
+    OSError,
+    NotImplementedError,
+    EOFError,
+    lzma.LZMAError,
+    zlib.error,
+    isal_zlib.error,
+    zipfile.BadZipFile,
+)
+
+
+class Stream:
+    """Ends early where the file is damaged, and then says so in `damage`: what came before is still good."""
+
+    def __init__(self, file: InputFile, raw: Any, decompressor: Callable[[Any], Any] | None) -> None:
+        self.file, self.raw, self.position = file, raw, 0
+        self.source = decompressor(raw) if decompressor else raw
+        self.is_plain = decompressor is None and file.member is None
+        self.damage: str | None = None
+        self.is_refused = False  # the damage is a limit passed, and may not be skipped
+
+    def read(self, count: int) -> bytes:
+        if self.is_plain:
+            block = bytes(self.source.read(count))
+        else:
+            blocks, size = [], 0
+            while size < count and not self.damage and (piece := self._piece(min(count - size, 1 << 17))):
+                blocks.append(piece)
+                size += len(piece)
+            block = b"".join(blocks)
+        self.position += len(block)
+        if not self.is_plain and not self.damage and self.position > FREE_EXPANSION + MAX_EXPANSION * self._consumed():
+            self.damage, self.is_refused = EXPANDS_TOO_MUCH, True
+        return block
+
+    def tell(self) -> int:
+        return self.position
+
+    def _consumed(self) -> int:
+        return self.file.size if self.file.member else int(self.raw.tell())
+
+    def _piece(self, count: int) -> bytes:
+        try:
+            return bytes(
+                self.source.read1(count) if isinstance(self.source, io.BufferedIOBase) else self.source.read(count)
+            )
+        except _DAMAGE as error:
+            if getattr(error, "errno", None):
+                raise
+            self.damage = f"the file is damaged or cut short here ({error})"
+            return b""
 
 
 @contextmanager
-def opened(file: InputFile) -> Iterator[Any]:
-    """The decompressed bytes. A failure to read them, at any point, is an `InputError`."""
-    name = codec(file)
-    with _explained(file), file.open() as raw:
-        if name is None:
+def opened(file: InputFile) -> Iterator[Stream]:
+    with raw_bytes(file) as raw:
+        start = raw.read(10)
+        raw.seek(0)
+        yield Stream(file, raw, next((each for magic, each in _DECOMPRESSORS.items() if start.startswith(magic)), None))
+
+
+@contextmanager
+def raw_bytes(file: InputFile) -> Iterator[Any]:
+    """The bytes as they are stored. A failure to read them, at any point, is an `InputError`."""
+    try:
+        with file.open() as raw:
             yield raw
-        else:
-            with lzma.LZMAFile(raw) if name == "xz" else pa.CompressedInputStream(raw, name) as stream:
-                yield _Guarded(file, raw, stream)
+    except _DAMAGE as error:
+        raise file.error(redacted(f"cannot be read: {getattr(error, 'strerror', None) or error}")) from None
 
 
 def first_bytes(file: InputFile, count: int) -> bytes:
     with opened(file) as stream:
-        return bytes(stream.read(count))
-
-
-def text_blocks(file: InputFile, encoding: str, size: int) -> Iterator[bytes]:
-    """The whole file in blocks, transcoded to UTF-8 if it is anything else."""
-    decoder, lines = codecs.getincrementaldecoder(encoding)(), 0
-    with opened(file) as stream:
-        while True:
-            block = stream.read(size)
-            if encoding == "utf-8":
-                text = block
-            else:
-                try:
-                    text = decoder.decode(block, not block).encode()
-                except UnicodeError as error:
-                    before = block[: getattr(error, "start", 0)].decode(encoding, "replace").count("\n")
-                    raise file.error(undecodable(encoding), lines + before + 1) from None
-                lines += text.count(b"\n")
-            if text:
-                yield text
-            if not block:
-                return
-
-
-def line_range(file: InputFile, start: int, stop: int, first: int) -> bytes:
-    """The lines of a plain file that begin in this range of bytes. One begins at `first`."""
-    with _explained(file), file.open() as raw:
-        begin, end = start if start == first else _line_start(raw, start), _line_start(raw, stop)
-        raw.seek(begin)
-        return bytes(raw.read(max(end - begin, 0)))
-
-
-def _line_start(raw: Any, place: int) -> int:
-    """Where the first line at or after `place` begins. The search gives up once it is past the longest line."""
-    at = place - 1
-    raw.seek(at)
-    while (block := raw.read(1 << 14)) and b"\n" not in block and at - place <= MAX_LINE:
-        at += len(block)
-    return at + block.find(b"\n") + 1
-
-
-def line_count(text: bytes) -> int:
-    """Line ends of any kind."""
-    return text.count(b"\n") + text.count(b"\r") - text.count(b"\r\n")
-
-
-def check_utf8(text: bytes | memoryview) -> None:
-    ends = pa.py_buffer(np.array([0, len(text)]))
-    try:
-        pa.Array.from_buffers(TEXT, 1, [None, ends, pa.py_buffer(text)]).validate(full=True)
-    except pa.ArrowInvalid:
-        try:
-            str(text, "utf-8")
-        except UnicodeDecodeError as error:
-            raise Unreadable(undecodable("UTF-8"), line_count(bytes(text[: error.start])) + 1) from None
-
-
-def undecodable(encoding: str) -> str:
-    return f"this is not {encoding} text. Name its encoding with --encoding, such as cp1252 or utf-16"
-
-
-class _Guarded:
-    """Refuses a stream that expands beyond all real crawls."""
-
-    def __init__(self, file: InputFile, raw: Any, stream: Any) -> None:
-        self.file, self.raw, self.stream, self.expanded = file, raw, stream, 0
-
-    def read(self, count: int) -> bytes:
-        block = self.stream.read(count)
-        self.expanded += len(block)
-        if self.expanded > FREE_EXPANSION + MAX_EXPANSION * self.raw.tell():
-            raise self.file.error(
-                f"it expands more than {MAX_EXPANSION} times, which is the limit. Decompress it first"
-            )
-        return bytes(block)
-
-
-@contextmanager
-def _explained(file: InputFile) -> Iterator[None]:
-    try:
-        yield
-    except (OSError, EOFError, lzma.LZMAError, zlib.error) as error:
-        reason = getattr(error, "strerror", None) or f"it is damaged or cut short ({error})"
-        raise file.error(redacted(f"cannot be read: {reason}")) from None
+        start = stream.read(count)
+    if stream.damage and not start:
+        raise file.error(stream.damage)
+    return start

@@ -9,7 +9,7 @@ from typing import NamedTuple
 import numpy as np
 
 from crawlrank.graphs.kernel import Array, kernel, signed, unsigned
-from crawlrank.pipeline.readers.streams import MAX_LINE
+from crawlrank.pipeline.readers.lines import MAX_LINE
 
 TAB, LF, CR, SPACE, QUOTE, COMMA = b'\t\n\r ",'
 # What a row's quotes were like, from best to worst.

@@ -1,146 +1,175 @@
-"""Ingest: parse the files into chunks of links, each with a dictionary of its own names."""
+"""Ingest: parse the files into chunks of links."""
 
 import json
 from collections import Counter
+from collections.abc import Sequence
+from contextlib import ExitStack
 from dataclasses import dataclass, field
 from functools import partial
-from typing import Any, NamedTuple
+from typing import Any
 
 from crawlrank.graphs.errors import InputError
 from crawlrank.pipeline.engine import stop_if_abandoned
+from crawlrank.pipeline.readers.agreement import reconciled, settled
 from crawlrank.pipeline.readers.batch import BadRow, MustStream, Piece, Plan
 from crawlrank.pipeline.readers.files import InputFile
 from crawlrank.pipeline.readers.formats import plan
 from crawlrank.pipeline.readers.page_list import plan_page_list
+from crawlrank.pipeline.run_folder import BAD_ROWS
+from crawlrank.pipeline.settings import RunSettings
+from crawlrank.pipeline.stages.chunks import Chunk, save_chunk
 from crawlrank.pipeline.stages.job import Job
-from crawlrank.pipeline.stages.numbering import save_dictionary
 from crawlrank.pipeline.store import Store
-
-
-class Chunk(NamedTuple):
-    file: str
-    rows: int
-    name_bytes: int
-    weighted: bool
 
 
 @dataclass
 class Yield:
     """What came of one piece."""
 
+    label: str
     plan: int
     chunks: list[Chunk] = field(default_factory=list)
     left_out: Counter[str] = field(default_factory=Counter)
     span: int = 0
+    before: int = 0  # the lines, rows or records of the file before it
     stopped_at: BadRow | None = None
 
 
 def ingest(job: Job, files: list[InputFile], lists: list[InputFile], store: Store) -> dict[str, Any]:
     try:
-        plans, yields = _read_all(job, files, lists, store, split=True)
+        plans, tables, yields = _read_all(job, files, lists, store, split=True)
     except MustStream:
         for name in store.names():
             store.remove(name)
-        plans, yields = _read_all(job, files, lists, store, split=False)
+        plans, tables, yields = _read_all(job, files, lists, store, split=False)
 
-    rows: Counter[int] = Counter()
-    left_out: Counter[str] = Counter()
+    by_plan: list[list[Yield]] = [[] for _ in plans]
     for found in yields:
-        if found.plan < len(files):
-            rows[found.plan] += sum(chunk.rows for chunk in found.chunks) + found.left_out.total()
-            left_out += found.left_out
-    chunks = [chunk for found in yields for chunk in found.chunks]
+        by_plan[found.plan].append(found)
+    rows = [sum(sum(chunk.rows for chunk in found.chunks) + found.left_out.total() for found in own) for own in by_plan]
+    left_out = sum((found.left_out for found in yields), Counter[str]())
+    skipping = job.settings.bad_rows == "skip"
+    extras = [
+        settled(each, count - sum(found.left_out["comment"] for found in own), _id_range(own), skipping)
+        for each, count, own in zip(plans, rows, by_plan, strict=True)
+    ]
+    chunks = [chunk for found in yields + _read_plans(job, extras, store, "declared") for chunk in found.chunks]
     if not chunks:
         others = f", nor do the {len(files) - 1} other files" if len(files) > 1 else ""
-        reasons = f" (rows left out: {dict(left_out)})" if left_out else ""
-        raise files[0].error(f"it holds no links{others}{reasons}")
+        raise files[0].error(f"it holds no links{others}{why_left_out(left_out)}")
+    if left_out["bad_row"]:
+        places = [
+            (found.label, plans[found.plan].file.name, plans[found.plan].unit, found.before)
+            for found in yields
+            if found.left_out["bad_row"]
+        ]
+        job.one("listing bad rows", _gather_bad_rows, store, places)
     return {
-        "outcome": f"{rows.total():,} rows from {len(files):,} file{'s' * (len(files) != 1)}",
+        "outcome": f"{sum(rows):,} rows from {tables:,} file{'s' * (tables != 1)}",
         "chunks": chunks,
-        "rows": rows.total(),
+        "rows": sum(rows),
         "left_out": left_out,
+        "symmetric": any(each.declared.symmetric for each in plans),
         "inputs": [
-            {"path": each.file.name, "bytes": each.file.size, "format": each.format, "rows": rows[index]} | each.facts
-            for index, each in enumerate(plans[: len(files)])
+            {"path": each.file.name, "bytes": each.file.size, "format": each.format, "rows": count}
+            | {name: each.facts[name] for name in ("separator", "header", "columns") if name in each.facts}
+            for each, count in zip(plans[:tables], rows, strict=False)
         ],
-        "notes": _notes(plans),
+        "notes": _notes(plans, extras),
     }
+
+
+def why_left_out(left_out: Counter[str]) -> str:
+    reasons = ", ".join(f"{count:,} {reason.replace('_', ' ')}" for reason, count in (+left_out).items())
+    return f" (left out: {reasons})" if reasons else ""
 
 
 def _read_all(
     job: Job, files: list[InputFile], lists: list[InputFile], store: Store, split: bool
-) -> tuple[list[Plan], list[Yield]]:
-    plans: list[Plan] = job.each("looking at the files", partial(plan, job.settings, split), files)
-    _check_alike(plans)
-    plans += [plan_page_list(file, job.settings.encoding, split) for file in lists]
+) -> tuple[list[Plan], int, list[Yield]]:
+    """The plans, how many of them are of links, and what they yield."""
+    plans = [
+        each
+        for own in job.each("looking at the files", partial(plan, job.settings, job.spool, split), files)
+        for each in own
+    ]
+    plans = reconciled(plans, job.settings)
+    tables = len(plans)
+    plans += [
+        each
+        for own in job.engine.map(partial(plan_page_list, job.settings.encoding, job.spool, split), lists)
+        for each in own
+    ]
+    return plans, tables, _read_plans(job, plans, store, "rows")
+
+
+def _read_plans(job: Job, plans: list[Plan], store: Store, label: str) -> list[Yield]:
     tasks = [
-        (index, f"{index:05}-{part:05}", piece)
+        (f"{label}-{index}-{part}", index, piece)
         for index, each in enumerate(plans)
         for part, piece in enumerate(each.pieces)
     ]
     passed = [each.before for each in plans]
 
     def check(found: Yield) -> None:
+        found.before, at = passed[found.plan], plans[found.plan]
         if bad := found.stopped_at:
-            at = plans[found.plan]
-            raise InputError(f"{at.file.name}, {at.unit} {passed[found.plan] + bad.place}: {bad.message}")
+            raise InputError(f"{at.file.name}, {at.unit} {found.before + bad.place}: {bad.problem}")
         passed[found.plan] += found.span
         job.progress.advance()
 
     job.progress.step("reading", len(tasks))
-    return plans, job.engine.map(partial(_read, store), tasks, check)
+    return job.engine.map(partial(_read, job.settings, store), tasks, check)
 
 
-def _read(store: Store, task: tuple[int, str, Piece]) -> Yield:
-    index, label, piece = task
-    found = Yield(index)
-    for batch in piece.batches():
-        stop_if_abandoned()
-        if bad := next(batch.bad, None):
-            found.stopped_at = bad._replace(place=found.span + bad.place)
-            break
-        found.span += batch.span
-        found.left_out += batch.left_out
-        names, links = batch.rows.encoded(batch.pages)
-        if len(names):
-            name = f"{label}-{len(found.chunks):05}.arrow"
-            size = save_dictionary(store, name, names, **links._asdict())
-            found.chunks.append(Chunk(name, len(links.sources), size, links.weights is not None))
+def _read(settings: RunSettings, store: Store, task: tuple[str, int, Piece]) -> Yield:
+    found, piece = Yield(*task[:2]), task[2]
+    with ExitStack() as stack:
+        skipped = None
+        for batch in piece.batches():
+            stop_if_abandoned()
+            for bad in batch.bad:
+                bad = bad._replace(place=found.span + bad.place)
+                if bad.fatal or settings.bad_rows == "stop":
+                    found.stopped_at = bad
+                    return found
+                skipped = skipped or stack.enter_context(store.writing(f"bad-{found.label}"))
+                skipped.write(json.dumps(bad[:3]).encode() + b"\n")
+                found.left_out["bad_row"] += 1
+            found.span += batch.span
+            found.left_out += batch.left_out
+            if chunk := save_chunk(store, f"{found.label}-{len(found.chunks)}.arrow", batch, settings.normalize_urls):
+                found.chunks.append(chunk)
     return found
 
 
-def _check_alike(plans: list[Plan]) -> None:
-    """A table that was cut into parts has its header in the first part only. The others must not be read otherwise."""
-    positions = {each.facts["header"]: each for each in plans if "position" in each.facts and each.pieces}
-    odd = next(
-        (
-            each
-            for each in plans
-            if each.facts.get("header") and each.facts.get("position", [0, 1, None]) != [0, 1, None]
-        ),
-        None,
-    )
-    if odd and False in positions and positions[False].facts["position"] != odd.facts["position"]:
-        flags = " ".join(
-            f"--{role} {c + 1}"
-            for role, c in zip(odd.facts["columns"], odd.facts["position"], strict=True)
-            if c is not None
-        )
-        raise positions[False].file.error(
-            f"it has no header, unlike {odd.file.name}. If their columns are the same, give {flags}"
-        )
+def _id_range(yields: Sequence[Yield]) -> tuple[int, int] | None:
+    ranges = [chunk.ids for found in yields for chunk in found.chunks]
+    return (min(ids[0] for ids in ranges), max(ids[1] for ids in ranges)) if ranges and all(ranges) else None
 
 
-def _notes(plans: list[Plan]) -> list[str]:
+def _gather_bad_rows(store: Store, pieces: list[tuple[str, str, str, int]]) -> None:
+    with store.writing(BAD_ROWS) as gathered:
+        for label, name, unit, before in pieces:
+            for place, problem, text in map(json.loads, store.lines(f"bad-{label}")):
+                gathered.write(
+                    json.dumps({"file": name, unit: before + place, "problem": problem, "text": text}).encode() + b"\n"
+                )
+            store.remove(f"bad-{label}")
+
+
+def _notes(plans: list[Plan], extras: list[Plan]) -> list[str]:
     """What the user should know of how the files were read. Files that were read alike share a line."""
     said: dict[str, list[str]] = {}
-    for each in plans:
+    for each, extra in zip(plans, extras, strict=True):
+        columns = each.facts.get("columns", {})
         used = [
-            f"{role} is column {json.dumps(c, ensure_ascii=False)}"
-            for role, c in each.facts.get("columns", {}).items()
-            if c
+            f"{role} is column {json.dumps(column, ensure_ascii=False)}" for role, column in columns.items() if column
         ]
-        for note in [", ".join(used)] * bool(used) + list(each.notes):
+        how = "; ".join(
+            [f"read as {each.format}", *used, *["undirected, as its header says"] * each.declared.symmetric]
+        )
+        for note in how, *each.notes, *extra.notes:
             said.setdefault(note, []).append(each.file.name)
     return [f"{names[0]}{f' and {len(names) - 1:,} more' * (len(names) > 1)}: {note}" for note, names in said.items()][
         :20

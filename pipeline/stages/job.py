@@ -46,6 +46,11 @@ class Job:
     def allocate(self) -> Allocate:
         return partial(scratch_array, self.folder.scratch)
 
+    @property
+    def spool(self) -> Store:
+        """For copies of inputs that cannot be read in place: pipes and workbooks."""
+        return self.folder.work / "scratch" / "spool"
+
     def each(self, doing: str, function: Callable[[Any], Any], items: Sequence[Any]) -> list[Any]:
         self.progress.step(doing, len(items))
         return self.engine.map(function, items, self.progress.advance)

@@ -1,7 +1,6 @@
 """Partition: number the pages, send each link to its target's block, and store the blocks."""
 
 from collections import Counter
-from collections.abc import Sequence
 from dataclasses import dataclass
 from functools import partial
 from typing import Any
@@ -10,16 +9,18 @@ import numpy as np
 
 from crawlrank.graphs import blocks
 from crawlrank.graphs.blocks import Links
+from crawlrank.graphs.errors import InputError
 from crawlrank.graphs.kernel import Allocate
 from crawlrank.graphs.outflow import outflow
 from crawlrank.graphs.settings import GraphSettings
-from crawlrank.pipeline.stages.ingest import Chunk
+from crawlrank.pipeline.run_folder import BAD_ROWS
+from crawlrank.pipeline.stages import chunks
+from crawlrank.pipeline.stages.chunks import Chunk, Group
+from crawlrank.pipeline.stages.ingest import why_left_out
 from crawlrank.pipeline.stages.job import Done, Job
-from crawlrank.pipeline.stages.numbering import RANGE_BYTES, Numbering, number_names
+from crawlrank.pipeline.stages.meant import Meant, number_pages
 from crawlrank.pipeline.store import Store
 from crawlrank.pipeline.stored_graph import StoredGraph
-
-TASK_LINKS = 1 << 22
 
 
 @dataclass(frozen=True)
@@ -32,39 +33,45 @@ class _Shuffle:
     groups: int
     parts: list[int]  # each part's first block, and then the number of blocks
     weighted: bool
+    evaporating: bool
 
 
 def partition(job: Job, ingested: Done, store: Store) -> dict[str, Any]:
-    chunks = [Chunk(*chunk) for chunk in ingested.facts["chunks"]]
-    rows, exchange = sum(chunk.rows for chunk in chunks), job.folder.work / "scratch" / "partition"
-    groups = _grouped(chunks)
-    numbering = number_names(job, ingested.store, groups, sum(chunk.name_bytes for chunk in chunks), exchange, store)
-    graph = StoredGraph(store, numbering.starts[-1], len(numbering.starts) - 1)
+    facts, exchange = ingested.facts, job.folder.work / "scratch" / "partition"
+    saved = [Chunk(*chunk) for chunk in facts["chunks"]]
+    groups = chunks.grouped(ingested.store, saved)
+    graph, meant, notes = number_pages(job, groups, exchange, store)
 
-    count = blocks.block_count(graph.pages)
-    parts = np.linspace(0, count, min(count, max(rows // TASK_LINKS, 4 * job.engine.threads)) + 1).astype(int).tolist()
-    settings = GraphSettings(**job.settings.of(GraphSettings))
-    shuffle = _Shuffle(settings, graph, exchange, len(groups), parts, any(chunk.weighted for chunk in chunks))
-    left_out = Counter(ingested.facts["left_out"])
-    for counts in job.each(
-        "routing links", partial(_route, shuffle, ingested.store, numbering), list(enumerate(groups))
-    ):
-        left_out += counts
-    left_out["repeat"] = sum(job.each("building blocks", partial(_build, shuffle, job.allocate), range(len(parts) - 1)))
+    count, tasks = blocks.block_count(graph.pages), max(facts["rows"] // chunks.TASK_LINKS, 4 * job.engine.threads)
+    shuffle = _Shuffle(
+        GraphSettings(**job.settings.of(GraphSettings) | {"undirected": job.settings.undirected or facts["symmetric"]}),
+        graph,
+        exchange,
+        len(groups),
+        np.linspace(0, count, max(min(count, tasks), 1) + 1).astype(int).tolist(),
+        weighted=any(chunk.weighted for chunk in saved),
+        evaporating=job.settings.nofollow == "evaporate" and any(chunk.crawled for chunk in saved),
+    )
+    left_out = sum(job.each("routing links", partial(_route, shuffle, meant), groups), Counter(facts["left_out"]))
+    if not graph.pages:
+        raise InputError(f"{facts['inputs'][0]['path']}: it holds no links{why_left_out(left_out)}")
+    left_out["repeat"] = sum(
+        job.each("building blocks", partial(_build, shuffle, job.allocate), range(len(shuffle.parts) - 1))
+    )
     (job.folder.work / "scratch").remove("partition")
     links = job.one("counting out-links", _count_outflow, graph)
+    if left_out["bad_row"]:
+        ingested.store.copy(BAD_ROWS, store)
+        notes.append(f"{left_out['bad_row']:,} bad rows were skipped. They are listed in {BAD_ROWS}")
     return {
         "outcome": f"{graph.pages:,} pages and {links:,} links",
         "pages": graph.pages,
         "name_parts": graph.name_parts,
         "block_pages": blocks.BLOCK,
         "weighted": shuffle.weighted,
-        "rows": {
-            "read": ingested.facts["rows"],
-            "used": ingested.facts["rows"] - left_out.total(),
-            "left_out": +left_out,
-        },
-        "ingest": {name: ingested.facts[name] for name in ("outcome", "inputs", "notes")},
+        "rows": {"read": facts["rows"], "used": facts["rows"] - left_out.total(), "left_out": +left_out},
+        "inputs": facts["inputs"],
+        "notes": facts["notes"] + notes,
     }
 
 
@@ -72,30 +79,19 @@ def stored(partitioned: Done) -> StoredGraph:
     return StoredGraph(partitioned.store, partitioned.facts["pages"], partitioned.facts["name_parts"])
 
 
-def _grouped(chunks: Sequence[Chunk]) -> list[list[str]]:
-    """Runs of chunks that one task can hold."""
-    groups: list[list[str]] = []
-    rows = size = 0
-    for chunk in chunks:
-        rows, size = rows + chunk.rows, size + chunk.name_bytes
-        if not groups or rows > TASK_LINKS or size > RANGE_BYTES:
-            groups.append([])
-            rows, size = chunk.rows, chunk.name_bytes
-        groups[-1].append(chunk.file)
-    return groups
-
-
-def _route(shuffle: _Shuffle, source: Store, numbering: Numbering, task: tuple[int, list[str]]) -> Counter[str]:
-    group, files = task
-    pages, pieces = numbering.pages_of(group), []
-    for file in files:
-        arrays = source.load(file)
-        weights = arrays.get("weights", np.ones(len(arrays["sources"])) if shuffle.weighted else None)
-        pieces.append(Links(arrays["sources"], arrays["targets"], weights).renumbered(pages))
-        pages = pages[len(source.load_columns(file)["names"]) :]
-    routed, left_out = blocks.route(blocks.end_to_end(pieces, np.empty), shuffle.graph.pages, shuffle.settings)
-    shuffle.exchange.save_batches(f"routed-{group}", [part._asdict() for part in blocks.cut(routed, shuffle.parts)])
-    return left_out
+def _route(shuffle: _Shuffle, meant: Meant, group: Group) -> Counter[str]:
+    pieces, left_out = [], Counter[str]()
+    for loaded in group.load(meant.as_read):
+        links, counts = meant.links(loaded)
+        if links.weights is None and (shuffle.weighted or shuffle.evaporating):
+            links = links._replace(weights=np.ones(len(links.sources)))
+        pieces.append(links)
+        left_out += counts
+    routed, counts = blocks.route(blocks.end_to_end(pieces, np.empty), shuffle.graph.pages, shuffle.settings)
+    shuffle.exchange.save_batches(
+        f"routed-{group.number}", [part._asdict() for part in blocks.cut(routed, shuffle.parts)]
+    )
+    return left_out + counts
 
 
 def _build(shuffle: _Shuffle, allocate: Allocate, part: int) -> int:
@@ -105,7 +101,7 @@ def _build(shuffle: _Shuffle, allocate: Allocate, part: int) -> int:
     ]
     for index, own in zip(span, zip(*pieces, strict=True), strict=False):
         block, dropped = blocks.build(index, shuffle.graph.pages, own, shuffle.settings, allocate)
-        shuffle.graph.save_block(block)
+        shuffle.graph.save_block(blocks.evaporated(block, shuffle.weighted, allocate) if shuffle.evaporating else block)
         collapsed += dropped
     return collapsed
 

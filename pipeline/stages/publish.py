@@ -14,6 +14,7 @@ from crawlrank.graphs.structure.anatomy import REGIONS
 from crawlrank.graphs.structure.undamped import undamped
 from crawlrank.graphs.tables import component_ranks, component_table, page_table
 from crawlrank.pipeline.report import render
+from crawlrank.pipeline.run_folder import BAD_ROWS
 from crawlrank.pipeline.saved_run import Results
 from crawlrank.pipeline.stages.job import Job
 from crawlrank.pipeline.stages.solved import Solved
@@ -30,6 +31,8 @@ def publish(job: Job, solved: Solved, graph_key: str, summary: dict[str, Any], i
     with store.writing("residuals.csv") as file:
         lines = (f"{number},{residual!r},{seconds:.6f}\n" for number, residual, seconds in iterations)
         file.write(("iteration,residual,seconds\n" + "".join(lines)).encode())
+    if solved.graph.store.exists(BAD_ROWS):
+        solved.graph.store.copy(BAD_ROWS, store)
     seconds = job.seconds | {"publish": time.perf_counter() - started}
     summary = (
         summary
@@ -64,7 +67,9 @@ def _write_components(solved: Solved, store: Store, allocate: Allocate) -> dict[
     )
     regions = np.bincount(anatomy.region, ranked.scores, len(REGIONS)).tolist()
     return {
-        "undamped": undamped(solved.graph.blocks(), anatomy, solved.surfer.dangling, allocate)._asdict(),
+        "undamped": undamped(
+            solved.graph.blocks(), anatomy, solved.surfer, solved.graph.outflow().evaporating, allocate
+        )._asdict(),
         "rank_mass": {
             "dangling": float(ranked.scores[anatomy.out_degree == 0].sum()),
             "traps": float(ranks[0][anatomy.closed].sum()),

@@ -127,6 +127,16 @@ def test_bad_tables_are_refused(frame, message):
         Graph.from_edges(frame)
 
 
+def test_a_series_of_seeds_holds_weights_by_name_or_else_names():
+    graph = Graph.from_edges(NUMBERS)
+    assert graph.pagerank(0, seeds=pd.Series({9: 3, 10: 1})).scores.to_dict() == {9: 0.75, 10: 0.25, 11: 0}
+    assert crawlrank.pagerank(WORDS, damping=0, seeds=WORDS["source"][:1]).scores["p"] == 1
+    with pytest.raises(InputError, match="names or their weights"):
+        graph.pagerank(seeds=NUMBERS["source"])
+    with pytest.raises(InputError, match="one column"):
+        Graph.from_edges(NUMBERS, nodes=NUMBERS)
+
+
 def test_the_graph_does_not_change_with_the_table_it_came_from():
     columns = {"source": np.array([0, 1, 1]), "target": np.array([1, 0, 2]), "weight": np.ones(3)}
     graph = Graph.from_edges(columns)

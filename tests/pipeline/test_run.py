@@ -10,9 +10,9 @@ import pytest
 import crawlrank
 from crawlrank import CheckError, InputError
 from crawlrank.graphs.rank.team import Team
-from crawlrank.pipeline.readers import streams
+from crawlrank.pipeline.readers import lines
 from crawlrank.pipeline.run_folder import RESULTS
-from crawlrank.pipeline.stages import numbering, partition
+from crawlrank.pipeline.stages import chunks, numbering
 from crawlrank.pipeline.store import Store
 from tests.oracles import random_links, scores_of
 
@@ -20,7 +20,7 @@ LINKS = "source,target\np,q\nq,p\nq,r\n"
 
 
 def results():
-    return {name: Path("out", name).read_bytes() for name in RESULTS}
+    return {name: Path("out", name).read_bytes() for name in RESULTS if Path("out", name).exists()}
 
 
 def test_the_files_have_the_documented_shape(rank):
@@ -64,8 +64,8 @@ def test_the_same_bits_for_any_order_split_format_and_thread_count(kind, here, m
     with pa.output_stream("dump/c.csv.zst") as file:
         file.write(shuffled[90_000:100_000].to_csv(index=False).encode())
     shuffled[100_000:].to_csv("dump/d.csv", index=False, quoting=1)
-    monkeypatch.setattr(streams, "CHUNK", 200_000)
-    monkeypatch.setattr(partition, "TASK_LINKS", 30_000)
+    monkeypatch.setattr(lines, "CHUNK", 200_000)
+    monkeypatch.setattr(chunks, "TASK_LINKS", 30_000)
     monkeypatch.setattr(numbering, "RANGE_BYTES", 2_000_000)
     second = crawlrank.run("dump", out="second", threads=2)
 
@@ -96,11 +96,17 @@ def test_every_row_is_accounted_for(rank):
         ("seeds.csv", "Weight;URL\n3;p\n1;r\n", {"p": 3, "r": 1}),
         ("seeds.csv", "node\np\n", {"p": 1}),
         ("seeds.txt", "a, b\np\n", {"a, b": 1, "p": 1}),
+        ("seeds.txt", "p 11\n", {"p 11": 1}),
+        ("seeds.txt", "page\np\n", {"page": 1, "p": 1}),
+        ("seeds.txt", "p,3\nr\n", {"p": 3, "r": 1}),
+        ("seeds.txt", "p;0,5\nr;1\n", {"p": 0.5, "r": 1}),
+        ("seeds.csv", "id,url,status\n1,p,200\n2,r,404\n", {"p": 1, "r": 1}),
+        ("seeds.csv", ",0\np,3\nr,1\n", {"p": 3, "r": 1}),
     ],
 )
 def test_seed_files(rank, name, content, expected):
     Path(name).write_bytes(content.encode())
-    run = rank(LINKS + '"a, b",p\n', seeds=name)
+    run = rank(LINKS + '"a, b",p\np 11,page\n', seeds=name)
     assert scores_of(run) == crawlrank.pagerank(pd.read_csv("links.txt"), seeds=expected).scores.to_dict()
 
 
@@ -108,6 +114,14 @@ def test_seed_files(rank, name, content, expected):
 def test_nodes_adds_pages_without_links(rank, nodes):
     Path("nodes.txt").write_text(nodes)
     assert set(rank(LINKS, nodes="nodes.txt").ranks["node"]) == {"p", "q", "r", "z z"}
+
+
+@pytest.mark.parametrize(
+    "nodes", ["user_id\n1\n4\n", "1,alice\n4,bob\n", "All users\nid\n4\n", "# all\n4 0.5\n1 0.2\n"]
+)
+def test_lists_of_numbered_pages(rank, nodes):
+    Path("nodes.txt").write_text(nodes)
+    assert set(rank("1,2\n", nodes="nodes.txt").ranks["node"]) == {1, 2, 4}
 
 
 def test_a_failed_rerun_leaves_the_results_whole(rank, monkeypatch):
@@ -171,7 +185,7 @@ def test_a_foreign_file_of_the_same_name_is_not_replaced(rank, name):
 
 def test_results_inside_the_input_folder_are_not_read_as_links(here):
     Path("links.csv").write_text(LINKS)
-    assert [crawlrank.run(".", out="results").summary["links"] for _ in range(2)] == [3, 3]
+    assert [crawlrank.run(".", out=out).summary["links"] for out in ("a", "a", "b", ".", ".")] == [3] * 5
 
 
 def test_the_report_shows_names_as_text(rank):

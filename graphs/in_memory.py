@@ -1,0 +1,44 @@
+"""The partition stage for rows that are in memory."""
+
+from typing import Any
+
+import numpy as np
+import pyarrow as pa
+
+from crawlrank.graphs.blocks import Block, Links, block_count, build, cut, route
+from crawlrank.graphs.errors import InputError
+from crawlrank.graphs.folding import DROPPED, folded, refolded
+from crawlrank.graphs.names import NameTable, common_type, encode, number
+from crawlrank.graphs.rows import Rows
+from crawlrank.graphs.settings import GraphSettings
+from crawlrank.graphs.threads import Map
+from crawlrank.graphs.urls import normalized
+
+BATCH_ROWS = 1 << 21
+
+
+def partition(rows: Rows, pages: pa.Array | None, settings: GraphSettings, run: Map) -> tuple[NameTable, list[Block]]:
+    def encoded(start: int) -> Any:
+        batch = slice(start, start + BATCH_ROWS)
+        names, codes = encode([rows.sources[batch], rows.targets[batch], *([] if start or pages is None else [pages])])
+        links = Links(codes[0], codes[1], None if rows.weights is None else rows.weights[batch])
+        return normalized(names) if settings.normalize_urls else names, links
+
+    dictionaries, batches = zip(*run(encoded, range(0, max(len(rows.sources), 1), BATCH_ROWS)), strict=True)
+    names, numbers = number(dictionaries, common_type(dictionaries))
+    new_pages = np.full(len(names) * settings.folds, DROPPED)
+    if settings.folds:
+        staying, new_names = folded(names, settings)
+        names, (new_pages[staying],) = number([new_names], new_names.type)
+    if not len(names):
+        raise InputError(f"the graph has no links and no pages{' once level and site are applied' * settings.folds}")
+    blocks = range(block_count(len(names)) + 1)
+
+    def routed(index: int) -> list[Links]:
+        links = batches[index].renumbered(numbers[index])
+        links = refolded(links, new_pages, settings)[0] if settings.folds else links
+        return cut(route(links, len(names), settings)[0], blocks)
+
+    pieces = run(routed, range(len(batches)))
+    built = run(lambda index: build(index, len(names), [batch[index] for batch in pieces], settings)[0], blocks[:-1])
+    return NameTable([names]), built

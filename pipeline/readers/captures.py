@@ -1,0 +1,90 @@
+"""Collects a crawler's captures, and the links found in each, into a batch."""
+
+from collections import Counter
+from collections.abc import Iterable
+from datetime import UTC, datetime
+
+import numpy as np
+import xxhash
+
+from crawlrank.graphs.columns import texts, to_arrow
+from crawlrank.graphs.rows import Rows
+from crawlrank.graphs.urls import WEB, resolved
+from crawlrank.pipeline.readers.batch import Batch
+
+BATCH_ROWS, BATCH_BYTES = 1 << 18, 16 << 20
+_NOT_WEB, _UNPARSABLE = -1, -2
+_REASONS = {_NOT_WEB: "not_http", _UNPARSABLE: "unparsable_href"}
+
+
+class Collector:
+    def __init__(self) -> None:
+        self.codes: dict[str, int] = {}
+        self.known: dict[
+            str, dict[str, int]
+        ] = {}  # by origin: the code of each href that means the same on all its pages
+        self.sources: list[int] = []
+        self.targets: list[int] = []
+        self.kinds: list[int] = []
+        self.times: list[int] = []
+        self.digests: list[int] = []
+        self.left_out: Counter[str] = Counter()
+        self.size = 0
+
+    @property
+    def is_full(self) -> bool:
+        return len(self.kinds) >= BATCH_ROWS or self.size >= BATCH_BYTES
+
+    def capture(self, address: str, kind: int, time: int, digest: str | None = None) -> str | None:
+        """Begin a capture, and return its URL; or None if that is not a web page's."""
+        url = resolved(address, address)
+        if url is None or not url.startswith(WEB):
+            return None
+        self.page, self.url = self._code(url), url
+        self.times.append(time)
+        self.digests.append(xxhash.xxh3_64_intdigest(digest.encode()) if digest else 0)
+        self.sources.append(self.page)
+        self.targets.append(self.page)
+        self.kinds.append(kind)
+        return url
+
+    def add(self, links: Iterable[tuple[str, int]], base: str | None = None) -> None:
+        """The hrefs and kinds of the current capture's links. `base` is the href of its <base>."""
+        base = (base is not None and resolved(self.url, base)) or self.url
+        shared, own = self.known.setdefault("/".join(base.split("/", 3)[:3]), {}), dict[str, int]()
+        targets, kinds = self.targets, self.kinds
+        for href, kind in links:
+            known = shared if href.startswith(("/", *WEB)) else own
+            if (code := known.get(href)) is None:
+                url = resolved(base, href)
+                code = known[href] = (
+                    _UNPARSABLE if url is None else self._code(url) if url.startswith(WEB) else _NOT_WEB
+                )
+                self.size += len(href) + 50
+            if code < 0:
+                self.left_out[_REASONS[code]] += 1
+            else:
+                targets.append(code)
+                kinds.append(kind)
+        self.sources += [self.page] * (len(targets) - len(self.sources))
+
+    def batch(self) -> Batch:
+        names = texts(list(self.codes))
+        rows = Rows(*(names.take(to_arrow(np.array(codes, np.int64))) for codes in (self.sources, self.targets)))
+        times, digests = np.array(self.times, np.int64), np.array(self.digests, np.uint64)
+        return Batch(rows, kinds=np.array(self.kinds, np.uint8), times=times, digests=digests, left_out=self.left_out)
+
+    def _code(self, url: str) -> int:
+        if url not in self.codes:
+            self.codes[url] = len(self.codes)
+        self.size += len(url)
+        return self.codes[url]
+
+
+def microseconds(moment: object) -> int:
+    """Of an ISO date and time, in UTC unless it says otherwise. One that is missing or odd counts as the earliest."""
+    try:
+        parsed = datetime.fromisoformat(str(moment))
+        return round(parsed.replace(tzinfo=parsed.tzinfo or UTC).timestamp() * 1e6)
+    except (ValueError, OverflowError):
+        return 0

@@ -1,0 +1,128 @@
+"""A text file as UTF-8, in chunks that end where its records do: byte ranges of a plain file, or a stream."""
+
+import codecs
+from collections.abc import Callable, Generator, Iterator
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+import pyarrow as pa
+
+from crawlrank.graphs.columns import TEXT
+from crawlrank.graphs.kernel import Array
+from crawlrank.pipeline.readers.batch import BadRow, Batch, MustStream
+from crawlrank.pipeline.readers.files import InputFile
+from crawlrank.pipeline.readers.streams import opened, raw_bytes
+
+CHUNK = 16 << 20
+MAX_LINE = 32 << 20
+TOO_LONG = f"the line is longer than {MAX_LINE >> 20} MiB, which is the limit"
+
+Reader = Callable[[bytes, bool], tuple[Batch, int]]
+"""Reads the whole records of some text, which is the file's last if the flag is set. Also gives the bytes used."""
+
+codecs.register_error("crawlrank.mark", lambda error: ("\udcff", error.end))
+
+
+class Damaged(Exception):
+    def __init__(self, problem: str, fatal: bool) -> None:
+        self.problem, self.fatal = problem, fatal
+
+
+@dataclass(frozen=True)
+class Text:
+    """One task's part of a file, whose records start at byte `start` of its UTF-8."""
+
+    file: InputFile
+    encoding: str
+    start: int
+    span: tuple[int, int] | None = None  # None for all of it
+
+    def cut(self, split: bool) -> list["Text"]:
+        size = self.file.size
+        with opened(self.file) as stream:
+            if not split or self.encoding != "utf-8" or size <= CHUNK or not stream.is_plain:
+                return [self]
+        spans = [(start, min(start + CHUNK, size)) for start in range(self.start, size, CHUNK)]
+        return [Text(self.file, self.encoding, self.start, span) for span in spans]
+
+    def batches(self, read: Reader) -> Iterator[Batch]:
+        if self.span is not None:
+            with raw_bytes(self.file) as raw:
+                begin = self.start if self.span[0] == self.start else _line_start(raw, self.span[0])
+                end = _line_start(raw, self.span[1])
+                raw.seek(begin)
+                text = bytes(raw.read(max(end - begin, 0)))
+            batch, size = read(text, end >= self.file.size)
+            if size < len(text):
+                raise MustStream
+            yield batch
+            return
+        rest, skip = b"", self.start
+        try:
+            for block in text_blocks(self.file, self.encoding, CHUNK):
+                text, skip = rest + block[skip:], max(skip - len(block), 0)
+                batch, size = read(text, False)
+                yield batch
+                rest = text[size:]
+                if len(rest) > MAX_LINE + CHUNK or (len(rest) > MAX_LINE and b"\n" not in rest):
+                    raise Damaged(TOO_LONG, fatal=True)
+        except Damaged as damage:
+            yield Batch(bad=[BadRow(1, damage.problem, excerpt(rest), damage.fatal)])
+            return
+        if rest:
+            yield read(rest, True)[0]
+
+
+def text_blocks(file: InputFile, encoding: str, size: int) -> Generator[bytes, None, None]:
+    """The file in blocks. What does not decode is left for `undecodable_bytes` to find, on its line."""
+    decoder = codecs.getincrementaldecoder(encoding)("crawlrank.mark")
+    with opened(file) as stream:
+        while True:
+            block = text = stream.read(size)
+            if encoding != "utf-8":
+                try:
+                    text = decoder.decode(block, not block).encode(errors="surrogateescape")
+                except UnicodeError:
+                    raise file.error(undecodable(encoding), 1) from None
+            if text:
+                yield text
+            if not block:
+                break
+    if stream.damage:
+        raise Damaged(stream.damage, stream.is_refused)
+
+
+def whole_lines(text: bytes, final: bool) -> int:
+    """The bytes up to the last line end. A final CR is held back, since an LF may follow it."""
+    feed = text.rfind(b"\n")
+    return len(text) if final else max(feed, text.rfind(b"\r", max(feed, 0), -1)) + 1
+
+
+def undecodable_bytes(text: bytes | memoryview) -> Array:
+    """The places of the bytes that are not UTF-8."""
+    ends = pa.py_buffer(np.array([0, len(text)]))
+    try:
+        pa.Array.from_buffers(TEXT, 1, [None, ends, pa.py_buffer(text)]).validate(full=True)
+    except pa.ArrowInvalid:
+        repaired = str(text, "utf-8", "surrogateescape").encode(errors="replace")
+        return np.flatnonzero(np.frombuffer(text, np.uint8) != np.frombuffer(repaired, np.uint8))
+    return np.empty(0, np.int64)
+
+
+def undecodable(encoding: str) -> str:
+    return f"this is not {encoding.upper()} text. Name its encoding with --encoding, such as cp1252 or utf-16"
+
+
+def excerpt(text: bytes | memoryview) -> str:
+    """A bad row as it is saved: whole, unless it is huge."""
+    return bytes(text[: 1 << 16]).decode(errors="backslashreplace").rstrip("\r\n")
+
+
+def _line_start(raw: Any, place: int) -> int:
+    """Where the first line at or after `place` begins. The search gives up once it is past the longest line."""
+    at = place - 1
+    raw.seek(at)
+    while (block := raw.read(1 << 14)) and b"\n" not in block and at - place <= MAX_LINE:
+        at += len(block)
+    return at + block.find(b"\n") + 1

@@ -1,0 +1,141 @@
+"""An HTTP response as a capture, from a WARC record's HTML or from a WAT record's JSON."""
+
+import json
+import re
+from collections.abc import Callable, Iterable, Mapping
+from contextlib import suppress
+from io import BytesIO
+from typing import Any, NamedTuple
+
+from fastwarc import stream_io
+from selectolax.lexbor import LexborHTMLParser
+
+from crawlrank.graphs import crawl
+from crawlrank.pipeline.readers.captures import Collector, microseconds
+
+MAX_RECORD = 64 << 20
+_REDIRECTS, _NO_NEWS = {301, 302, 303, 307, 308}, {206, 304}
+_DECODERS: dict[str, Callable[[Any], Any]] = {
+    "chunked": stream_io.ChunkedReader,
+    "gzip": stream_io.GzipReader,
+    "x-gzip": stream_io.GzipReader,
+    "deflate": lambda body: stream_io.GzipReader(body, zlib=True),
+    "br": stream_io.BrotliReader,
+    "zstd": stream_io.ZstdReader,
+}
+_NOFOLLOW = re.compile(r"(^|[\s,])nofollow([\s,]|$)", re.IGNORECASE)
+_ROBOTS_NOFOLLOW = re.compile(r"^[^:]*\bnofollow\b|^\s*none\s*$|^(?!\s*\w+\s*:).*\bnofollow\b", re.IGNORECASE)
+
+
+class BadRecord(Exception):
+    pass
+
+
+class Document(NamedTuple):
+    anchors: Iterable[tuple[str, str | None]]  # href and rel
+    base: str | None = None
+    canonical: str | None = None
+    robots: str = ""
+
+
+def add_response(
+    found: Collector,
+    record: Mapping[str, str],
+    status: int,
+    headers: Mapping[str, str],
+    document: Callable[[], Document | None],
+) -> None:
+    """Header names are in lower case. Only successful HTML is a page, but any response replaces an older one."""
+    address, time = record.get("warc-target-uri", "").strip("<>"), microseconds(record.get("warc-date"))
+    digest = record.get("warc-payload-digest")
+    if status in _NO_NEWS:
+        return
+    if status in _REDIRECTS and headers.get("location"):
+        if found.capture(address, crawl.OTHER_CAPTURE, time):
+            found.add([(headers["location"], crawl.REDIRECT_RESPONSE)])
+    elif record.get("warc-type") == "revisit":
+        found.capture(address, crawl.REVISIT, time, digest)
+    elif not 200 <= status < 300 or (page := document()) is None:
+        found.capture(address, crawl.OTHER_CAPTURE, time, digest)
+    elif found.capture(address, crawl.PAGE_CAPTURE, time, digest):
+        barred = any(_ROBOTS_NOFOLLOW.search(rule[:1000]) for rule in (page.robots, headers.get("x-robots-tag", "")))
+        links = [
+            (href, crawl.NOFOLLOW if barred or (rel and _NOFOLLOW.search(rel)) else crawl.LINK)
+            for href, rel in page.anchors
+        ]
+        found.add(links + ([(page.canonical, crawl.CANONICAL)] if page.canonical else []), page.base)
+
+
+def may_be_html(headers: Mapping[str, str]) -> bool:
+    return "html" in headers.get("content-type", "html").lower()
+
+
+def html_document(body: bytes, headers: Mapping[str, str]) -> Document | None:
+    codings = f"{headers.get('content-encoding', '')},{headers.get('transfer-encoding', '')}".lower().split(",")
+    for coding in reversed(codings[-4:]):
+        body = _decoded(body, coding.strip())
+    if "content-type" not in headers and not re.match(rb"(\xef\xbb\xbf)?\s*<", body[:512]):
+        return None
+    markup: str | bytes = body
+    if charset := re.search(r"charset=[\"']?([\w-]+)", headers.get("content-type", ""), re.IGNORECASE):
+        with suppress(LookupError, UnicodeError):
+            markup = body if charset[1].lower() == "utf-8" else body.decode(charset[1], "replace")
+    tree = LexborHTMLParser(markup, encoding=not charset)
+    anchors, first = [], dict[str, str]()
+    for node in tree.css("a[href],area[href],base[href],link[rel~=canonical i][href],meta[name=robots i][content]"):
+        attributes, tag = node.attributes, node.tag
+        if tag in ("a", "area"):
+            anchors.append((attributes.get("href") or "", attributes.get("rel")))
+        elif tag == "meta":
+            first["meta"] = ",".join(filter(None, (first.get("meta"), attributes.get("content"))))
+        else:
+            first.setdefault(str(tag), attributes.get("href") or "")
+    return Document(anchors, first.get("base"), first.get("link"), first.get("meta", ""))
+
+
+def add_wat(found: Collector, body: bytes) -> None:
+    if b"HTTP-Response-Metadata" not in body:
+        return
+    try:
+        envelope = json.loads(body.decode(errors="replace"))["Envelope"]
+        response = envelope["Payload-Metadata"].get("HTTP-Response-Metadata")
+        if response is None:
+            return
+        headers, html = lowered(response.get("Headers", {}).items()), response.get("HTML-Metadata")
+        status = int(response.get("Response-Message", {}).get("Status", 200))
+        page = _wat_document(html or {}) if html is not None or "html" in headers.get("content-type", "") else None
+        record = lowered(envelope["WARC-Header-Metadata"].items())
+    except (ValueError, KeyError, TypeError, AttributeError, IndexError, RecursionError) as error:
+        raise BadRecord(f"this is not WAT metadata ({type(error).__name__}: {error})") from None
+    add_response(found, record, status, headers, lambda: page)
+
+
+def lowered(headers: Iterable[tuple[str, Any]]) -> dict[str, str]:
+    return {name.lower(): str(value[-1] if isinstance(value, list) else value) for name, value in headers}
+
+
+def _wat_document(html: dict[str, Any]) -> Document:
+    head = html.get("Head", {})
+    links = [link for link in html.get("Links", []) if link.get("path") in ("A@/href", "AREA@/href") and "url" in link]
+    canonicals = (
+        str(link["url"])
+        for link in head.get("Link", [])
+        if link.get("rel", "").lower() == "canonical" and "url" in link
+    )
+    robots = (meta.get("content", "") for meta in head.get("Metas", []) if meta.get("name", "").lower() == "robots")
+    anchors = [(str(link["url"]), str(link.get("rel", ""))) for link in links]
+    return Document(anchors, head.get("Base") and str(head["Base"]), next(canonicals, None), ",".join(robots))
+
+
+def _decoded(body: bytes, coding: str) -> bytes:
+    """As much as decodes. Crawlers often store a decoded body under its old headers, or only its start."""
+    if coding not in _DECODERS or (coding == "chunked" and not re.match(rb"[0-9a-fA-F]+(;[^\n]*| *\r?)\n", body[:200])):
+        return body
+    decoded = bytearray()
+    with suppress(OSError):
+        reader = _DECODERS[coding](BytesIO(body))
+        while len(decoded) <= MAX_RECORD and (block := reader.read(4096 + len(decoded) // 8)):
+            decoded += block
+    if len(decoded) > MAX_RECORD:
+        raise BadRecord(f"the page expands past {MAX_RECORD >> 20} MiB, which is the limit")
+    return bytes(decoded) or body

@@ -1,0 +1,93 @@
+"""The ingest stage's files: each holds a batch of rows as indices into its own dictionary of names."""
+
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass
+from itertools import accumulate
+from typing import Any, NamedTuple
+
+import numpy as np
+
+from crawlrank.graphs import crawl
+from crawlrank.graphs.blocks import Links
+from crawlrank.graphs.columns import to_numpy
+from crawlrank.graphs.kernel import Array
+from crawlrank.graphs.names import encode
+from crawlrank.graphs.urls import normalized
+from crawlrank.pipeline.readers.batch import Batch
+from crawlrank.pipeline.stages.numbering import RANGE_BYTES, Numbering, save_dictionary
+from crawlrank.pipeline.store import Store
+
+TASK_LINKS = 1 << 22
+
+
+class Chunk(NamedTuple):
+    file: str
+    rows: int  # captures aside
+    captures: int
+    name_bytes: int
+    weighted: bool
+    crawled: bool  # its rows have kinds
+    aliased: bool
+    ids: Any  # the least and the greatest name, if all are integers
+
+
+class Loaded(NamedTuple):
+    chunk: Chunk
+    pages: Array  # of its dictionary's names
+    rows: Links  # between pages
+    arrays: dict[str, Array]
+    captures: slice  # its place among all captures
+
+
+def save_chunk(store: Store, file: str, batch: Batch, normalize: bool) -> Chunk | None:
+    rows = batch.rows
+    names, codes = encode([rows.sources, rows.targets, *([] if batch.pages is None else [batch.pages])])
+    if not len(names):
+        return None
+    extra: dict[str, Any] = {
+        "weights": rows.weights,
+        "kinds": batch.kinds,
+        "times": batch.times,
+        "digests": batch.digests,
+    }
+    if batch.aliases is not None:
+        extra |= {"aliased": codes[2], "aliases": batch.aliases}
+    size = save_dictionary(
+        store, file, normalized(names) if normalize else names, sources=codes[0], targets=codes[1], **extra
+    )
+    size += 0 if batch.aliases is None else batch.aliases.nbytes
+    captures = 0 if batch.kinds is None else int(np.count_nonzero(batch.kinds >= crawl.PAGE_CAPTURE))
+    ids = (int(to_numpy(names).min()), int(to_numpy(names).max())) if str(names.type) == "int64" else None
+    flags = rows.weights is not None, batch.kinds is not None, batch.aliases is not None
+    return Chunk(file, len(codes[0]) - captures, captures, size, *flags, ids)
+
+
+@dataclass(frozen=True)
+class Group:
+    """A run of chunks that one task can hold."""
+
+    store: Store
+    number: int
+    chunks: list[Chunk]
+    first_capture: int
+
+    def load(self, numbering: Numbering) -> Iterator[Loaded]:
+        pages, capture = numbering.pages_of(self.number), self.first_capture
+        for chunk in self.chunks:
+            arrays, count = self.store.load(chunk.file), len(self.store.load_columns(chunk.file)["names"])
+            rows = Links(arrays["sources"], arrays["targets"], arrays.get("weights")).renumbered(pages)
+            yield Loaded(chunk, pages[:count], rows, arrays, slice(capture, capture + chunk.captures))
+            pages, capture = pages[count:], capture + chunk.captures
+
+
+def grouped(store: Store, chunks: Sequence[Chunk]) -> list[Group]:
+    runs: list[list[Chunk]] = []
+    rows = size = 0
+    for chunk in chunks:
+        rows, size = rows + chunk.rows, size + chunk.name_bytes
+        if not runs or rows > TASK_LINKS or size > RANGE_BYTES:
+            runs.append([])
+            rows, size = chunk.rows, chunk.name_bytes
+        runs[-1].append(chunk)
+    firsts = accumulate((sum(chunk.captures for chunk in run) for run in runs), initial=0)
+    return [Group(store, number, run, first) for number, (run, first) in enumerate(zip(runs, firsts, strict=False))]

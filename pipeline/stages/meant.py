@@ -1,0 +1,159 @@
+"""From the names in the files to the pages that the user means.
+
+Names are numbered as they were read. Then each page's latest capture is chosen, redirects are
+followed, and the pages that are left are renamed (to a vertex's host, a host or a domain) and
+numbered again. Links pass through one look-up table for all of that.
+"""
+
+from collections import Counter
+from dataclasses import dataclass
+from functools import partial
+
+import numpy as np
+import pyarrow as pa
+
+from crawlrank.graphs import crawl
+from crawlrank.graphs.blocks import Links
+from crawlrank.graphs.columns import to_arrow
+from crawlrank.graphs.errors import InputError, shown
+from crawlrank.graphs.folding import DROPPED, folded, refolded
+from crawlrank.graphs.kernel import Array
+from crawlrank.graphs.names import encode
+from crawlrank.pipeline.settings import RunSettings
+from crawlrank.pipeline.stages.chunks import Group, Loaded
+from crawlrank.pipeline.stages.job import Job
+from crawlrank.pipeline.stages.numbering import Numbering, number_names, save_dictionary
+from crawlrank.pipeline.store import Store
+from crawlrank.pipeline.stored_graph import StoredGraph, name_file
+
+
+@dataclass(frozen=True)
+class Meant:
+    settings: RunSettings
+    as_read: Numbering
+    work: Store | None  # None where names are pages as they stand
+
+    def links(self, loaded: Loaded) -> tuple[Links, Counter[str]]:
+        """A chunk's links between the pages that are meant, and the count of its other rows."""
+        if self.work is None:
+            return loaded.rows, Counter()
+        links, left_out = loaded.rows, Counter[str]()
+        if loaded.chunk.crawled:
+            found = self.sorted(loaded)
+            links, left_out = found.links, found.left_out
+        links, dropped = refolded(links, self.saved("pages")["pages"], self.settings)
+        return links, left_out + dropped
+
+    def sorted(self, loaded: Loaded) -> crawl.Sorted:
+        chosen = self.saved("captures")["chosen"][loaded.captures] if loaded.chunk.captures else np.empty(0, bool)
+        return crawl.sort_rows(loaded.rows, loaded.arrays["kinds"], chosen.view(bool), self.settings)
+
+    def saved(self, name: str) -> dict[str, Array]:
+        assert self.work is not None
+        return self.work.load(name)
+
+
+def number_pages(job: Job, groups: list[Group], work: Store, store: Store) -> tuple[StoredGraph, Meant, list[str]]:
+    """Write the name table to `store`. Also return notes for the user."""
+    chunks = [chunk for group in groups for chunk in group.chunks]
+    files, size = (
+        [[chunk.file for chunk in group.chunks] for group in groups],
+        sum(chunk.name_bytes for chunk in chunks),
+    )
+    aliased = [group for group in groups if any(chunk.aliased for chunk in group.chunks)]
+    if not (aliased or job.settings.folds or any(chunk.crawled for chunk in chunks)):
+        numbering = number_names(job, groups[0].store, files, size, work / "read", store)
+        return _graph(store, numbering), Meant(job.settings, numbering, None), []
+
+    as_read = number_names(job, groups[0].store, files, size, work / "read", work)
+    meant, read_graph = Meant(job.settings, as_read, work), _graph(work, as_read)
+    if any(chunk.captures for chunk in chunks):
+        job.one("choosing captures", _choose_captures, as_read, groups, work)
+    notes = job.one("following redirects", _follow, meant, groups, read_graph)
+    if aliased:
+        sizes = job.each("naming vertices", partial(_rename_vertices, meant, work), list(enumerate(aliased)))
+    else:
+        sizes = job.each("naming pages", partial(_rename_pages, meant, work), range(read_graph.name_parts))
+    renamed = number_names(
+        job, work, [[f"renamed-{part}"] for part in range(len(sizes))], sum(sizes), work / "meant", store
+    )
+    job.one("renumbering", _save_pages, read_graph, renamed, len(sizes), bool(aliased))
+    return _graph(store, renamed), meant, notes
+
+
+def _graph(store: Store, numbering: Numbering) -> StoredGraph:
+    return StoredGraph(store, numbering.starts[-1], len(numbering.starts) - 1)
+
+
+def _choose_captures(as_read: Numbering, groups: list[Group], work: Store) -> None:
+    parts = []
+    for loaded in (loaded for group in groups for loaded in group.load(as_read) if loaded.chunk.captures):
+        kinds = loaded.arrays["kinds"]
+        rows = np.flatnonzero(kinds >= crawl.PAGE_CAPTURE)
+        parts.append(
+            (loaded.rows.sources[rows], loaded.arrays["times"], loaded.arrays["digests"], kinds[rows] == crawl.REVISIT)
+        )
+    work.save(
+        "captures", chosen=crawl.latest(crawl.Captures(*map(np.concatenate, zip(*parts, strict=True)))).view(np.uint8)
+    )
+
+
+def _follow(meant: Meant, groups: list[Group], graph: StoredGraph) -> list[str]:
+    """Save where each name's redirects end, and which names are pages then."""
+    mentioned, (redirects, canonicals) = np.zeros(graph.pages, bool), np.full((2, graph.pages), crawl.NOWHERE)
+    for loaded in (loaded for group in groups for loaded in group.load(meant.as_read)):
+        if not loaded.chunk.crawled:
+            mentioned[loaded.pages] = True
+            continue
+        found = meant.sorted(loaded)
+        mentioned[found.pages] = mentioned[found.links.sources] = mentioned[found.links.targets] = True
+        for onward, rows in (redirects, found.redirects), (canonicals, found.canonicals):
+            np.minimum.at(onward, rows.sources, rows.targets)  # of rival targets, the first by name
+    # A canonical URL that only redirects back to its page says nothing.
+    pointing = np.flatnonzero(canonicals != crawl.NOWHERE)
+    canonicals[pointing[crawl.follow_chains(redirects)[0][canonicals[pointing]] == pointing]] = crawl.NOWHERE
+    ends, looping = crawl.follow_chains(np.where(redirects != crawl.NOWHERE, redirects, canonicals))
+    exists = np.zeros(graph.pages, np.uint8)
+    exists[ends[mentioned]] = 1
+    graph.store.save("ends", ends=ends, exists=exists)
+    if not looping.any():
+        return []
+    examples = ", ".join(map(shown, graph.names().take(np.flatnonzero(looping)[:5]).to_pylist()))
+    return [f"{np.count_nonzero(looping):,} pages are on a redirect loop, and are not folded: {examples}"]
+
+
+def _rename_pages(meant: Meant, work: Store, part: int) -> int:
+    start, stop = meant.as_read.starts[part : part + 2]
+    existing = np.flatnonzero(meant.saved("ends")["exists"][start:stop])
+    names = work.load_columns(name_file(part))["names"].take(to_arrow(existing))
+    return _save_renamed(meant, work, part, start + existing, names)
+
+
+def _rename_vertices(meant: Meant, work: Store, task: tuple[int, Group]) -> int:
+    part, group = task
+    vertices = [loaded for loaded in group.load(meant.as_read) if loaded.chunk.aliased]
+    names = pa.concat_arrays([group.store.load_columns(loaded.chunk.file)["aliases"] for loaded in vertices])
+    return _save_renamed(
+        meant, work, part, np.concatenate([each.pages[each.arrays["aliased"]] for each in vertices]), names
+    )
+
+
+def _save_renamed(meant: Meant, work: Store, part: int, numbers: Array, names: pa.Array) -> int:
+    staying, new_names = folded(names, meant.settings)
+    dictionary, (codes,) = encode([new_names])
+    return save_dictionary(work, f"renamed-{part}", dictionary, named=numbers, staying=staying, codes=codes)
+
+
+def _save_pages(read_graph: StoredGraph, renamed: Numbering, parts: int, by_vertex: bool) -> None:
+    work, pages = read_graph.store, np.full(read_graph.pages, DROPPED)
+    times_named = np.zeros(read_graph.pages, np.uint32)
+    for part in range(parts):
+        arrays = work.load(f"renamed-{part}")
+        pages[arrays["named"][arrays["staying"]]] = renamed.pages_of(part)[arrays["codes"]]
+        np.add.at(times_named, arrays["named"], np.uint32(1))
+    if by_vertex and len(wrong := np.flatnonzero(times_named != 1)):
+        problem = (
+            "in the vertex files twice" if times_named[wrong[0]] else "in none of the vertex files. Is one missing?"
+        )
+        raise InputError(f"the id {shown(read_graph.names().name(wrong[0]))} is {problem}")
+    work.save("pages", pages=pages[work.load("ends")["ends"]])
