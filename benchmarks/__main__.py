@@ -2,9 +2,15 @@
 
 import sys
 
-from benchmarks import core
+from benchmarks import core, readers
 
-TABLES = {"solver": core.solver, "command": core.command, "startup": core.startup}
+TABLES = {
+    "solver": core.solver,
+    "command": core.command,
+    "startup": core.startup,
+    "readers": readers.tables,
+    "archives": readers.archives,
+}
 
 for name in sys.argv[1:] or TABLES:
     TABLES[name]()

@@ -13,6 +13,7 @@ from crawlrank.graphs.urls import WEB, resolved
 from crawlrank.pipeline.readers.batch import Batch
 
 BATCH_ROWS, BATCH_BYTES = 1 << 18, 16 << 20
+_ROOTED = "/", *WEB
 _NOT_WEB, _UNPARSABLE = -1, -2
 _REASONS = {_NOT_WEB: "not_http", _UNPARSABLE: "unparsable_href"}
 
@@ -20,9 +21,7 @@ _REASONS = {_NOT_WEB: "not_http", _UNPARSABLE: "unparsable_href"}
 class Collector:
     def __init__(self) -> None:
         self.codes: dict[str, int] = {}
-        self.known: dict[
-            str, dict[str, int]
-        ] = {}  # by origin: the code of each href that means the same on all its pages
+        self.known: dict[str, dict[str, int]] = {}  # by origin or folder: hrefs that mean the same on all its pages
         self.sources: list[int] = []
         self.targets: list[int] = []
         self.kinds: list[int] = []
@@ -51,10 +50,11 @@ class Collector:
     def add(self, links: Iterable[tuple[str, int]], base: str | None = None) -> None:
         """The hrefs and kinds of the current capture's links. `base` is the href of its <base>."""
         base = (base is not None and resolved(self.url, base)) or self.url
-        shared, own = self.known.setdefault("/".join(base.split("/", 3)[:3]), {}), dict[str, int]()
+        origin = self.known.setdefault("/".join(base.split("/", 3)[:3]), {})
+        folder, own = self.known.setdefault(base.partition("?")[0].rpartition("/")[0] + "/", {}), dict[str, int]()
         targets, kinds = self.targets, self.kinds
         for href, kind in links:
-            known = shared if href.startswith(("/", *WEB)) else own
+            known = origin if href.startswith(_ROOTED) else folder if href[:1] > "?" and ":" not in href else own
             if (code := known.get(href)) is None:
                 url = resolved(base, href)
                 code = known[href] = (
@@ -75,10 +75,8 @@ class Collector:
         return Batch(rows, kinds=np.array(self.kinds, np.uint8), times=times, digests=digests, left_out=self.left_out)
 
     def _code(self, url: str) -> int:
-        if url not in self.codes:
-            self.codes[url] = len(self.codes)
         self.size += len(url)
-        return self.codes[url]
+        return self.codes.setdefault(url, len(self.codes))
 
 
 def microseconds(moment: object) -> int:

@@ -1,7 +1,5 @@
 """Files that hold other files: zip archives, and workbooks, whose sheet is saved as text for the table reader."""
 
-import csv
-import io
 import re
 import zipfile
 from dataclasses import replace
@@ -75,31 +73,38 @@ def _sheet_as_text(file: InputFile, raw: Any, wanted: str | None, spool: Store) 
             raise file.error(
                 f"it has no sheet {shown(wanted)}, only {book.sheet_names}.{suggestion(wanted, book.sheet_names)}"
             )
-        sheets = [book.get_sheet_by_name(name) for name in book.sheet_names if wanted in (None, name)]
+        sheets = [
+            book.get_sheet_by_name(name, load_merged_cells=False) for name in book.sheet_names if wanted in (None, name)
+        ]
     except python_calamine.CalamineError as error:
         raise file.error(f"cannot be read as a workbook: {error}") from None
     sheets = [sheet for sheet in sheets if sheet.height]
-    headed = [each for each in sheets if any(has_known_pair(list(map(str, row))) for row in each.to_python(nrows=12))]
-    sheets = headed or sheets
+    if len(sheets) > 1:
+        sheets = [
+            each for each in sheets if any(has_known_pair(list(map(str, row))) for row in each.to_python(nrows=12))
+        ] or sheets
     if len(sheets) > 1:
         raise file.error(
             f"the links could be on any of the sheets {[each.name for each in sheets]}. Name one with --sheet"
         )
 
-    text = io.StringIO()
-    for sheet in sheets:
-        text.write("\n" * (sheet.start or (0, 0))[0])  # so that lines are numbered as rows are
-        rows = ([_spelled(cell) for cell in row] for row in sheet.to_python())
-        csv.writer(text, delimiter="\t", lineterminator="\n").writerows(rows)
-    name, content = xxhash.xxh3_64_hexdigest(file.url.encode()), text.getvalue().encode()
+    # Blank lines for the rows above the first cell, so that lines are numbered as rows are.
+    text = "".join("\n" * (sheet.start or (0, 0))[0] + "\n".join(map(_line, sheet.to_python())) for sheet in sheets)
+    name, content = xxhash.xxh3_64_hexdigest(file.url.encode()), text.encode()
     with spool.writing(name) as saved:
         saved.write(content)
     return replace(file, url=spool.path(name), size=len(content), is_sheet=True)
 
 
-def _spelled(cell: Any) -> Any:
-    if type(cell) is float:
-        return int(cell) if cell.is_integer() and abs(cell) < 1e15 else cell  # a sheet keeps 15 digits
-    if type(cell) is str and ("\n" in cell or "\r" in cell):
-        return " ".join(cell.splitlines())
-    return cell
+def _line(row: list[Any]) -> str:
+    """Tabs and line breaks inside a cell become spaces."""
+    cells = [cell if type(cell) is str else _spelled(cell) for cell in row]
+    line = "\t".join(cells)
+    if "\n" in line or "\r" in line or line.count("\t") >= len(cells):
+        return "\t".join(re.sub("[\t\r\n]+", " ", cell) for cell in cells)
+    return line
+
+
+def _spelled(cell: Any) -> str:
+    is_whole = type(cell) is float and cell.is_integer() and abs(cell) < 1e15  # a sheet keeps 15 digits
+    return str(int(cell) if is_whole else cell)

@@ -4,11 +4,10 @@ from collections.abc import Iterator
 from dataclasses import dataclass
 
 import numpy as np
-import pyarrow as pa
 import pyarrow.compute as pc
 
 from crawlrank.graphs.columns import text_buffers, texts, to_arrow, to_numpy
-from crawlrank.graphs.kernel import Array
+from crawlrank.graphs.rows import missing
 from crawlrank.pipeline.readers.batch import Batch, Meaning, Sieve, interpreted
 from crawlrank.pipeline.readers.head import REMARK
 from crawlrank.pipeline.readers.headings import has_known_pair
@@ -33,7 +32,7 @@ class TextPiece:
         if len(records):
             _set_aside(self.table, records, self.meaning.columns, sieve)
             _fault(self.table, records, sieve)
-        return interpreted(self.meaning, records.cells, sieve, records.line_count, records.locate), records.size
+        return interpreted(self.meaning, records.cells, sieve, records.line_count, records.locate), len(records.text)
 
 
 def text_pieces(table: Table, meaning: Meaning, split: bool) -> list[TextPiece]:
@@ -43,7 +42,11 @@ def text_pieces(table: Table, meaning: Meaning, split: bool) -> list[TextPiece]:
 def _set_aside(table: Table, records: Records, columns: list[int], sieve: Sieve) -> None:
     """Comments, where they cannot be data; and repeated headers."""
     first, width = records.cells[0], table.dialect.width
-    marked = _starts_with(first, b"#%")
+    offsets, data = text_buffers(first)
+    initials = data.take(offsets[:-1], mode="clip") if len(data) else np.zeros(len(first), np.uint8)
+    marked = (initials == ord("#")) | (initials == ord("%"))
+    if marked.any():
+        marked &= ~missing(first)
     if marked.any() and table.kinds[0] not in ("number", "URL"):
         shape = records.shape
         marked &= np.frombuffer(records.text, np.uint8)[shape.starts] != QUOTE
@@ -55,13 +58,17 @@ def _set_aside(table: Table, records: Records, columns: list[int], sieve: Sieve)
             remark, "{} could start a comment or be a page's name. Delete the line, or quote the name", first
         )
     sieve.leave_out(marked, "comment")
-    if table.headings and (has_known_pair(table.headings) or table.kinds[columns[0]] != "word"):
-        again = [pc.equal(records.cells[column], texts([table.headings[column]])[0]) for column in columns[:2]]
-        sieve.leave_out(np.all([to_numpy(mask) for mask in again], axis=0), "repeated_header")
+    headings = table.headings
+    if headings and (has_known_pair(headings) or table.kinds[columns[0]] != "word"):
+        again = initials == headings[0].encode()[0] if headings[0] else missing(first)
+        for column in columns[:2]:
+            rows = np.flatnonzero(again)
+            again[rows] = to_numpy(pc.equal(records.cells[column].take(to_arrow(rows)), texts([headings[column]])[0]))
+        sieve.leave_out(again, "repeated_header")
 
 
 def _fault(table: Table, records: Records, sieve: Sieve) -> None:
-    if records.is_regular:
+    if records.tidied is None:
         return
     dialect, shape, faults = table.dialect, records.shape, sieve.faults
     garbled = np.zeros(len(records), bool)
@@ -75,11 +82,3 @@ def _fault(table: Table, records: Records, sieve: Sieve) -> None:
     if not table.may_be_ragged:
         message = f"the row has {{}} fields, not {dialect.width}. A name that holds the separator needs quotes"
         faults.add(shape.filled > dialect.width, message, to_arrow(shape.filled))
-
-
-def _starts_with(column: pa.Array, marks: bytes) -> Array:
-    offsets, data = text_buffers(column)
-    if not len(data):
-        return np.zeros(len(column), bool)
-    firsts = data.take(offsets[:-1], mode="clip")
-    return ((firsts == marks[0]) | (firsts == marks[1])) & (offsets[1:] > offsets[:-1])

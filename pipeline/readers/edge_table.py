@@ -59,10 +59,4 @@ def remarks(table: Table, link: LinkColumns, weight_given: bool) -> list[str]:
             notes.append(
                 f"the column {shown(headings[column])} is ignored. To weigh links by it, name it with --weight"
             )
-    names = [row[column] for row in table.sample for column in link[:2] if column is not None and column < len(row)]
-    odd = [name for name in names if not re.fullmatch(r"-?\d+", name)]
-    if odd and 2 * len(odd) <= len(names) and any(re.fullmatch(r"\d+(\.0|\s+#.*)", name) for name in odd):
-        notes.append(
-            f"names are taken literally, so {shown(odd[0])} is a page apart from any that is named by a number"
-        )
     return notes

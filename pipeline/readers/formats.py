@@ -32,7 +32,7 @@ def plan(settings: InputSettings, spool: Store, split: bool, file: InputFile) ->
 def _plan(file: InputFile, settings: InputSettings, split: bool) -> Plan:
     start, given = first_bytes(file, 1024), settings.format
     if file.is_sheet:
-        sheet = settings.model_copy(update={"encoding": "utf-8", "separator": "tab", "quotes": True})
+        sheet = settings.model_copy(update={"encoding": "utf-8", "separator": "tab", "quotes": False})
         planned = _plan_text(file, read_head(file, "utf-8"), sheet, split)
         return replace(planned, format=planned.format.replace("csv", "xlsx"), unit="row")
     if not start:

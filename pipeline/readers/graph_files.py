@@ -72,7 +72,7 @@ class _TwoSided(LinkRows):
 
 def graph_format(head: Head) -> str | None:
     lines = [line.strip() for line in head.text[:4096].decode("utf-8-sig", "replace").splitlines() if line.strip()]
-    if any(line.lower().startswith("%%matrixmarket") for line in lines[:5]):
+    if any("%%matrixmarket" in line.lower() for line in lines[:5]):
         return "mtx"
     return "konect" if any(_KONECT.match(line) for line in lines[:5]) else None
 

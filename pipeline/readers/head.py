@@ -102,7 +102,9 @@ def read_head(file: InputFile, encoding: str) -> Head:
 def _check_is_text(file: InputFile, start: bytes, encoding: str) -> None:
     if start[257:262] == b"ustar" or start.startswith((b"\x1f\x8b", b"PK\x03\x04", b"7z\xbc\xaf", b"Rar!\x1a")):
         raise file.error("it is an archive of a kind that is not read. Unpack it first")
-    if b"\0" in start[:64] or start.startswith((codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE)):
+    if b"\0" in start[:64]:
+        raise file.error(f"it holds NUL bytes, so {undecodable(encoding)}", 1)
+    if start.startswith((codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE)):
         raise file.error(undecodable(encoding), 1)
     if start.startswith(codecs.BOM_UTF8.decode("latin-1").encode()):
         raise file.error(f"it is marked as UTF-8, but --encoding is {encoding}", 1)

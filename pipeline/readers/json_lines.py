@@ -2,6 +2,7 @@
 
 import codecs
 import json
+import re
 from collections.abc import Iterator
 from dataclasses import dataclass
 from typing import Any
@@ -85,8 +86,9 @@ class JsonPiece:
 
 
 def is_json_lines(head: Head) -> bool:
-    start = head.text.removeprefix(codecs.BOM_UTF8).lstrip()
-    return start.lstrip(b"[ \t\r\n").startswith(b"{") and start.lstrip(b"[{ \t\r\n").startswith((b'"', b"}"))
+    """Whether one of the first lines opens an object. A JSON array of them counts too, to be refused by name."""
+    lines = head.text.removeprefix(codecs.BOM_UTF8).strip().splitlines()[:3]
+    return any(re.match(rb'[\s\[]*\{\s*("[^"]*"\s*:|$)', line) for line in lines)
 
 
 def json_fields(file: InputFile, head: Head) -> tuple[dict[str, Any], list[str]]:
@@ -105,7 +107,7 @@ def json_fields(file: InputFile, head: Head) -> tuple[dict[str, Any], list[str]]
 
 
 def _parsed(line: bytes, **options: Any) -> dict[str, Any] | None:
-    if not (text := line.decode("utf-8-sig").strip()):
+    if not (text := line.decode("utf-8-sig").strip()) or text.startswith(("#", "%", "//")):
         return None
     found = json.loads(text, **options)
     if not isinstance(found, dict):

@@ -58,20 +58,27 @@ class Text:
                 raise MustStream
             yield batch
             return
-        rest, skip = b"", self.start
+        blocks, held, goal, skip, damage = [], 0, CHUNK, self.start, None
         try:
-            for block in text_blocks(self.file, self.encoding, CHUNK):
-                text, skip = rest + block[skip:], max(skip - len(block), 0)
-                batch, size = read(text, False)
-                yield batch
-                rest = text[size:]
-                if len(rest) > MAX_LINE + CHUNK or (len(rest) > MAX_LINE and b"\n" not in rest):
-                    raise Damaged(TOO_LONG, fatal=True)
-        except Damaged as damage:
-            yield Batch(bad=[BadRow(1, damage.problem, excerpt(rest), damage.fatal)])
-            return
-        if rest:
-            yield read(rest, True)[0]
+            for block in text_blocks(self.file, self.encoding, min(CHUNK, 1 << 17)):
+                blocks.append(block[skip:])
+                held, skip = held + len(blocks[-1]), max(skip - len(block), 0)
+                if held >= goal:
+                    text = b"".join(blocks)
+                    batch, size = read(text, False)
+                    yield batch
+                    blocks, held = [text[size:]], held - size
+                    goal = held + CHUNK
+                    if held > MAX_LINE + CHUNK or (held > MAX_LINE and b"\n" not in blocks[0]):
+                        raise Damaged(TOO_LONG, fatal=True)
+        except Damaged as error:
+            damage = error
+        text, size = b"".join(blocks), 0
+        if text:
+            batch, size = read(text, damage is None)
+            yield batch
+        if damage:
+            yield Batch(bad=[BadRow(1, damage.problem, excerpt(text[size:]), damage.fatal)])
 
 
 def text_blocks(file: InputFile, encoding: str, size: int) -> Generator[bytes, None, None]:

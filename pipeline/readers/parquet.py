@@ -13,7 +13,7 @@ from crawlrank.pipeline.readers.batch import Batch, Meaning, Sieve, interpreted
 from crawlrank.pipeline.readers.files import InputFile
 from crawlrank.pipeline.redact import redacted
 
-PIECE_ROWS, TEXT_BATCH_ROWS = 1 << 21, 1 << 18
+PIECE_ROWS, BATCH_ROWS, TEXT_BATCH_ROWS = 1 << 21, 1 << 20, 1 << 17
 
 
 @dataclass(frozen=True)
@@ -25,12 +25,12 @@ class ParquetPiece:
     def batches(self) -> Iterator[Batch]:
         with _opened(self.file) as parquet:
             fields = [parquet.schema_arrow.field(column) for column in self.meaning.columns]
-            size = PIECE_ROWS if all(pa.types.is_primitive(field.type) for field in fields) else TEXT_BATCH_ROWS
+            size = BATCH_ROWS if all(pa.types.is_primitive(field.type) for field in fields) else TEXT_BATCH_ROWS
             for rows in parquet.iter_batches(size, self.groups, [field.name for field in fields], use_threads=False):
                 sieve = Sieve(len(rows))
                 cells = {column: rows[field.name] for column, field in zip(self.meaning.columns, fields, strict=True)}
                 for column in cells.values():
-                    column.validate(full=True)
+                    column.validate(full=not pa.types.is_primitive(column.type))
                 yield interpreted(self.meaning, cells, sieve, len(rows), partial(_locate, rows))
 
 

@@ -12,7 +12,7 @@ from crawlrank.graphs.columns import TEXT, text_buffers, whole
 from crawlrank.graphs.kernel import Array
 from crawlrank.graphs.rows import missing
 from crawlrank.pipeline.readers.lines import excerpt, undecodable_bytes, whole_lines
-from crawlrank.pipeline.readers.tidy import Tidied, tidy
+from crawlrank.pipeline.readers.tidy import Tidied, strict_lines, tidy
 
 BLANKS = " \t\r\n\xa0\ufeff"
 
@@ -26,34 +26,23 @@ class Dialect:
 
 @dataclass(frozen=True)
 class Records:
-    text: memoryview
-    separator: str
+    text: memoryview  # the bytes used
+    dialect: Dialect
     cells: dict[int, pa.Array]  # by column, trimmed; empty where a row is short
-    tidied: Tidied | None  # None if every line was a full row
+    line_count: int
+    tidied: Tidied | None  # None if every row was full, and needed no tidying
     undecodable: Array  # the places of bytes that were not UTF-8
 
     def __len__(self) -> int:
         return len(next(iter(self.cells.values())))
 
-    @property
-    def is_regular(self) -> bool:
-        return self.tidied is None
-
-    @property
-    def size(self) -> int:
-        return len(self.text) if self.tidied is None else self.tidied.size
-
-    @property
-    def line_count(self) -> int:
-        return len(self) if self.tidied is None else self.tidied.line_count
-
     @cached_property
     def shape(self) -> Tidied:
-        return self.tidied or tidy(self.text, self.separator, False, [0], True)
+        return self.tidied or tidy(self.text, self.dialect.separator, self.dialect.quotes is not False, [0], True)
 
     def locate(self, row: int) -> tuple[int, str]:
         """A row's first line, and its text."""
-        end = self.shape.starts[row + 1] if row + 1 < len(self) else self.size
+        end = self.shape.starts[row + 1] if row + 1 < len(self) else len(self.text)
         return int(self.shape.lines[row]), excerpt(self.text[self.shape.starts[row] : end])
 
 
@@ -67,18 +56,22 @@ def parse(text: bytes, dialect: Dialect, columns: list[int], final: bool, *, une
     quoted = dialect.quotes is not False and b'"' in text
     trim = quoted or any(byte in text for byte in b" \t\xa0\xef" if byte != ord(separator))
     uneven = uneven or len(garbled) > 0 or (separator == " " and (b"\t" in text or b"  " in text))
-    if len(body) and not quoted and not uneven:
+    lines = strict_lines(np.frombuffer(body, np.uint8), ord(separator)) if quoted and len(body) and not uneven else None
+    if len(body) and lines != 0 and not uneven:
         try:
-            cells = _read(body, separator, False, max(dialect.width, columns[-1] + 1), columns, trim)
+            cells = _read(body, separator, quoted, max(dialect.width, columns[-1] + 1), columns, trim)
             if not any(missing(column).any() for column in cells):
-                return Records(body, separator, dict(zip(columns, cells, strict=True)), None, garbled)
+                return Records(
+                    body, dialect, dict(zip(columns, cells, strict=True)), lines or len(cells[0]), None, garbled
+                )
         except pa.ArrowInvalid:
             pass  # rows of uneven length
     tidied = tidy(readable, separator, quoted, columns, final)
     cells = [pa.nulls(0, TEXT)] * len(columns)
     if len(tidied.lines):
-        cells = _read(tidied.csv, ",", True, len(columns), list(range(len(columns))), trim)
-    return Records(body, separator, dict(zip(columns, cells, strict=True)), tidied, garbled[garbled < tidied.size])
+        cells = _read(tidied.csv, separator, quoted, len(columns), list(range(len(columns))), trim)
+    used, garbled = body[: tidied.size], garbled[garbled < tidied.size]
+    return Records(used, dialect, dict(zip(columns, cells, strict=True)), tidied.line_count, tidied, garbled)
 
 
 def _read(

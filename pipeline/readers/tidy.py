@@ -11,9 +11,10 @@ import numpy as np
 from crawlrank.graphs.kernel import Array, kernel, signed, unsigned
 from crawlrank.pipeline.readers.lines import MAX_LINE
 
-TAB, LF, CR, SPACE, QUOTE, COMMA = b'\t\n\r ",'
+TAB, LF, CR, SPACE, QUOTE = b'\t\n\r "'
 # What a row's quotes were like, from best to worst.
 FINE, STRAY, SWALLOWING, UNCLOSED, _CUT_OFF = range(5)
+_STRIDE = 4096
 
 
 class Tidied(NamedTuple):
@@ -30,13 +31,44 @@ class Tidied(NamedTuple):
 
 
 def tidy(text: bytes | memoryview, separator: str, quotes: bool, columns: list[int], final: bool) -> Tidied:
-    """Keep the given columns, in ascending order. Unless `final`, more text follows."""
+    """Keep the given columns, in ascending order, between the same separators. Unless `final`, more text follows."""
     data = np.frombuffer(text, np.uint8)
-    most = int(np.count_nonzero(data == LF) + np.count_nonzero(data == CR)) + 1
+    most = int(np.count_nonzero(data <= CR)) + 1  # rows; the room that is not used is never touched
     out, rows = np.empty(2 * len(data) + 3 * len(columns) * most, np.uint8), np.empty((5, most), np.int32)
     count, written, size, lines = _tidy(data, ord(separator), quotes, np.array([*columns, -1]), final, out, rows)
     starts, first_lines, fields, filled, quoting = rows[:, :count]
     return Tidied(out[:written], starts, first_lines, fields, filled, quoting, size, lines)
+
+
+@kernel
+def strict_lines(data: Array, separator: int) -> int:
+    """The number of lines, if Arrow can take every quote as it stands; else 0."""
+    quotes = lines = 0
+    marks, faulty = np.zeros(_STRIDE, np.uint8), False
+    eights, words, places = marks.view(np.uint64), np.empty(_STRIDE // 8, np.uint64), np.empty(_STRIDE, np.int64)
+    for start in range(0, len(data), _STRIDE):
+        # Find the quotes and line ends without a branch: by the vector, then by the word, then by the byte.
+        stretch, marked, found = data[start : start + _STRIDE], 0, 0
+        marks[len(stretch) :] = 0
+        for offset in range(len(stretch)):
+            marks[offset] = (stretch[offset] == QUOTE) | (stretch[offset] <= CR)
+        for word in range(len(eights)):
+            words[unsigned(marked)] = 8 * word
+            marked += eights[word] != 0
+        for first in words[:marked]:
+            for offset in range(8):
+                places[unsigned(found)] = signed(first) + offset
+                found += marks[first + unsigned(offset)]
+        for place in places[:found]:
+            byte, after = data[start + place], _byte(data, start + place + 1)
+            if byte == QUOTE:
+                beside = after if quotes % 2 else data[start + place - 1] if start + place else LF
+                faulty |= not (_ends_field(beside, separator) or beside == QUOTE)
+                quotes += 1
+            elif byte == LF or (byte == CR and (after != LF or start + place + 1 == len(data))):
+                faulty |= quotes % 2 == 1 and separator == TAB  # it may be SWALLOWING
+                lines += 1
+    return 0 if faulty or quotes % 2 else lines + (data[-1] != LF and data[-1] != CR)
 
 
 @kernel
@@ -82,10 +114,10 @@ def _tidy(
     data: Array, separator: int, quotes: bool, wanted: Array, final: bool, out: Array, rows: Array
 ) -> tuple[int, int, int, int]:
     count = written = size = lines = 0
+    one, wrap = unsigned(1), unsigned(quotes)
     while size < len(data):
         place, at = size, unsigned(written)
         fields = filled = kept = breaks = quoting = 0
-        one = unsigned(1)
         while True:
             while _byte(data, place) == SPACE or (_byte(data, place) == TAB and separator != TAB):
                 place += 1
@@ -106,23 +138,24 @@ def _tidy(
             filled = fields if stop > start else filled
             if wanted[kept] == fields - 1:
                 kept += 1
-                out[at] = QUOTE
-                at += one
+                out[at] = QUOTE  # overwritten unless quotes are in use
+                at += wrap
                 for source in range(unsigned(start), unsigned(stop)):
                     out[at] = data[source]
                     at += one
-                    if bare and data[source] == QUOTE:
+                    if quotes and bare and data[source] == QUOTE:
                         out[at] = QUOTE
                         at += one
-                out[at], out[at + one] = QUOTE, COMMA
-                at += one + one
+                out[at] = QUOTE
+                out[at + wrap] = separator
+                at += wrap + one
             ending = _byte(data, place)
             place += 1
             if ending in (LF, CR):
                 break
         for _ in range(kept, len(wanted) - 1):
-            out[at], out[at + one], out[at + one + one] = QUOTE, QUOTE, COMMA
-            at += one + one + one
+            out[at] = separator
+            at += one
         out[at - one] = LF
         if filled:
             rows[0, count], rows[1, count], rows[4, count] = size, lines + 1, quoting

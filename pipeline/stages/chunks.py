@@ -6,10 +6,12 @@ from itertools import accumulate
 from typing import Any, NamedTuple
 
 import numpy as np
+import pyarrow as pa
+import pyarrow.compute as pc
 
 from crawlrank.graphs import crawl
 from crawlrank.graphs.blocks import Links
-from crawlrank.graphs.columns import to_numpy
+from crawlrank.graphs.columns import TEXT, to_numpy
 from crawlrank.graphs.kernel import Array
 from crawlrank.graphs.names import encode
 from crawlrank.graphs.urls import normalized
@@ -29,6 +31,7 @@ class Chunk(NamedTuple):
     crawled: bool  # its rows have kinds
     aliased: bool
     ids: Any  # the least and the greatest name, if all are integers
+    stray: str | None  # a name that is no integer, among names that mostly are
 
 
 class Loaded(NamedTuple):
@@ -59,7 +62,14 @@ def save_chunk(store: Store, file: str, batch: Batch, normalize: bool) -> Chunk 
     captures = 0 if batch.kinds is None else int(np.count_nonzero(batch.kinds >= crawl.PAGE_CAPTURE))
     ids = (int(to_numpy(names).min()), int(to_numpy(names).max())) if str(names.type) == "int64" else None
     flags = rows.weights is not None, batch.kinds is not None, batch.aliases is not None
-    return Chunk(file, len(codes[0]) - captures, captures, size, *flags, ids)
+    return Chunk(file, len(codes[0]) - captures, captures, size, *flags, ids, _stray(names))
+
+
+def _stray(names: pa.Array) -> str | None:
+    if names.type != TEXT or not any(name.isdigit() for name in names[:10].to_pylist()):
+        return None
+    others = np.flatnonzero(~to_numpy(pc.match_substring_regex(names, r"^-?\d+$")))
+    return names[others[0]].as_py()[:200] if 0 < 2 * len(others) <= len(names) else None
 
 
 @dataclass(frozen=True)

@@ -8,7 +8,7 @@ from dataclasses import dataclass, field
 from functools import partial
 from typing import Any
 
-from crawlrank.graphs.errors import InputError
+from crawlrank.graphs.errors import InputError, shown
 from crawlrank.pipeline.engine import stop_if_abandoned
 from crawlrank.pipeline.readers.agreement import reconciled, settled
 from crawlrank.pipeline.readers.batch import BadRow, MustStream, Piece, Plan
@@ -64,6 +64,11 @@ def ingest(job: Job, files: list[InputFile], lists: list[InputFile], store: Stor
             if found.left_out["bad_row"]
         ]
         job.one("listing bad rows", _gather_bad_rows, store, places)
+    strays = [
+        f"most names are numbers, but {shown(each.stray)} is a page too: names are taken literally"
+        for each in chunks
+        if each.stray
+    ]
     return {
         "outcome": f"{sum(rows):,} rows from {tables:,} file{'s' * (tables != 1)}",
         "chunks": chunks,
@@ -75,7 +80,7 @@ def ingest(job: Job, files: list[InputFile], lists: list[InputFile], store: Stor
             | {name: each.facts[name] for name in ("separator", "header", "columns") if name in each.facts}
             for each, count in zip(plans[:tables], rows, strict=False)
         ],
-        "notes": _notes(plans, extras),
+        "notes": _notes(plans, extras) + strays[:1],
     }
 
 

@@ -58,7 +58,7 @@ def written(rows, separator, ending, quoting):
 def test_what_the_csv_module_writes_is_read_back_wherever_it_is_cut(rows, separator, ending, quoting, cut):
     text, dialect = written(rows, separator, ending, quoting), Dialect(separator, True, 3)
     first = parse(text[:cut], dialect, [0, 2], final=False)
-    second = parse(text[first.size :], dialect, [0, 2], final=True)
+    second = parse(text[len(first.text) :], dialect, [0, 2], final=True)
     found = [
         pair
         for part in (first, second)

@@ -81,6 +81,7 @@ def workbook(**sheets):
             }
         ),
         '{"source": "a", "target": "b", "more": [1]}\n{"target": "c", "source": "b"}\n',
+        '// a note\n{"source": "a", "target": "b"}\n# more\n{"source": "b", "target": "c"}',
         '\ufeff{"From": "a", "To": "b"}\r\n\r\n {"From": "b", "To": "c"}',
         workbook(
             Notes=[["Read me"]],
@@ -181,6 +182,14 @@ def test_what_is_data_stays_data(rank, content, options, links):
 def test_refusals(rank, content, message):
     with pytest.raises(InputError, match=message):
         rank(content)
+
+
+@pytest.mark.parametrize(
+    ("content", "note"),
+    [("source,target\n1,2\n2,3.0\n", "'3.0' is a page too"), ("source,target,count\na,b,2\n", "'count' is ignored")],
+)
+def test_likely_surprises_get_a_note(rank, content, note):
+    assert note in rank(content).summary["notes"][-1]
 
 
 def test_a_parquet_dataset_with_its_side_files(here):
