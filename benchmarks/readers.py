@@ -23,12 +23,12 @@ from benchmarks.measure import OUT, WORK, alternate, heading, row, synthetic
 from crawlrank.pipeline.readers.files import find_files
 from crawlrank.pipeline.readers.formats import plan
 from crawlrank.pipeline.settings import InputSettings
-from crawlrank.pipeline.store import Store
+from crawlrank.pipeline.store import DiskStore
 
 
 def read(path):
     """All that comes before names are encoded: detection, parsing and every check. Returns the number of rows."""
-    plans = plan(InputSettings(), Store(str(OUT)), True, *find_files([str(path)]))
+    plans = plan(InputSettings(), DiskStore(str(OUT)), True, *find_files([str(path)]))
     return sum(len(batch.rows.sources) for each in plans for piece in each.pieces for batch in piece.batches())
 
 

@@ -56,7 +56,7 @@ def sort_rows(rows: Links, kinds: Array, chosen: Array, settings: CrawlSettings)
     folding, nofollow, redirect = settings.redirects == "fold", of(NOFOLLOW), of(REDIRECT, REDIRECT_RESPONSE)
     is_link = of(LINK, *([] if folding else [REDIRECT_RESPONSE])) | (nofollow & (settings.nofollow != "drop"))
     if settings.nofollow == "evaporate":
-        rows = rows._replace(weights=np.where(nofollow, EVAPORATES, 1.0))
+        rows = rows._replace(weights=np.where(nofollow, EVAPORATES, 1.0 if rows.weights is None else rows.weights))
     reasons = {
         "older_capture": ~current & ~is_capture,
         "nofollow": nofollow,

@@ -13,18 +13,21 @@ from crawlrank.graphs.errors import InputError, shown
 from crawlrank.graphs.folding import as_pages
 from crawlrank.graphs.frames import column_of, frame_rows, seed_columns
 from crawlrank.graphs.in_memory import partition
+from crawlrank.graphs.kernel import Array
+from crawlrank.graphs.names import narrowed
 from crawlrank.graphs.outflow import outflow
 from crawlrank.graphs.rank.layout import lay_out
 from crawlrank.graphs.rank.solve import solve
 from crawlrank.graphs.rank.surfer import Seeds, Surfer
 from crawlrank.graphs.rank.team import Team
+from crawlrank.graphs.rank.warm import warm_scores
 from crawlrank.graphs.results import Ranking, Structure
 from crawlrank.graphs.rows import Faults, Rows, missing, name_column, weight_column
 from crawlrank.graphs.seeds import found_seeds
 from crawlrank.graphs.settings import GraphSettings, RankSettings, ThreadSettings
 from crawlrank.graphs.structure.anatomy import Anatomy, dissect
 from crawlrank.graphs.structure.undamped import undamped
-from crawlrank.graphs.threads import threaded_map
+from crawlrank.graphs.threads import Threads
 
 
 class _BuildSettings(GraphSettings, ThreadSettings):
@@ -55,10 +58,10 @@ class Graph:
         checked = _BuildSettings.checked(settings)
         self._settings, self._threads, self._objects = checked, checked.threads, objects
         self._is_text = TEXT in [column.type for column in (*rows[:2], pages) if column is not None and len(column)]
-        with threaded_map(self._threads) as run:
-            self._names, self._blocks = partition(rows, pages, checked, run)
-            self._outflow = outflow(self._blocks)
-            self._layouts = run(lambda block: lay_out(block, self._outflow), self._blocks)
+        run = Threads(self._threads)
+        self._names, self._blocks = partition(rows, pages, checked, run)
+        self._outflow = outflow(self._blocks)
+        self._layouts = dict(enumerate(run(lambda block: lay_out(block, self._outflow), self._blocks)))
 
     @classmethod
     def from_edges(
@@ -145,27 +148,34 @@ class Graph:
         damping: float = RankSettings.model_fields["damping"].default,
         tol: float = RankSettings.model_fields["tol"].default,
         seeds: Iterable[Any] | Mapping[Any, float] | None = None,
+        *,
+        warm_start: Any = None,
         **settings: Any,
     ) -> Ranking:
         """Scores whose errors are proven to total at most `tol`.
 
-        `seeds` are the pages that the surfer jumps to: names, or weights by name. Further settings
-        are `method`, `max_iterations`, `iterations`, `dangling` and `threads`.
+        `seeds` are the pages that the surfer jumps to: names, or weights by name. `warm_start` is
+        an earlier `Ranking`, `Run` or Series of scores to start from. Further settings are `method`,
+        `max_iterations`, `iterations`, `dangling` and `threads`.
         Raises `InputError` for a bad setting or an unknown seed, and `ConvergenceError` if iterations run out.
         """
         checked = _SolveSettings.checked({"damping": damping, "tol": tol, "threads": self._threads} | settings)
         surfer = Surfer.following(checked, len(self), None if seeds is None else self._seeds(seeds))
-        with threaded_map(checked.threads) as run:
-            team = Team(self._layouts, surfer, run)
-            convergence = solve(team, checked)
-        return Ranking(team.scores(), convergence, self._names, self._labels, surfer)
+        team = Team(
+            self._layouts,
+            surfer,
+            Threads(checked.threads),
+            None if warm_start is None else self._warm(warm_start, surfer),
+        )
+        course = solve(team, checked)
+        return Ranking(team.scores(), course, self._names, self._labels, surfer)
 
     def structure(self, ranking: Ranking | None = None) -> Structure:
         """Components, periods, traps and the bow-tie. With a `ranking`, the tables also have the rank columns."""
         if ranking is not None and ranking._names is not self._names:
             raise InputError("that ranking is of another graph")
         surfer = Surfer.following(RankSettings(), len(self), None) if ranking is None else ranking._surfer
-        verdict = undamped(self._blocks, self._anatomy, surfer, None)
+        verdict = undamped(lambda: self._blocks, self._anatomy, surfer, None)
         return Structure(
             verdict, self._anatomy, self._names, self._labels, None if ranking is None else ranking._ranked
         )
@@ -190,11 +200,29 @@ class Graph:
         weights = weight_column(given, faults)
         for row in faults.rows()[:1]:
             raise InputError(f"the seed {shown(names[row])}: {faults.message(row)}")
+        spelled = as_pages(texts([str(name) for name in names]), self._settings)
+        return found_seeds(names, self._find(names, spelled), weights, lambda _: "")
+
+    def _warm(self, earlier: Any, surfer: Surfer) -> Array:
+        scores = earlier.ranks.set_index("node")["rank"] if hasattr(type(earlier), "ranks") else earlier
+        scores = scores.scores if isinstance(scores, Ranking) else scores
+        if (
+            not isinstance(scores, pd.Series)
+            or scores.dtype.kind not in "iuf"
+            or not scores.between(0, np.inf, "left").all()
+        ):
+            raise InputError("warm_start must be a Ranking, a Run, or a Series of scores of 0 or more by name")
+        pages = self._find(
+            scores.index, None if self._objects is not None else narrowed(name_column(column_of(scores.index), "name"))
+        )
+        start = np.zeros(len(self))
+        start[pages[pages >= 0]] = (scores / (scores.sum() or 1)).to_numpy()[pages >= 0]
+        return warm_scores(start, surfer, lambda: self._blocks, self._outflow.degree)
+
+    def _find(self, labels: Iterable[Any], names: pa.Array) -> Array:
         if self._objects is None:
-            pages = self._names.find(as_pages(texts([str(name) for name in names]), self._settings))
-        else:
-            pages = self._objects.get_indexer(pd.Index(names, dtype=object, tupleize_cols=False))
-        return found_seeds(names, pages, weights, lambda _: "")
+            return self._names.find(names)
+        return self._objects.get_indexer(pd.Index(labels, dtype=object, tupleize_cols=False))
 
 
 def pagerank(

@@ -92,19 +92,29 @@ class NameTable:
         return self.take(np.array([page]))[0].as_py()
 
     def find(self, names: pa.Array) -> Array:
-        """The page of each of these `TEXT` names, or -1."""
+        """The page of each of these names, or -1. They may be of another type than the table's."""
         pages, asked = np.full(len(names), -1), np.arange(len(names))
-        if self.type != TEXT:
-            asked = np.flatnonzero(to_numpy(pc.match_substring_regex(names, _INTEGER)))
-            limits, spelled = np.iinfo(str(self.type)), names.to_pylist()
-            asked = np.array([row for row in asked if limits.min <= int(spelled[row]) <= limits.max], np.int64)
-            names = texts([spelled[row] for row in asked]).cast(self.type)
-        for part, start in zip(self.parts, self.starts, strict=False):
-            if len(part) and len(names):
-                places = np.minimum(to_numpy(whole(pc.search_sorted(part, names))).astype(np.int64), len(part) - 1)
-                found = to_numpy(pc.equal(part.take(to_arrow(places)), names))
-                pages[asked[found]] = start + places[found]
+        if names.type != self.type and self.type != TEXT:
+            asked, names = _as_integers(names.cast(TEXT), self.type)
+        names, filled = names.cast(self.type), [index for index, part in enumerate(self.parts) if len(part)]
+        firsts = pa.concat_arrays([self.parts[index][:1] for index in filled])
+        owners = to_numpy(whole(pc.search_sorted(firsts, names, side="right"))) if len(names) else asked
+        for owner in np.flatnonzero(np.bincount(owners.astype(np.int64))[1:]):
+            part, rows = self.parts[filled[owner]], np.flatnonzero(owners == owner + 1)
+            wanted = names.take(to_arrow(rows))
+            places = to_numpy(whole(pc.search_sorted(part, wanted, side="right"))).astype(np.int64) - 1
+            found = to_numpy(pc.equal(part.take(to_arrow(places)), wanted))
+            pages[asked[rows[found]]] = self.starts[filled[owner]] + places[found]
         return pages
+
+
+def _as_integers(names: pa.Array, kind: pa.DataType) -> tuple[Array, pa.Array]:
+    """The places and the values of those names that are ordinary integers of this type."""
+    places, limits = np.flatnonzero(to_numpy(pc.match_substring_regex(names, _INTEGER))), np.iinfo(str(kind))
+    values = names.take(to_arrow(places)).cast(pa.decimal128(21))
+    least, greatest = texts([str(limits.min), str(limits.max)]).cast(values.type)
+    fits = pc.and_(pc.greater_equal(values, least), pc.less_equal(values, greatest))
+    return places[to_numpy(fits)], values.filter(fits).cast(kind)
 
 
 def _encode_dense(columns: list[Array], least: int, span: int) -> tuple[pa.Array, list[Array]]:

@@ -24,8 +24,9 @@ class Outflow(NamedTuple):
     def relative_weights(self, block: Block, allocate: Allocate) -> Array | None:
         if block.weights is None or self.heaviest is None:
             return None
-        relative = np.take(self.heaviest, block.sources, out=allocate(len(block.sources), np.float64), mode="clip")
-        return np.divide(block.weights, relative, out=relative)
+        relative = allocate(len(block.sources), np.float64)
+        _divide(block.sources, block.weights, self.heaviest, relative)
+        return relative
 
 
 def outflow(blocks: Sequence[Block]) -> Outflow:
@@ -64,3 +65,9 @@ def _weigh(sources: Array, weights: Weights, heaviest: Weights, total: Array, lo
     for link in range(len(sources)):
         page = sources[link]
         total[page], lost[page] = add_exactly(total[page], lost[page], weights[link] / heaviest[page])
+
+
+@kernel
+def _divide(sources: Array, weights: Array, heaviest: Array, relative: Array) -> None:
+    for link in range(len(sources)):
+        relative[link] = weights[link] / heaviest[sources[link]]

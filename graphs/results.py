@@ -12,7 +12,7 @@ import pyarrow as pa
 from crawlrank.graphs.columns import TEXT
 from crawlrank.graphs.kernel import Array
 from crawlrank.graphs.names import NameTable
-from crawlrank.graphs.rank.solve import Convergence, Iteration
+from crawlrank.graphs.rank.solve import Course, Iteration
 from crawlrank.graphs.rank.surfer import Surfer
 from crawlrank.graphs.structure.anatomy import Anatomy
 from crawlrank.graphs.structure.undamped import Undamped
@@ -33,7 +33,7 @@ class Ranking:
     """PageRank scores, and the proof of how good they are."""
 
     _values: Array
-    _convergence: Convergence
+    _course: Course
     _names: NameTable
     _labels: Labels
     _surfer: Surfer
@@ -41,11 +41,11 @@ class Ranking:
     @property
     def error_bound(self) -> float:
         """The scores' errors total at most this."""
-        return self._convergence.error_bound
+        return self._course.error_bound
 
     @property
     def iterations(self) -> int:
-        return len(self._convergence.iterations)
+        return len(self._course.iterations)
 
     @cached_property
     def scores(self) -> pd.Series:
@@ -56,7 +56,7 @@ class Ranking:
     @cached_property
     def residuals(self) -> pd.DataFrame:
         """A row per iteration: `iteration`, `residual` (the L1 change) and `seconds`."""
-        return pd.DataFrame(self._convergence.iterations, columns=Iteration._fields)
+        return pd.DataFrame(self._course.iterations, columns=Iteration._fields)
 
     @cached_property
     def _ranked(self) -> Ranked:

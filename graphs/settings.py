@@ -61,7 +61,7 @@ class GraphSettings(Settings):
     def _is_a_host(cls, site: str | None) -> str | None:
         from crawlrank.graphs.urls import host_of
 
-        if site is not None and (host_of(site) is None or site.rpartition("//")[2].partition("/")[2]):
+        if site is not None and (host_of(site) is None or "*" in site or site.rpartition("//")[2].partition("/")[2]):
             raise ValueError("it must be a host, such as example.com")
         return site
 

@@ -1,9 +1,9 @@
 """Run a function over items on threads, for graphs held in memory."""
 
 import os
-from collections.abc import Callable, Iterator, Sequence
+from collections import deque
+from collections.abc import Callable, Sequence
 from concurrent.futures import ThreadPoolExecutor
-from contextlib import contextmanager
 from typing import Any
 
 Map = Callable[[Callable[[Any], Any], Sequence[Any]], list[Any]]
@@ -15,27 +15,29 @@ def thread_count(wanted: int | None) -> int:
     return wanted or (len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1)
 
 
-@contextmanager
-def threaded_map(threads: int | None) -> Iterator[Map]:
+class Threads:
     """A `Map` that is cheap enough to call hundreds of times in a solve of 50 ms.
 
-    The calling thread works too, and all threads draw items from one queue.
+    The calling thread works too, and all threads draw items from one queue. They end when this object does.
     """
-    count = thread_count(threads)
 
-    def run(function: Callable[[Any], Any], items: Sequence[Any]) -> list[Any]:
+    def __init__(self, wanted: int | None) -> None:
+        self.count = thread_count(wanted)
+        self.pool = ThreadPoolExecutor(self.count)
+
+    def __call__(self, function: Callable[[Any], Any], items: Sequence[Any]) -> list[Any]:
         results: list[Any] = [None] * len(items)
         waiting = iter(range(len(items)))
 
         def work() -> None:
-            for index in waiting:
-                results[index] = function(items[index])
+            try:
+                for index in waiting:
+                    results[index] = function(items[index])
+            finally:
+                deque(waiting, 0)  # after a failure, leave nothing for the other threads
 
-        helpers = [pool.submit(work) for _ in range(min(count, len(items)) - 1)]
+        helpers = [self.pool.submit(work) for _ in range(min(self.count, len(items)) - 1)]
         work()
         for helper in helpers:
             helper.result()
         return results
-
-    with ThreadPoolExecutor(count) as pool:
-        yield run

@@ -6,13 +6,15 @@ from pathlib import Path
 from typing import Any
 
 from crawlrank.graphs.errors import InputError, shown
-from crawlrank.pipeline.settings import RunSettings
+from crawlrank.pipeline.settings import EngineSettings, RunSettings
 
-_LOCATIONS = "inputs", "out", "nodes", "seeds"
+_LOCATIONS = "inputs", "out", "nodes", "seeds", "warm_start", "baseline"
 
 
 def resolve(config: str | os.PathLike[str] | None, given: Mapping[str, Any]) -> RunSettings:
     values, lines = ({}, {}) if config is None else _read(Path(config))
+    if any(name in given for name in EngineSettings.model_fields):
+        values = {name: value for name, value in values.items() if name not in EngineSettings.model_fields}
 
     def origin(name: str) -> str:
         return f"{config}, line {lines[name]}: " if name in lines and name not in given else ""

@@ -9,35 +9,35 @@ import os
 import re
 import uuid
 from collections.abc import Iterator
-from contextlib import contextmanager, suppress
+from contextlib import ExitStack, contextmanager, suppress
 from pathlib import Path
 from typing import Any
 
 from crawlrank.graphs.errors import CrawlrankError, InputError
+from crawlrank.pipeline.locks import locked
 from crawlrank.pipeline.redact import redacted
-from crawlrank.pipeline.store import Store
+from crawlrank.pipeline.store import Store, store_at
 
 FORMAT_VERSION = 1
 MANIFEST, WORK, GRAPH = "manifest.json", ".crawlrank", "graph"
-BAD_ROWS = "bad_rows.jsonl"
-RESULTS = "ranks.parquet", "components.parquet", "residuals.csv", BAD_ROWS, "report.html", "summary.json"
+DONE, BAD_ROWS, SCORES = "done.json", "bad_rows.jsonl", "scores.arrow"
+RESULTS = "ranks.parquet", "components.parquet", "residuals.csv", SCORES, BAD_ROWS, "report.html", "summary.json"
 _KEY = re.compile("[0-9a-f]{16}")
-
-
-class Busy(InputError):
-    """Another run holds the folder."""
 
 
 class RunFolder:
     def __init__(self, location: str | os.PathLike[str]) -> None:
-        self.name = redacted(os.fspath(location))
-        self.root = Store(Path(location).expanduser().absolute().as_posix())
+        self.name, self.root = redacted(os.fspath(location)), store_at(os.fspath(location))
         self.work = self.root / WORK
-        self.scratch = self.work.path("scratch")
+        # Named anew by each run, since tasks of one that was killed may still be writing.
+        self.scratch = self.work / "scratch" / uuid.uuid4().hex[:8]
 
     def stage(self, stage: str, key: str) -> Store:
+        return self._stages(stage) / key
+
+    def _stages(self, stage: str) -> Store:
         """The partition stage's files are the graph, which is part of the result. The others' are work files."""
-        return self.root / GRAPH / key if stage == "partition" else self.work / stage / key
+        return self.root / GRAPH if stage == "partition" else self.work / stage
 
     def manifest(self) -> dict[str, Any] | None:
         if not self.root.exists(MANIFEST):
@@ -62,29 +62,35 @@ class RunFolder:
         waiting = self.stage("publish", manifest["generation"])
         return waiting if waiting.exists(name) else self.root
 
+    def committed(self) -> dict[str, Any]:
+        if (manifest := self.manifest()) is None:
+            raise InputError(f"{self.name}: no finished run is there. Name the folder that was given to --out")
+        return manifest
+
     @contextmanager
     def claimed(self) -> Iterator[None]:
-        """Hold the folder for writing. The system releases the lock when its holder dies."""
-        import filelock
-
+        """Hold the folder for writing."""
         if Path(self.root.location).is_file():
             raise InputError(f"{self.name} is a file, and the results need a folder")
-        if self.manifest() is None and (foreign := [name for name in RESULTS if self.root.exists(name)]):
-            raise InputError(f"{self.name} holds a {foreign[0]} that crawlrank did not write. Choose another folder")
-        try:
-            Path(self.work.location).mkdir(parents=True, exist_ok=True)
-            lock = filelock.FileLock(self.work.path("lock"), timeout=0.5).acquire()
-        except filelock.Timeout:
-            raise Busy(f"another run is writing to {self.name}. Wait for it, or choose another folder") from None
-        except (PermissionError, NotADirectoryError, FileExistsError, FileNotFoundError) as error:
-            raise InputError(f"cannot write to {self.name}: {error.strerror}") from None
-        with lock:
+        with ExitStack() as stack:
+            try:
+                self._check_ours()
+                self._check_held = stack.enter_context(locked(self.work, self.name))
+            except (PermissionError, NotADirectoryError, FileExistsError, FileNotFoundError) as error:
+                raise InputError(redacted(f"cannot write to {self.name}: {error.strerror or error}")) from None
             self._install()
             self.work.remove("scratch")
-            try:
-                yield
-            finally:
-                self.work.remove("scratch")
+            stack.callback((self.work / "scratch").remove, self.scratch.location.rpartition("/")[2])
+            yield
+
+    def _check_ours(self) -> None:
+        if self.manifest() is None and (foreign := [name for name in RESULTS if self.root.exists(name)]):
+            raise InputError(f"{self.name} holds a {foreign[0]} that crawlrank did not write. Choose another folder")
+        version = 0
+        with suppress(FileNotFoundError, ValueError, KeyError, TypeError):
+            version = int(self.root.load_json(RESULTS[-1])["format_version"])
+        if version > FORMAT_VERSION:
+            raise newer_format(self.name, version)
 
     def finish_interrupted(self) -> None:
         """Complete a replacement that was cut short, unless the folder is in use or read-only."""
@@ -95,9 +101,10 @@ class RunFolder:
 
     def make_room(self, stage: str, key: str) -> None:
         """Remove the stage's older work, but never the graph of the committed results."""
-        parent, manifest = Store(self.stage(stage, key).location.rpartition("/")[0]), self.manifest()
+        parent, manifest = self._stages(stage), self.manifest()
         for name in parent.names():
-            if _KEY.fullmatch(name) and not (stage == "partition" and manifest and name == manifest["graph"]):
+            published = stage == "partition" and manifest and name == manifest["graph"]
+            if _KEY.fullmatch(name) and name != key and not published:
                 parent.remove(name)
 
     def new_generation(self) -> tuple[str, Store]:
@@ -110,7 +117,8 @@ class RunFolder:
         manifest = {"made_by": "crawlrank", "format_version": FORMAT_VERSION, "generation": generation, "graph": graph}
         results.save_json(MANIFEST, manifest | {"files": [name for name in RESULTS if results.exists(name)]})
         for store in blocks, results:
-            store.flush(store.names())
+            store.flush([name for name in store.names() if not name.startswith(".")])
+        self._check_held()
         results.move(MANIFEST, self.root)
         self.root.flush([])
         self._install()

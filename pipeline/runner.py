@@ -14,23 +14,26 @@ from crawlrank.graphs.errors import InputError
 from crawlrank.graphs.folding import as_pages
 from crawlrank.graphs.rank.surfer import Seeds, Surfer
 from crawlrank.graphs.settings import CrawlSettings, GraphSettings, RankSettings
-from crawlrank.pipeline import engine
+from crawlrank.pipeline import engines
 from crawlrank.pipeline.config import resolve
+from crawlrank.pipeline.fingerprints import fingerprint
 from crawlrank.pipeline.progress import Progress, log
 from crawlrank.pipeline.readers.files import InputFile, find_files
 from crawlrank.pipeline.readers.seed_list import read_seeds
-from crawlrank.pipeline.redact import redacted
+from crawlrank.pipeline.redact import redacted, storage_errors
 from crawlrank.pipeline.run_folder import FORMAT_VERSION, RunFolder
 from crawlrank.pipeline.saved_run import Run
 from crawlrank.pipeline.settings import InputSettings, RunSettings
 from crawlrank.pipeline.stages.crosscheck import crosscheck
+from crawlrank.pipeline.stages.gates import check_gates, previous_run
 from crawlrank.pipeline.stages.ingest import ingest
-from crawlrank.pipeline.stages.job import Done, Job, fingerprint
+from crawlrank.pipeline.stages.job import Done, Job
 from crawlrank.pipeline.stages.partition import partition, stored
 from crawlrank.pipeline.stages.publish import publish
 from crawlrank.pipeline.stages.rank import rank
 from crawlrank.pipeline.stages.solved import Solved
 from crawlrank.pipeline.stages.structure import structure
+from crawlrank.pipeline.stages.warm_start import WarmStart
 from crawlrank.pipeline.store import Store
 from crawlrank.pipeline.stored_graph import StoredGraph
 
@@ -42,41 +45,55 @@ def run(
     out: Location | None = None,
     *,
     config: Location | None = None,
+    client: Any = None,
     **settings: Any,
 ) -> Run:
     """Rank the links in files, folders, globs or URLs, and write a run's folder: `crawlrank run` as a function.
 
     `settings` are the command's flags, with underscores for hyphens; they beat those in the `config` file.
+    The work runs on the Dask `client`, or on the one that is open if no setting names an engine.
     Raises `InputError` for bad input or settings, and `CheckError` if the result fails a check.
     Either way, earlier results in `out` stay whole.
     """
-    places = {name: value for name, value in (("inputs", inputs), ("out", out)) if value is not None}
-    return execute(resolve(config, places | settings), Progress())
+    given = {name: value for name, value in (("inputs", inputs), ("out", out)) if value is not None} | settings
+    if hasattr(given.get("scheduler"), "submit"):
+        client = given.pop("scheduler")
+    if client is not None:
+        given["scheduler"] = client.scheduler.address
+    return execute(resolve(config, given), Progress(), client)
 
 
-def execute(settings: RunSettings, progress: Progress) -> Run:
+@storage_errors()
+def execute(settings: RunSettings, progress: Progress, client: Any = None) -> Run:
     folder, sources = RunFolder(settings.out), _sources(settings)
-    with folder.claimed(), engine.started(settings) as started:
-        job = Job(settings, folder, started, progress)
+    warm = None if settings.warm_start is None else WarmStart.of(settings.warm_start)
+    previous = previous_run(settings, folder)
+    with folder.claimed(), engines.started(settings, client, folder.scratch) as engine:
+        job = Job(settings, folder, engine, progress)
         partitioned = _graph(job, sources)
         graph, seeds, notes = stored(partitioned), None, partitioned.facts["notes"]
         for file in sources.seeds:
-            seeds, note = job.engine.call(_find_seeds, graph, file.saved(job.spool), settings, job.spool)
+            seeds, note = engine.call(_find_seeds, graph, file.saved(job.spool), settings, job.spool)
             notes.append(note)
-        for note in notes:
-            log.info("%s", note)
+        _say(notes)
         surfer = Surfer.following(settings, graph.pages, seeds)
 
         structured = job.stage("structure", fingerprint(partitioned.key), partial(structure, job, graph))
         jumps = seeds and [xxhash.xxh3_128_hexdigest(each) for each in seeds]
-        ranked = job.stage(
-            "rank", fingerprint(partitioned.key, settings.of(RankSettings), jumps), partial(rank, job, graph, surfer)
-        )
+        rank_key = fingerprint(partitioned.key, settings.of(RankSettings), jumps, warm and warm.generation)
+        ranked = job.stage("rank", rank_key, partial(rank, job, partitioned, surfer, warm))
+        _say(ranked.facts["notes"])
         solved = Solved(graph, surfer, structured.store, ranked.store, ranked.facts["error_bound"])
         checked = job.timed("crosscheck", partial(crosscheck, job, solved))
-        summary = _summary(settings, partitioned, structured, ranked, checked)
+        gates = previous and check_gates(job, previous, structured.facts["counts"], solved)
+        summary = _summary(settings, partitioned, structured, ranked, checked) | {"gates": gates}
         job.timed("publish", partial(publish, job, solved, partitioned.key, summary, ranked.facts["iterations"]))
         return Run(folder)
+
+
+def _say(notes: list[str]) -> None:
+    for note in notes:
+        log.info("%s", note)
 
 
 class _Sources(NamedTuple):
@@ -97,7 +114,10 @@ def _graph(job: Job, sources: _Sources) -> Done:
     """The first two stages. A stored graph spares both."""
     settings = job.settings
     files, lists = ([file.saved(job.spool) for file in group] for group in sources[:2])
-    versions = [[(file.name, file.url, file.version or uuid.uuid4().hex) for file in group] for group in (files, lists)]
+    versions = [
+        [(file.name, file.url, copy.version or uuid.uuid4().hex) for file, copy in zip(*pair, strict=True)]
+        for pair in zip(sources, (files, lists), strict=False)
+    ]
     ingest_key = fingerprint(versions, settings.of(InputSettings), settings.normalize_urls)
     graph_key = fingerprint(ingest_key, settings.of(GraphSettings), settings.of(CrawlSettings))
 
@@ -136,5 +156,5 @@ def _summary(
         "settings": shown | {"inputs": [redacted(location) for location in settings.inputs]},
         "inputs": partitioned.facts["inputs"],
         "rows": partitioned.facts["rows"],
-        "notes": partitioned.facts["notes"],
+        "notes": partitioned.facts["notes"] + ranked.facts["notes"],
     }

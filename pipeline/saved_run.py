@@ -4,7 +4,7 @@ import json
 import os
 import sys
 from collections.abc import Callable, Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from functools import cached_property
 from typing import TYPE_CHECKING, Any
 
@@ -13,7 +13,9 @@ import pyarrow.csv
 import pyarrow.parquet as pq
 
 from crawlrank.graphs.errors import InputError
+from crawlrank.pipeline.redact import storage_errors
 from crawlrank.pipeline.run_folder import FORMAT_VERSION, RESULTS, RunFolder, newer_format
+from crawlrank.pipeline.store import Store
 
 if TYPE_CHECKING:
     import pandas as pd
@@ -46,7 +48,7 @@ class Results:
 
     def residual_table(self) -> pa.Table:
         with self._file("residuals.csv") as file:
-            return pyarrow.csv.read_csv(file)
+            return pyarrow.csv.read_csv(pa.BufferReader(file.read()))
 
     @contextmanager
     def _file(self, name: str) -> Iterator[Any]:
@@ -64,23 +66,17 @@ class Run(Results):
     """A finished run. Tables are read on first use."""
 
     def __init__(self, folder: RunFolder) -> None:
-        manifest = folder.manifest()
-        if manifest is None:
-            raise InputError(f"{folder.name}: no finished run is there. Name the folder that was given to --out")
-        self.path = folder.name
+        self.path, opened, manifest = folder.name, {}, None
         # Open files outlive a rerun that replaces them, so this object keeps showing one generation.
-        opened = {}
-        for name in RESULTS:
-            try:
-                with folder.place_of(manifest, name).reading(name) as file:
-                    opened[name] = file.read_buffer()
-            except OSError:
-                continue
+        while manifest != (manifest := folder.committed()):
+            waiting = folder.stage("publish", manifest["generation"])
+            opened = {name: _first_found(name, waiting, folder.root) for name in RESULTS}
 
         def reading(name: str) -> Any:
-            if name not in opened:
+            if (file := opened[name]) is None:
                 raise FileNotFoundError("no such file")
-            return pa.BufferReader(opened[name])
+            file.seek(0)
+            return file
 
         super().__init__(reading, folder.name)
         if (version := self.summary.get("format_version", 0)) > FORMAT_VERSION:
@@ -122,8 +118,16 @@ class Run(Results):
         return notebook_view(repr(self)[1:-1], self.top())
 
 
+def _first_found(name: str, *stores: Store) -> Any:
+    for store in stores:
+        with suppress(FileNotFoundError):
+            return store.reading(name)
+    return None
+
+
 def open_run(path: str | os.PathLike[str]) -> Run:
     """Open the folder of an earlier run. Raises `InputError` if it holds none."""
     folder = RunFolder(path)
-    folder.finish_interrupted()
-    return Run(folder)
+    with storage_errors():
+        folder.finish_interrupted()
+        return Run(folder)

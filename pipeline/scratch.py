@@ -1,27 +1,53 @@
-"""Arrays that grow with the links live in mapped files, which the system can page out."""
+"""What grows with the links lives in mapped files on the process's own disk, which the system can page out.
+
+The files have no names once they are mapped, so they go when the arrays or the process do.
+"""
 
 import mmap
 import os
 import tempfile
+from collections.abc import Callable
+from dataclasses import dataclass
 from pathlib import Path
 
 import numpy as np
+import pyarrow as pa
 from numpy.typing import DTypeLike
 
 from crawlrank.graphs.kernel import Array
 
-IN_MEMORY = 32 << 20
+IN_MEMORY = 16 << 20
 
 
-def scratch_array(folder: str, count: int, dtype: DTypeLike) -> Array:
-    """An `Allocate`, once it is given a folder. The file has no name, so it goes when the array or the process does."""
-    size = count * np.dtype(dtype).itemsize
-    if size <= IN_MEMORY:
-        return np.empty(count, dtype)
-    Path(folder).mkdir(parents=True, exist_ok=True)
-    with tempfile.TemporaryFile(dir=folder) as file:
-        if hasattr(os, "posix_fallocate"):
-            os.posix_fallocate(file.fileno(), 0, size)  # a full disk is an error here, and a crash if met later
-        else:
-            file.truncate(size)
-        return np.frombuffer(mmap.mmap(file.fileno(), size), dtype)
+@dataclass(frozen=True)
+class Scratch:
+    folder: str | None = None  # None for the process's temporary folder
+
+    def array(self, count: int, dtype: DTypeLike) -> Array:
+        """An `Allocate`."""
+        size = count * np.dtype(dtype).itemsize
+        if size <= IN_MEMORY:
+            return np.empty(count, dtype)
+        with tempfile.TemporaryFile(dir=self._made()) as file:
+            if hasattr(os, "posix_fallocate"):
+                os.posix_fallocate(file.fileno(), 0, size)  # a full disk is an error here, and a crash if met later
+            else:
+                file.truncate(size)
+            return np.frombuffer(mmap.mmap(file.fileno(), size), dtype)
+
+    def mapped(self, write: Callable[[str], object]) -> pa.BufferReader:
+        """What `write` puts in the file of the given name."""
+        with tempfile.NamedTemporaryFile(prefix="crawlrank-", dir=self._made()) as file:
+            write(file.name)
+            return mapped_file(file.name)
+
+    def _made(self) -> str | None:
+        if self.folder:
+            Path(self.folder).mkdir(parents=True, exist_ok=True)
+        return self.folder
+
+
+def mapped_file(path: str) -> pa.BufferReader:
+    """It holds no file descriptor, so a process can have thousands."""
+    with pa.memory_map(path) as file:
+        return pa.BufferReader(file.read_buffer() if file.size() else b"")

@@ -2,9 +2,9 @@
 
 import codecs
 import os
-from typing import Annotated, Any, Literal
+from typing import Annotated, Any, Literal, Self
 
-from pydantic import BeforeValidator, Field, field_validator
+from pydantic import BeforeValidator, Field, field_validator, model_validator
 
 from crawlrank.graphs.settings import CrawlSettings, GraphSettings, RankSettings, Settings, ThreadSettings
 
@@ -71,10 +71,36 @@ class RunRankSettings(RankSettings):
     """What is solved, and how well."""
 
     seeds: Location | None = _setting(None, "FILE", "Jump only to these pages: a name a line, with an optional weight.")
+    warm_start: Location | None = _setting(None, "RUN", "Start from an earlier run's scores, joined by name.")
+
+
+class GateSettings(Settings):
+    """Limits on the change from the previous run. One that is passed fails the run before it publishes."""
+
+    max_link_change: float | None = _setting(
+        None, "SHARE", "The most that the number of links may change by: 0.2 is 20%.", ge=0
+    )
+    max_dangling_change: float | None = _setting(
+        None, "SHARE", "The most that the dangling share of the pages may move by.", ge=0, le=1
+    )
+    max_top_turnover: float | None = _setting(None, "SHARE", "The most of the top pages that may drop out.", ge=0, le=1)
+    gate_top: int = Field(100, ge=1, le=1_000_000, description="How many pages count as the top.")
+    baseline: Location | None = _setting(
+        None, "RUN", "The previous run. By default, the one in --out, or else the warm start."
+    )
 
 
 class EngineSettings(ThreadSettings):
-    """Where the work is done."""
+    """Where the work is done: one of these."""
+
+    workers: int | None = Field(None, ge=1, le=256, description="Start this many worker processes on this machine.")
+    scheduler: str | None = _setting(None, "ADDRESS", "Use a running Dask cluster, such as tcp://host:8786.")
+
+    @model_validator(mode="after")
+    def _one_engine(self) -> Self:
+        if len(given := [name for name in EngineSettings.model_fields if getattr(self, name)]) > 1:
+            raise ValueError(f"{' and '.join(given)} cannot be given together")
+        return self
 
 
 class PlaceSettings(Settings):
@@ -91,11 +117,14 @@ GROUPS: dict[str, type[Settings]] = {
     "Graph": GraphSettings,
     "Crawl formats": CrawlSettings,
     "Rank": RunRankSettings,
+    "Quality gates": GateSettings,
     "Engine": EngineSettings,
 }
 
 
-class RunSettings(EngineSettings, RunRankSettings, CrawlSettings, GraphSettings, InputSettings, PlaceSettings):
+class RunSettings(
+    EngineSettings, GateSettings, RunRankSettings, CrawlSettings, GraphSettings, InputSettings, PlaceSettings
+):
     """Every setting."""
 
     def of(self, group: type[Settings]) -> dict[str, Any]:

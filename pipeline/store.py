@@ -1,33 +1,96 @@
-"""A folder of immutable files. Arrays are stored as Arrow IPC files, which are mapped and hold no code."""
+"""A folder of files that appear whole or not at all: on a disk, or on S3 and other storage that fsspec knows."""
 
 import json
 import os
 import shutil
+import tempfile
 import uuid
-from collections.abc import Iterator, Mapping, Sequence
-from contextlib import contextmanager
-from dataclasses import dataclass
-from pathlib import Path
-from typing import Any
+from abc import ABC, abstractmethod
+from collections.abc import Iterable, Iterator, Sequence
+from contextlib import AbstractContextManager, contextmanager, suppress
+from dataclasses import dataclass, replace
+from pathlib import Path, PurePosixPath
+from typing import Any, Self
 
-import numpy as np
 import pyarrow as pa
 import xxhash
 
-from crawlrank.graphs.columns import to_arrow, to_numpy
+from crawlrank.graphs.errors import InputError
 from crawlrank.graphs.kernel import Array
+from crawlrank.pipeline.array_files import Arrays, Batches, write_batches
+from crawlrank.pipeline.scratch import Scratch, mapped_file
 
 
 @dataclass(frozen=True)
-class Store:
+class Store(ABC):
     location: str
 
-    def __truediv__(self, name: str) -> "Store":
-        return Store(self.path(name))
+    def __truediv__(self, name: str) -> Self:
+        return replace(self, location=self.path(name))
 
     def path(self, name: str) -> str:
         return f"{self.location}/{name}"
 
+    @abstractmethod
+    def names(self) -> list[str]:
+        """The files and folders in it, in order."""
+
+    @abstractmethod
+    def exists(self, name: str) -> bool: ...
+
+    @abstractmethod
+    def remove(self, name: str) -> None:
+        """A file or a folder, if it is there."""
+
+    @abstractmethod
+    def move(self, name: str, to: "Store") -> None: ...
+
+    @abstractmethod
+    def flush(self, names: Sequence[str]) -> None:
+        """Have these files, and the folder's list of them, survive a power cut."""
+
+    @abstractmethod
+    def writing(self, name: str) -> AbstractContextManager[Any]: ...
+
+    @abstractmethod
+    def reading(self, name: str) -> Any:
+        """A binary file, of which only what is read is fetched."""
+
+    @abstractmethod
+    def mapped(self, name: str) -> pa.BufferReader:
+        """The whole file, in no memory of the process's own."""
+
+    @abstractmethod
+    def seal(self, name: str) -> str:
+        """A checksum that changes when the file is damaged."""
+
+    def copy(self, name: str, to: "Store") -> None:
+        with to.writing(name) as copy:
+            copy.write(self.mapped(name).read_buffer())
+
+    def save_json(self, name: str, value: Any) -> None:
+        with self.writing(name) as file:
+            file.write(json.dumps(value, indent=2, allow_nan=False).encode() + b"\n")
+
+    def load_json(self, name: str) -> Any:
+        return json.loads(self.reading(name).read())
+
+    def save_batches(self, name: str, batches: Iterable[Arrays]) -> None:
+        with self.writing(name) as file:
+            write_batches(file, batches)
+
+    def save(self, name: str, **arrays: Array | pa.Array | None) -> None:
+        self.save_batches(name, [arrays])
+
+    def load_columns(self, name: str, batch: int | None = None) -> dict[str, pa.Array]:
+        """Of a file that has one batch; or else of one batch, without fetching the others."""
+        return Batches(self.mapped(name) if batch is None else self.reading(name)).columns(batch or 0)
+
+    def load(self, name: str, batch: int | None = None) -> dict[str, Array]:
+        return Batches(self.mapped(name) if batch is None else self.reading(name)).arrays(batch or 0)
+
+
+class DiskStore(Store):
     def names(self) -> list[str]:
         return sorted(entry.name for entry in Path(self.location).iterdir()) if Path(self.location).is_dir() else []
 
@@ -35,22 +98,15 @@ class Store:
         return os.path.lexists(self.path(name))
 
     def remove(self, name: str) -> None:
-        path = Path(self.path(name))
-        shutil.rmtree(path) if path.is_dir() else path.unlink(missing_ok=True)
+        if (path := Path(self.path(name))).is_dir():
+            shutil.rmtree(path, ignore_errors=True)  # a task of a failed run may still be writing there
+        else:
+            path.unlink(missing_ok=True)
 
-    def move(self, name: str, to: "Store") -> None:
+    def move(self, name: str, to: Store) -> None:
         Path(self.path(name)).replace(to.path(name))
 
-    def copy(self, name: str, to: "Store") -> None:
-        with self.reading(name) as original, to.writing(name) as copy:
-            shutil.copyfileobj(original, copy)
-
-    def lines(self, name: str) -> Iterator[bytes]:
-        with Path(self.path(name)).open("rb") as file:
-            yield from file
-
     def flush(self, names: Sequence[str]) -> None:
-        """Have these files, and the folder's list of them, survive a power cut."""
         for name in [*names, "."] if os.name == "posix" else []:
             descriptor = os.open(self.path(name), os.O_RDONLY)
             try:
@@ -60,7 +116,6 @@ class Store:
 
     @contextmanager
     def writing(self, name: str) -> Iterator[Any]:
-        """A binary file that appears whole or not at all."""
         draft = Path(self.path(f".{name}.{uuid.uuid4().hex}.draft"))
         draft.parent.mkdir(parents=True, exist_ok=True)
         try:
@@ -71,46 +126,79 @@ class Store:
             draft.unlink(missing_ok=True)
 
     def reading(self, name: str) -> Any:
-        """A binary file for random access."""
-        return pa.memory_map(self.path(name))
+        return self.mapped(name)
+
+    def mapped(self, name: str) -> pa.BufferReader:
+        return mapped_file(self.path(name))
 
     def seal(self, name: str) -> str:
-        """A checksum that changes when the file is damaged."""
-        with self.reading(name) as file:
-            return xxhash.xxh3_64_hexdigest(file.read_buffer() if file.size() else b"")
-
-    def save_json(self, name: str, value: Any) -> None:
-        with self.writing(name) as file:
-            file.write(json.dumps(value, indent=2, allow_nan=False).encode() + b"\n")
-
-    def load_json(self, name: str) -> Any:
-        with self.reading(name) as file:
-            return json.loads(file.read())
-
-    def save_batches(self, name: str, batches: Sequence[Mapping[str, Array | pa.Array | None]]) -> None:
-        """Sets of named arrays, of any lengths, that can be loaded one set at a time. `None` is not stored."""
-        rows = [
-            pa.record_batch({key: _cell(value) for key, value in batch.items() if value is not None})
-            for batch in batches
-        ]
-        with self.writing(name) as file, pa.ipc.new_file(file, rows[0].schema) as writer:
-            for row in rows:
-                writer.write_batch(row)
-
-    def save(self, name: str, **arrays: Array | pa.Array | None) -> None:
-        self.save_batches(name, [arrays])
-
-    def load_columns(self, name: str, batch: int = 0) -> dict[str, pa.Array]:
-        with self.reading(name) as file:
-            row = pa.ipc.open_file(file).get_batch(batch)
-        return {key: column.values for key, column in zip(row.schema.names, row.columns, strict=True)}
-
-    def load(self, name: str, batch: int = 0) -> dict[str, Array]:
-        """The numeric arrays, read-only."""
-        columns = self.load_columns(name, batch).items()
-        return {key: to_numpy(column) for key, column in columns if pa.types.is_primitive(column.type)}
+        return xxhash.xxh3_64_hexdigest(self.mapped(name).read_buffer())
 
 
-def _cell(values: Array | pa.Array) -> pa.Array:
-    column = to_arrow(values) if isinstance(values, np.ndarray) else values
-    return pa.LargeListArray.from_arrays(to_arrow(np.array([0, len(column)])), column)
+class RemoteStore(Store):
+    """An object appears only when its upload is complete. Moving is a copy and then a removal."""
+
+    @property
+    def filesystem(self) -> Any:
+        return filesystem_of(self.location)[0]
+
+    def names(self) -> list[str]:
+        filesystem, folder = filesystem_of(self.location)
+        with suppress(FileNotFoundError):
+            return sorted(
+                PurePosixPath(entry).name
+                for entry in filesystem.ls(folder, detail=False)
+                if entry.rstrip("/") != folder
+            )
+        return []
+
+    def exists(self, name: str) -> bool:
+        with suppress(FileNotFoundError):
+            return bool(self.filesystem.info(self.path(name)))
+        return False
+
+    def remove(self, name: str) -> None:
+        with suppress(FileNotFoundError):
+            self.filesystem.rm(self.path(name), recursive=True)
+
+    def move(self, name: str, to: Store) -> None:
+        self.filesystem.cp_file(self.path(name), to.path(name))
+        self.filesystem.rm_file(self.path(name))
+
+    def flush(self, names: Sequence[str]) -> None:
+        """An upload is durable once it is acknowledged."""
+
+    @contextmanager
+    def writing(self, name: str) -> Iterator[Any]:
+        with tempfile.NamedTemporaryFile(prefix="crawlrank-") as draft:
+            with pa.OSFile(draft.name, "wb") as file:
+                yield file
+            self.filesystem.put_file(draft.name, self.path(name), chunksize=16 << 20, max_concurrency=2)
+
+    def reading(self, name: str) -> Any:
+        return self.filesystem.open(self.path(name), "rb", block_size=1 << 16)
+
+    def mapped(self, name: str) -> pa.BufferReader:
+        return Scratch().mapped(lambda path: self.filesystem.get_file(self.path(name), path))
+
+    def seal(self, name: str) -> str:
+        return str(self.filesystem.info(self.path(name)).get("ETag") or self.filesystem.ukey(self.path(name)))
+
+
+def store_at(location: str) -> Store:
+    if "://" in location.removeprefix("file://"):
+        return RemoteStore(location.rstrip("/"))
+    return DiskStore(Path(location.removeprefix("file://")).expanduser().absolute().as_posix())
+
+
+def filesystem_of(url: str) -> tuple[Any, str]:
+    """Credentials come from the environment of whichever process asks, and are never passed on."""
+    import fsspec
+
+    try:
+        return fsspec.core.url_to_fs(url, use_listings_cache=False)
+    except (ImportError, ValueError) as error:
+        advice = (
+            "S3 needs the s3 extra. In crawlrank's folder, run: pip install '.[s3]'" if url.startswith("s3") else error
+        )
+        raise InputError(f"{url.partition('://')[0]}:// cannot be used: {advice}") from None

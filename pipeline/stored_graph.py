@@ -5,6 +5,7 @@ from dataclasses import dataclass
 from crawlrank.graphs.blocks import BLOCK, Block, block_count
 from crawlrank.graphs.names import NameTable
 from crawlrank.graphs.outflow import Outflow
+from crawlrank.pipeline.run_folder import DONE
 from crawlrank.pipeline.store import Store
 
 
@@ -13,6 +14,11 @@ class StoredGraph:
     store: Store
     pages: int
     name_parts: int
+
+    @classmethod
+    def at(cls, store: Store) -> "StoredGraph":
+        facts = store.load_json(DONE)["facts"]
+        return cls(store, facts["pages"], facts["name_parts"])
 
     def save_block(self, block: Block) -> None:
         name = f"links-{block.first // BLOCK:05}.arrow"

@@ -21,6 +21,8 @@ class Anderson:
     rounds: int = 0
     usable: int = -1  # earlier rounds that may be mixed in
     residual: float = math.inf
+    best: float = math.inf  # the least residual, and the round that made it
+    best_round: int = 0
     products: Array = field(default_factory=lambda: np.zeros((DEPTH + 1, DEPTH + 1)))  # of changes, newest first
 
     @property
@@ -39,6 +41,8 @@ class Anderson:
         # The safeguard: when the residual grows, forget the history and take the plain round.
         self.usable = 0 if residual > GROWTH * self.residual else min(self.usable + 1, DEPTH)
         self.rounds, self.residual = self.rounds + 1, residual
+        if residual < self.best:
+            self.best, self.best_round = residual, self.rounds
 
         # Least squares over the differences of successive changes, which match the steps of the flow.
         with_changes = self.products[:-1] - self.products[1:]

@@ -8,14 +8,27 @@ as many as it takes where the rounds stalled. Textbook power iteration is the pl
 import math
 import time
 from collections.abc import Callable
-from typing import NamedTuple
+from dataclasses import asdict, dataclass, field
+from typing import Any, NamedTuple, Protocol
+
+import numpy as np
 
 from crawlrank.graphs.errors import ConvergenceError
 from crawlrank.graphs.rank.anderson import Anderson
 from crawlrank.graphs.rank.bound import check_reachable, error_bound, steps_needed
-from crawlrank.graphs.rank.surfer import Stranded
-from crawlrank.graphs.rank.team import Member, Team
+from crawlrank.graphs.rank.surfer import Stranded, Surfer
+from crawlrank.graphs.rank.team import Member, Sums
 from crawlrank.graphs.settings import RankSettings
+
+
+class Blocks(Protocol):
+    """All blocks of a graph, wherever they are held."""
+
+    surfer: Surfer
+    links: int
+
+    def all(self, move: Callable[..., Sums], *arguments: Any) -> list[float]:
+        """Have every block make a move of `Member`, and total what they return."""
 
 
 class Iteration(NamedTuple):
@@ -24,68 +37,92 @@ class Iteration(NamedTuple):
     seconds: float  # that this iteration took
 
 
-class Convergence(NamedTuple):
-    iterations: list[Iteration]
-    error_bound: float
+@dataclass
+class Course:
+    """All that the loop knows between iterations. With the blocks' own state, it resumes a solve bit for bit."""
+
+    stranded: Stranded
+    anderson: Anderson | None = None  # None once the rounds are over
+    returning: float = 0.0  # the dangling distribution's mass on dangling pages
+    iterations: list[Iteration] = field(default_factory=list)
+    error_bound: float = math.inf
+
+    def saved(self) -> dict[str, Any]:
+        mixing = self.anderson and asdict(self.anderson) | {"products": self.anderson.products.tolist()}
+        return {
+            "stranded": self.stranded,
+            "anderson": mixing,
+            "returning": self.returning,
+            "iterations": self.iterations,
+        }
+
+    @classmethod
+    def restored(cls, saved: dict[str, Any]) -> "Course":
+        mixing = saved["anderson"] and Anderson(
+            **saved["anderson"] | {"products": np.array(saved["anderson"]["products"])}
+        )
+        return cls(
+            Stranded(*saved["stranded"]), mixing, saved["returning"], [Iteration(*row) for row in saved["iterations"]]
+        )
 
 
-class _Log:
-    def __init__(self, watch: Callable[[Iteration], None]) -> None:
-        self.iterations: list[Iteration] = []
-        self.watch, self.clock = watch, time.perf_counter()
+def solve(
+    blocks: Blocks,
+    settings: RankSettings,
+    watch: Callable[[Course], None] = lambda _: None,
+    course: Course | None = None,
+) -> Course:
+    """Bring the blocks' scores within `tol` of PageRank, or raise `ConvergenceError`.
 
-    def add(self, residual: float) -> None:
-        started, self.clock = self.clock, time.perf_counter()
-        self.iterations.append(Iteration(len(self.iterations) + 1, residual, self.clock - started))
-        self.watch(self.iterations[-1])
-
-
-def solve(team: Team, settings: RankSettings, watch: Callable[[Iteration], None] = lambda _: None) -> Convergence:
-    """Bring the team's scores within `tol` of PageRank, or raise `ConvergenceError`."""
-    damping, log = settings.damping, _Log(watch)
-    needed = steps_needed(settings.tol, damping)
+    `watch` is called between iterations. Given a `course`, the blocks must be as they were when it was watched.
+    """
+    needed = steps_needed(settings.tol, settings.damping)
     cap = settings.iterations or settings.max_iterations or 2 * needed + 10
     if settings.iterations is None:
-        check_reachable(settings.tol, damping, team.links)
+        check_reachable(settings.tol, settings.damping, blocks.links)
+    if course is None:
+        course = Course(Stranded(*blocks.all(Member.start)))
+        if settings.method == "accelerated" and min(needed, cap) > 1:
+            course.anderson, (course.returning,) = Anderson(), blocks.all(Member.begin_rounds)
 
-    stranded = Stranded(*team.all(Member.start))
-    if settings.method == "accelerated" and min(needed, cap) > 1:
-        stranded = _accelerate(team, stranded, settings, min(needed, cap - 1), log)
     while True:
-        change, _ = team.all(Member.pull, stranded)
-        log.add(change)
-        bound, spent = error_bound(change, damping, team.links), len(log.iterations) == cap
-        if spent if settings.iterations else bound <= settings.tol:
-            return Convergence(log.iterations, bound)
-        if spent:
+        started = time.perf_counter()
+        if course.anderson:
+            residual = _round(blocks, course, course.anderson, settings, min(needed, cap - 1))
+        else:
+            residual, _ = blocks.all(Member.pull, course.stranded)
+            course.error_bound = error_bound(residual, settings.damping, blocks.links)
+        count = len(course.iterations) + 1
+        done = count == cap if settings.iterations else course.error_bound <= settings.tol
+        if not done and count == cap:
             raise ConvergenceError(
-                f"no convergence in {cap:,} iterations: the error bound is {bound:.2e}, and tol is {settings.tol:g}. "
-                "Raise max_iterations or tol"
+                f"no convergence in {cap:,} iterations: the error bound is {course.error_bound:.2e}, "
+                f"and tol is {settings.tol:g}. Raise max_iterations or tol"
             )
-        stranded = Stranded(*team.all(Member.spread, 1.0))
+        if not done and course.error_bound < math.inf:
+            course.stranded = Stranded(*blocks.all(Member.spread, 1.0))
+        course.iterations.append(Iteration(count, residual, time.perf_counter() - started))
+        if done:
+            return course
+        watch(course)
 
 
-def _accelerate(team: Team, stranded: Stranded, settings: RankSettings, most: int, log: _Log) -> Stranded:
-    """Publish scores that one plain step is likely to prove, and return what is stranded of them."""
-    damping, anderson = settings.damping, Anderson()
-    best, best_round = math.inf, 0
+def _round(blocks: Blocks, course: Course, anderson: Anderson, settings: RankSettings, most: int) -> float:
+    """Make an accelerated round. End the rounds if a plain step is likely to prove their scores, or if they stall."""
+    damping = settings.damping
+    residual, mass, square, *products = blocks.all(Member.sweep, course.stranded, anderson.newest)
+    # What jumps in equals what leaves, which gives the mass of the dangling pages without visiting them.
+    residual /= max(mass, damping * mass + 1 - damping + damping * sum(course.stranded))
+    shares = anderson.shares(residual, square, products)
+    blocks.all(Member.mix, shares, anderson.newest)
+    if not blocks.surfer.jumps_alike:
+        # Where both jumps land alike, a wrong dangling mass only scales the answer. Here it must be solved for.
+        _, arriving = blocks.all(Member.pull, course.stranded._replace(dangling=0.0), True)
+        course.stranded = course.stranded._replace(dangling=arriving / (1 - damping * course.returning))
+
     patience = 10 + math.log(0.5) / math.log(damping)  # plain steps would halve the residual in this time
-    (returning,) = team.all(Member.begin_rounds)
-    while True:
-        residual, mass, square, *products = team.all(Member.sweep, stranded, anderson.newest)
-        # What jumps in equals what leaves, which gives the mass of the dangling pages without visiting them.
-        residual /= max(mass, damping * mass + 1 - damping + damping * sum(stranded))
-        log.add(residual)
-        shares = anderson.shares(residual, square, products)
-        team.all(Member.mix, shares, anderson.newest)
-        if not team.surfer.jumps_alike:
-            # Where both jumps land alike, a wrong dangling mass only scales the answer. Here it must be solved for.
-            _, arriving = team.all(Member.pull, stranded._replace(dangling=0.0), True)
-            stranded = stranded._replace(dangling=arriving / (1 - damping * returning))
-        if residual < best:
-            best, best_round = residual, anderson.rounds
-        close = error_bound(residual, damping, team.links) <= settings.tol
-        if close or anderson.rounds >= min(most, best_round + patience):
-            break
-    (total,) = team.all(Member.end_rounds, stranded)
-    return Stranded(*team.all(Member.spread, 1 / total))
+    close = error_bound(residual, damping, blocks.links) <= settings.tol
+    if close or anderson.rounds >= min(most, anderson.best_round + patience):
+        (total,) = blocks.all(Member.end_rounds, course.stranded)
+        course.anderson, course.stranded = None, Stranded(*blocks.all(Member.spread, 1 / total))
+    return residual

@@ -5,7 +5,7 @@ vector or publishes the block's own part, never both, so blocks may move in any 
 """
 
 import math
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterable, Mapping
 from typing import Any
 
 import numpy as np
@@ -24,25 +24,25 @@ Sums = tuple[float, ...]
 class Member:
     """One block's state. Each move returns the block's part of some global sums."""
 
-    def __init__(self, index: int, layout: Layout, surfer: Surfer, shared_flow: Array) -> None:
-        self.layout, self.surfer, self.shared_flow = layout, surfer, shared_flow
+    def __init__(self, index: int, layout: Layout, surfer: Surfer, shared_flow: Array, warm: Array | None) -> None:
+        self.layout, self.surfer, self.shared_flow, self.warm = layout, surfer, shared_flow, warm
         self.pages = slice(index * BLOCK, index * BLOCK + len(layout.out_weight))
         self.own_flow = shared_flow[self.pages]
+        self.in_rounds = False
 
     def start(self) -> Sums:
-        """Publish the teleport distribution. Return what is `Stranded` of it."""
-        self.scores = self.surfer.shares(self.surfer.teleport, self.pages)
+        """Publish the warm start, or else the teleport distribution. Return what is `Stranded` of it."""
+        self.scores = (
+            self.surfer.shares(self.surfer.teleport, self.pages) if self.warm is None else self.warm[self.pages].copy()
+        )
         return self.spread(1.0)
 
     def spread(self, factor: float) -> Sums:
         """Scale the scores and publish them. Return what is `Stranded` of them."""
-        dangling, evaporating = (
-            step.spread(self.scores, factor, self.layout.out_weight, self.own_flow),
-            self.layout.evaporating,
-        )
-        return dangling, 0.0 if evaporating is None else math.fsum(
-            (self.own_flow * evaporating)[evaporating > 0].tolist()
-        )
+        dangling = step.spread(self.scores, factor, self.layout.out_weight, self.own_flow)
+        if (evaporating := self.layout.evaporating) is None:
+            return dangling, 0.0
+        return dangling, math.fsum((self.own_flow * evaporating)[evaporating > 0].tolist())
 
     def pull(self, stranded: Stranded, only_dangling: bool = False) -> Sums:
         """Make the plain step. Return the L1 change and the new mass."""
@@ -59,6 +59,7 @@ class Member:
         self.flow = np.append(self.own_flow.take(layout.rows), 0.0)
         self.history = np.zeros((2, DEPTH, slots), np.float32)
         self.jump_mass: Stranded | None = None
+        self.in_rounds = True
         if self.surfer.jumps_alike:
             return (0.0,)
         return (self.surfer.shares(self.surfer.dangling, self.pages)[layout.out_weight == 0].sum(),)
@@ -83,26 +84,50 @@ class Member:
     def end_rounds(self, stranded: Stranded) -> Sums:
         """Turn the published flow into scores, dangling pages included. Return their mass."""
         del self.out_weight, self.gain, self.flow, self.history, self.jump
+        self.in_rounds = False
         np.multiply(self.own_flow, self.layout.out_weight, out=self.scores)
         self.pull(stranded, only_dangling=True)
         return (self.scores.sum(),)
 
+    def saved(self) -> dict[str, Array]:
+        """Between iterations, all that the block could not work out again."""
+        return {"flow": self.flow[:-1], "history": self.history.ravel()} if self.in_rounds else {"scores": self.scores}
+
+    def restore(self, saved: Mapping[str, Array]) -> None:
+        """Become as `saved` found it, and publish."""
+        if "scores" in saved:
+            self.scores = saved["scores"].copy()
+            self.spread(1.0)
+            return
+        self.scores = np.zeros(len(self.own_flow))
+        self.own_flow[self.layout.rows] = saved["flow"]
+        self.begin_rounds()
+        self.history[:] = saved["history"].reshape(self.history.shape)
+
+
+PUBLISHING = Member.start, Member.spread, Member.mix
+
 
 class Team:
-    """All blocks of a graph, in one process."""
+    """Blocks in one process, by their numbers: all of a graph's, or some."""
 
-    def __init__(self, layouts: Sequence[Layout], surfer: Surfer, run: Map) -> None:
-        self.surfer, self.run = surfer, run
-        self.links = sum(len(layout.sources) for layout in layouts)
-        shared_flow = np.empty(surfer.pages)
-        self.members = [Member(index, layout, surfer, shared_flow) for index, layout in enumerate(layouts)]
+    def __init__(self, layouts: Mapping[int, Layout], surfer: Surfer, run: Map, warm: Array | None = None) -> None:
+        self.surfer, self.run, self.shared_flow = surfer, run, np.zeros(surfer.pages)
+        self.links = sum(len(layout.sources) for layout in layouts.values())
+        self.members = [Member(index, layout, surfer, self.shared_flow, warm) for index, layout in layouts.items()]
         # Threads finish together when the largest blocks go first.
         self.queue = sorted(self.members, key=lambda member: -len(member.layout.sources))
 
+    def parts(self, move: Callable[..., Sums], *arguments: Any) -> list[Sums]:
+        return self.run(lambda member: move(member, *arguments), self.queue)
+
     def all(self, move: Callable[..., Sums], *arguments: Any) -> list[float]:
-        """Have every block make a move. Each sum is rounded once, so it does not depend on the blocks' order."""
-        parts = self.run(lambda member: move(member, *arguments), self.queue)
-        return [math.fsum(column) for column in zip(*parts, strict=True)]
+        return totals(self.parts(move, *arguments))
 
     def scores(self) -> Array:
         return np.concatenate([member.scores for member in self.members])
+
+
+def totals(parts: Iterable[Sums]) -> list[float]:
+    """Each sum is rounded once, so it depends neither on the blocks' order nor on where they are held."""
+    return [math.fsum(column) for column in zip(*parts, strict=True)]

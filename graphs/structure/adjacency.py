@@ -38,6 +38,15 @@ class Adjacency(NamedTuple):
         flood(*self, labels, queue, count, old, new)
 
 
+def reach(blocks: Sequence[Block], out_degree: Array, starts: Array, allocate: Allocate) -> tuple[Adjacency, Array]:
+    """The out-links, and the label 1 for each page that they lead to from these pages, which are included."""
+    outward = Adjacency.inward(blocks, allocate).reversed(out_degree, allocate)
+    reached = np.zeros(len(out_degree), np.int32)
+    reached[starts] = 1
+    outward.relabel_reachable(reached, reached == 1, 0, 1)
+    return outward, reached
+
+
 @kernel
 def flood(offsets: Array, neighbours: Array, labels: Array, queue: Array, count: int, old: int, new: int) -> None:
     """Search from the first `count` pages of the queue, which must not be labelled `old`."""

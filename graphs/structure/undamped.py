@@ -4,7 +4,7 @@ Every trap is a closed class of it. There is one more exactly when the pages tha
 reach no trap: all that they reach then leads to a dangling page, and from there back to them.
 """
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from typing import NamedTuple
 
 import numpy as np
@@ -12,7 +12,7 @@ import numpy as np
 from crawlrank.graphs.blocks import Block
 from crawlrank.graphs.kernel import Allocate, Array
 from crawlrank.graphs.rank.surfer import Surfer
-from crawlrank.graphs.structure.adjacency import Adjacency
+from crawlrank.graphs.structure.adjacency import reach
 from crawlrank.graphs.structure.anatomy import Anatomy
 from crawlrank.graphs.structure.period import jump_period
 
@@ -25,7 +25,11 @@ class Undamped(NamedTuple):
 
 
 def undamped(
-    blocks: Sequence[Block], anatomy: Anatomy, surfer: Surfer, evaporating: Array | None, allocate: Allocate = np.empty
+    blocks: Callable[[], Sequence[Block]],
+    anatomy: Anatomy,
+    surfer: Surfer,
+    evaporating: Array | None,
+    allocate: Allocate = np.empty,
 ) -> Undamped:
     """`evaporating` is by page. A page where it is not 0 teleports, so its component is no trap here."""
     teleports = np.zeros(len(anatomy.component), bool) if evaporating is None else evaporating > 0
@@ -33,10 +37,7 @@ def undamped(
     traps = anatomy.closed & ~np.isin(anatomy.number, anatomy.component[teleports])
     periods, landing = anatomy.period[traps], surfer.teleport if teleports.any() else surfer.dangling
     if landing is not None:
-        outward = Adjacency.inward(blocks, allocate).reversed(anatomy.out_degree, allocate)
-        reached = np.zeros(len(anatomy.component), np.int32)
-        reached[landing.pages] = 1
-        outward.relabel_reachable(reached, reached == 1, 0, 1)
+        outward, reached = reach(blocks(), anatomy.out_degree, landing.pages, allocate)
         if surfer.dangling is None and reached[dangling].any():
             landing = None
         elif not reached[anatomy.first_page[traps]].any():

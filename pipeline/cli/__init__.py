@@ -73,14 +73,15 @@ def main() -> None:
     except click.ClickException as error:
         error.show()
         sys.exit(error.exit_code)
-    except click.Abort:
-        _fail("interrupted. Earlier results are whole, and the same command carries on from here", 1)
+    except (click.Abort, KeyboardInterrupt):
+        click.echo("Error: interrupted. Earlier results are whole, and the same command carries on from here", err=True)
+        os._exit(1)  # a normal exit would wait for the task that each thread has in hand
     except CrawlrankError as error:
         _fail(str(error), 2 if isinstance(error, InputError) else 3 if isinstance(error, CheckError) else 1)
     except MemoryError:
         _fail("out of memory. Earlier results are whole", 1)
     except OSError as error:
-        full = error.errno in (errno.ENOSPC, errno.EDQUOT)
+        full = error.errno in (errno.ENOSPC, errno.EDQUOT, errno.EFBIG)
         reason = f"{os.strerror(error.errno or 0)}. Free some room and run again" if full else redacted(str(error))
         _fail(f"{reason}. Earlier results are whole", 1)
 

@@ -21,6 +21,7 @@ class BadRow(NamedTuple):
     problem: str
     text: str = ""
     fatal: bool = False  # it may not be skipped
+    is_last: bool = False  # nothing after it in the file can be read
 
 
 @dataclass

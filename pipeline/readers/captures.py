@@ -1,18 +1,22 @@
 """Collects a crawler's captures, and the links found in each, into a batch."""
 
+import re
 from collections import Counter
 from collections.abc import Iterable
 from datetime import UTC, datetime
+from urllib.parse import unquote
 
 import numpy as np
 import xxhash
 
+from crawlrank.graphs import crawl
 from crawlrank.graphs.columns import texts, to_arrow
 from crawlrank.graphs.rows import Rows
 from crawlrank.graphs.urls import WEB, resolved
 from crawlrank.pipeline.readers.batch import Batch
 
 BATCH_ROWS, BATCH_BYTES = 1 << 18, 16 << 20
+_ESCAPED = re.compile("%(7C|5E|7B|7D|5B|5D)")
 _ROOTED = "/", *WEB
 _NOT_WEB, _UNPARSABLE = -1, -2
 _REASONS = {_NOT_WEB: "not_http", _UNPARSABLE: "unparsable_href"}
@@ -39,6 +43,10 @@ class Collector:
         url = resolved(address, address)
         if url is None or not url.startswith(WEB):
             return None
+        if kind == crawl.PAGE_CAPTURE and (linked := _ESCAPED.sub(lambda match: unquote(match[0]), url)) != url:
+            # wget escapes characters that a browser leaves alone, so links spell this page otherwise.
+            self.capture(linked, crawl.OTHER_CAPTURE, -1)
+            self.add([(url, crawl.REDIRECT)])
         self.page, self.url = self._code(url), url
         self.times.append(time)
         self.digests.append(xxhash.xxh3_64_intdigest(digest.encode()) if digest else 0)

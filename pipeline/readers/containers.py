@@ -36,7 +36,7 @@ def unpacked(file: InputFile, sheet: str | None, spool: Store) -> list[InputFile
             if any(member.flag_bits & 1 for member in members):
                 raise file.error("it is protected by a password. Unpack it first")
             if "xl/workbook.xml" in archive.namelist():
-                if size > MAX_SHEET_BYTES or _cells(archive) > MAX_SHEET_CELLS:
+                if size > MAX_SHEET_BYTES or _cells(file, archive) > MAX_SHEET_CELLS:
                     raise file.error(
                         f"it is past the limit for a workbook: {MAX_SHEET_CELLS:,} cells or 2 GiB. Save it as CSV"
                     )
@@ -50,13 +50,17 @@ def unpacked(file: InputFile, sheet: str | None, spool: Store) -> list[InputFile
     return [each for member in inside for each in unpacked(member, sheet, spool)]
 
 
-def _cells(archive: zipfile.ZipFile) -> int:
+def _cells(file: InputFile, archive: zipfile.ZipFile) -> int:
     """The largest sheet's extent, if any reaches past column Z. The reader makes room for all of it, empty or not."""
     most = 0
     for name in filter(re.compile(r"xl/worksheets/[^/]*\.xml").fullmatch, archive.namelist()):
         columns, rows = 1, 1
         with archive.open(name) as sheet:
             while block := sheet.read(1 << 22):
+                if b"</f>" in block and re.search(rb'(?<!t="str")><f>[^<]*</f>(<v ?/>|<v></v>|</c>)', block):
+                    raise file.error(
+                        "it has formulas with no saved values. Open it in a spreadsheet, and save it again"
+                    )
                 wide = max(set(re.findall(rb'r="([A-Z]{2,3})[0-9]', block)), key=lambda it: (len(it), it), default=b"A")
                 columns = max(columns, sum((letter - 64) * 26**place for place, letter in enumerate(wide[::-1])))
                 rows = max([rows, *map(int, re.findall(rb'r="[A-Z]*([0-9]{1,10})"', block[-4000:]))])
@@ -106,5 +110,5 @@ def _line(row: list[Any]) -> str:
 
 
 def _spelled(cell: Any) -> str:
-    is_whole = type(cell) is float and cell.is_integer() and abs(cell) < 1e15  # a sheet keeps 15 digits
+    is_whole = type(cell) is float and cell.is_integer() and abs(cell) <= 2**53
     return str(int(cell) if is_whole else cell)

@@ -81,4 +81,7 @@ def _fault(table: Table, records: Records, sieve: Sieve) -> None:
         faults.add(shape.quoting == SWALLOWING, message)
     if not table.may_be_ragged:
         message = f"the row has {{}} fields, not {dialect.width}. A name that holds the separator needs quotes"
-        faults.add(shape.filled > dialect.width, message, to_arrow(shape.filled))
+        spaced = dialect.separator == " " and table.headings is None and dialect.width > 2
+        faults.add(
+            (shape.filled > dialect.width) | (spaced & (shape.filled < dialect.width)), message, to_arrow(shape.filled)
+        )

@@ -59,4 +59,6 @@ def remarks(table: Table, link: LinkColumns, weight_given: bool) -> list[str]:
             notes.append(
                 f"the column {shown(headings[column])} is ignored. To weigh links by it, name it with --weight"
             )
+    for heading in (heading for heading in headings or [] if plain(heading) in ("nofollow", "follow")):
+        notes.append(f"the column {shown(heading)} is ignored: in a plain table, every row is a link")
     return notes

@@ -16,7 +16,7 @@ from fsspec.implementations.local import LocalFileSystem
 from crawlrank.graphs.errors import InputError, suggestion
 from crawlrank.pipeline.redact import redacted
 from crawlrank.pipeline.run_folder import is_result
-from crawlrank.pipeline.store import Store
+from crawlrank.pipeline.store import Store, filesystem_of
 
 _CHECKSUMS = {".crc", ".md5", ".sha1", ".sha256", ".sha512", ".md5sum", ".sha256sum"}
 _SIDE_FILES = {"md5sums", "sha1sums", "sha256sums", "sha512sums", "checksums", "readme", "license", "licence"}
@@ -36,7 +36,7 @@ class InputFile:
     @contextmanager
     def open(self) -> Iterator[Any]:
         filesystem, path = _located(self.url)
-        with filesystem.open(path, "rb") as raw:
+        with filesystem.open(path, "rb", block_size=4 << 20 if "://" in self.url else None) as raw:
             if self.member is None:
                 yield raw
             else:
@@ -85,7 +85,7 @@ def is_side_file(relative: str) -> bool:
 
 def _located(url: str) -> tuple[Any, str]:
     if "://" in url:
-        return fsspec.core.url_to_fs(url)
+        return filesystem_of(url)
     return LocalFileSystem(), Path(url).expanduser().absolute().as_posix()
 
 

@@ -51,7 +51,8 @@ def _plan(file: InputFile, settings: InputSettings, split: bool) -> Plan:
     if given == "jsonl" or (given in ("auto", "advertools") and is_json_lines(head)):
         fields, kinds = json_fields(file, head)
         name, meaning, facts = _meaning(file, list(fields), kinds, head.text, settings)
-        pieces = [JsonPiece(text, fields, meaning) for text in Text(file, settings.encoding, 0).cut(split)]
+        unweighted = name is None and settings.weight is None and facts["columns"]["weight"] is None
+        pieces = [JsonPiece(text, fields, meaning, unweighted) for text in Text(file, settings.encoding, 0).cut(split)]
         return Plan(file, name or "jsonl", pieces, facts=facts)
     return _plan_text(file, head, settings, split)
 
@@ -90,18 +91,25 @@ def _meaning(
 ) -> tuple[str | None, Meaning, dict[str, Any]]:
     """What a table's rows stand for: with the name of the crawler that wrote it, if any, and facts for the summary."""
     given = settings.format
-    detect = given not in ("csv", "tsv") and settings.weight is None
-    frog = FrogRows.under(headings or [], b"HREF" if given == "screaming-frog" else sample)
-    if (
-        frog
-        and detect
-        and (not (settings.source or settings.target) or choose(file, headings, kinds, settings) == frog.link)
-    ):
-        return "screaming-frog", frog, frog.link.facts(headings)
-    if detect and (crawled := AdvertoolsRows.under(headings or [])):
+    detect = given not in ("csv", "tsv")
+    if detect and (frog := FrogRows.under(headings or [], b"HREF" if given == "screaming-frog" else sample)):
+        ends = {"source": str(frog.link.source + 1), "target": str(frog.link.target + 1)}
+        link = choose(
+            file,
+            headings,
+            kinds,
+            settings.model_copy(update={role: getattr(settings, role) or ends[role] for role in ends}),
+        )
+        if link[:2] != frog.link[:2]:
+            raise file.error(
+                "a Screaming Frog export's links go from Source to Destination. "
+                "Give --reverse, or --format csv to read it as a plain table"
+            )
+        return "screaming-frog", replace(frog, link=link), link.facts(headings)
+    if detect and not settings.source and (crawled := AdvertoolsRows.under(headings or [])):
         return "advertools", crawled, {}
     if given in ("screaming-frog", "advertools"):
         needed = "Type, Source and Destination" if given == "screaming-frog" else "url and links_url"
-        raise file.error(f"a {given} file has the columns {needed}, and takes no --source, --target or --weight")
+        raise file.error(f"a {given} file has the columns {needed}")
     link = choose(file, headings, kinds, settings)
     return None, LinkRows(link), link.facts(headings)

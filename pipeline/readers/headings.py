@@ -8,10 +8,10 @@ from crawlrank.graphs.errors import shown, suggestion
 from crawlrank.pipeline.readers.files import InputFile
 from crawlrank.pipeline.settings import InputSettings
 
-_EXTRAS = "(?:id|url|uri|node|page|host|domain|name|vertex|address|link)*"
+_EXTRAS = "(?:id|url|uri|node|page|host|domain|name|vertex|address|link|linked)*"
 _NAME_THEM = "Name them with --source and --target"
 _WORDS = {
-    "source": "source|src|from|origin|referr?er|parent|prev|citing|start|node1|id1",
+    "source": "source|src|from|origin|referr?er|parent|prev|citing|start|node1|id1|foundon|foundat|inlink|backlink",
     "target": "target|destination|dest|dst|tgt|to|child|curr|cited|end|node2|id2",
 }
 

@@ -25,6 +25,7 @@ class JsonPiece:
     text: Text
     fields: dict[str, Any]  # each key, with a value that it had
     meaning: Meaning
+    unweighted: bool  # since its first rows had no weight
 
     def batches(self) -> Iterator[Batch]:
         return self.text.batches(self._read)
@@ -38,7 +39,7 @@ class JsonPiece:
             lines.extend([] if lines else text.splitlines())
             return row + 1, excerpt(lines[row])
 
-        table = self._regular(text, list(keys.values()))
+        table = None if self.unweighted and b'"weight"' in text else self._regular(text, list(keys.values()))
         if table is None:
             cells, sieve = self._line_by_line(text, keys)
         else:
@@ -74,6 +75,8 @@ class JsonPiece:
             try:
                 found = _parsed(line, parse_int=str, parse_float=str, parse_constant=str)
                 sieve.open[row] = found is not None
+                if self.unweighted and found and "weight" in found:
+                    problems[row] = "it has a weight, and the first rows have none. To ignore it, give --weight none"
                 for column, key in keys.items() if found else ():
                     values[column][row] = _as_text(key, found and found.get(key))
             except UnicodeDecodeError:
@@ -116,6 +119,6 @@ def _parsed(line: bytes, **options: Any) -> dict[str, Any] | None:
 
 
 def _as_text(key: str, value: Any) -> str:
-    if value is not None and not isinstance(value, str):
+    if value is not None and not isinstance(value, str | bool):
         raise ValueError(f"{key!r} holds a {type(value).__name__}")
-    return (value or "").encode().decode()
+    return "" if value is None else str(value).encode().decode()

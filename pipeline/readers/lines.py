@@ -78,7 +78,7 @@ class Text:
             batch, size = read(text, damage is None)
             yield batch
         if damage:
-            yield Batch(bad=[BadRow(1, damage.problem, excerpt(text[size:]), damage.fatal)])
+            yield Batch(bad=[BadRow(1, damage.problem, excerpt(text[size:]), damage.fatal, is_last=True)])
 
 
 def text_blocks(file: InputFile, encoding: str, size: int) -> Generator[bytes, None, None]:

@@ -13,7 +13,7 @@ from crawlrank.pipeline.readers.batch import Batch, Meaning, Sieve, interpreted
 from crawlrank.pipeline.readers.files import InputFile
 from crawlrank.pipeline.redact import redacted
 
-PIECE_ROWS, BATCH_ROWS, TEXT_BATCH_ROWS = 1 << 21, 1 << 20, 1 << 17
+PIECE_ROWS, BATCH_BYTES, _PROBE_ROWS = 1 << 21, 16 << 20, 1000
 
 
 @dataclass(frozen=True)
@@ -25,8 +25,15 @@ class ParquetPiece:
     def batches(self) -> Iterator[Batch]:
         with _opened(self.file) as parquet:
             fields = [parquet.schema_arrow.field(column) for column in self.meaning.columns]
-            size = BATCH_ROWS if all(pa.types.is_primitive(field.type) for field in fields) else TEXT_BATCH_ROWS
-            for rows in parquet.iter_batches(size, self.groups, [field.name for field in fields], use_threads=False):
+            read = partial(
+                parquet.iter_batches,
+                row_groups=self.groups,
+                columns=[field.name for field in fields],
+                use_threads=False,
+            )
+            first = next(read(_PROBE_ROWS), None)  # the file's own sizes say little of how long its names are
+            size = BATCH_BYTES * len(first) // (first.nbytes + 1) + 1 if first else 1
+            for rows in read(min(size, PIECE_ROWS)):
                 sieve = Sieve(len(rows))
                 cells = {column: rows[field.name] for column, field in zip(self.meaning.columns, fields, strict=True)}
                 for column in cells.values():

@@ -1,17 +1,21 @@
 """An HTTP response as a capture, from a WARC record's HTML or from a WAT record's JSON."""
 
+import codecs
 import json
 import re
+import string
 from collections.abc import Callable, Iterable, Mapping
 from contextlib import suppress
 from io import BytesIO
 from typing import Any, NamedTuple
+from urllib.parse import quote
 
 from fastwarc import stream_io
 from selectolax.lexbor import LexborHTMLParser
 
 from crawlrank.graphs import crawl
 from crawlrank.pipeline.readers.captures import Collector, microseconds
+from crawlrank.pipeline.readers.lines import undecodable_bytes
 
 MAX_RECORD = 64 << 20
 _REDIRECTS, _NO_NEWS = {301, 302, 303, 307, 308}, {206, 304}
@@ -23,6 +27,9 @@ _DECODERS: dict[str, Callable[[Any], Any]] = {
     "br": stream_io.BrotliReader,
     "zstd": stream_io.ZstdReader,
 }
+_CHARSET = re.compile(rb"charset\s*=\s*[\"']?([\w-]{1,40})", re.IGNORECASE)
+_META_CHARSET = re.compile(rb"<meta[^<>]{0,200}" + _CHARSET.pattern, re.IGNORECASE)
+_REFRESH = re.compile(r"\s*0\s*[;,]\s*url\s*=\s*['\"]?([^'\"]+)['\"]?\s*", re.IGNORECASE)
 _NOFOLLOW = re.compile(r"(^|[\s,])nofollow([\s,]|$)", re.IGNORECASE)
 _ROBOTS_NOFOLLOW = re.compile(r"^[^:]*\bnofollow\b|^\s*none\s*$|^(?!\s*\w+\s*:).*\bnofollow\b", re.IGNORECASE)
 
@@ -36,6 +43,7 @@ class Document(NamedTuple):
     base: str | None = None
     canonical: str | None = None
     robots: str = ""
+    refresh: str | None = None  # where it sends a browser at once
 
 
 def add_response(
@@ -57,6 +65,9 @@ def add_response(
         found.capture(address, crawl.REVISIT, time, digest)
     elif not 200 <= status < 300 or (page := document()) is None:
         found.capture(address, crawl.OTHER_CAPTURE, time, digest)
+    elif page.refresh:
+        if found.capture(address, crawl.OTHER_CAPTURE, time, digest):
+            found.add([(page.refresh, crawl.REDIRECT_RESPONSE)], page.base)
     elif found.capture(address, crawl.PAGE_CAPTURE, time, digest):
         barred = any(_ROBOTS_NOFOLLOW.search(rule[:1000]) for rule in (page.robots, headers.get("x-robots-tag", "")))
         links = [
@@ -76,21 +87,47 @@ def html_document(body: bytes, headers: Mapping[str, str]) -> Document | None:
         body = _decoded(body, coding.strip())
     if "content-type" not in headers and not re.match(rb"(\xef\xbb\xbf)?\s*<", body[:512]):
         return None
-    markup: str | bytes = body
-    if charset := re.search(r"charset=[\"']?([\w-]+)", headers.get("content-type", ""), re.IGNORECASE):
-        with suppress(LookupError, UnicodeError):
-            markup = body if charset[1].lower() == "utf-8" else body.decode(charset[1], "replace")
-    tree = LexborHTMLParser(markup, encoding=not charset)
+    encoding = _encoding(body, headers.get("content-type", ""))
+    tree = LexborHTMLParser(body if encoding == "utf-8" else body.decode(encoding, "replace"))
     anchors, first = [], dict[str, str]()
-    for node in tree.css("a[href],area[href],base[href],link[rel~=canonical i][href],meta[name=robots i][content]"):
+    for node in tree.css(
+        "a[href],area[href],base[href],link[rel~=canonical i][href],meta[name=robots i],meta[http-equiv=refresh i]"
+    ):
         attributes, tag = node.attributes, node.tag
         if tag in ("a", "area"):
             anchors.append((attributes.get("href") or "", attributes.get("rel")))
+        elif tag == "meta" and "http-equiv" in attributes:
+            if (
+                (refresh := _REFRESH.fullmatch(attributes.get("content") or ""))
+                and node.parent
+                and node.parent.tag == "head"
+            ):
+                first.setdefault("refresh", refresh[1])
         elif tag == "meta":
             first["meta"] = ",".join(filter(None, (first.get("meta"), attributes.get("content"))))
         else:
             first.setdefault(str(tag), attributes.get("href") or "")
-    return Document(anchors, first.get("base"), first.get("link"), first.get("meta", ""))
+    if encoding not in ("utf-8", "utf-16"):
+        anchors = [(href if href.isascii() else _with_query_in(encoding, href), rel) for href, rel in anchors]
+    return Document(anchors, first.get("base"), first.get("link"), first.get("meta", ""), first.get("refresh"))
+
+
+def _encoding(body: bytes, content_type: str) -> str:
+    """As a browser decides: by a byte-order mark, the header or a meta element, or else by whether it is UTF-8."""
+    if body.startswith((codecs.BOM_UTF8, codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE)):
+        return "utf-8" if body.startswith(codecs.BOM_UTF8) else "utf-16"
+    declared = _CHARSET.search(content_type.encode(errors="replace")) or _META_CHARSET.search(body, 0, 1 << 17)
+    with suppress(LookupError, UnicodeError):
+        if declared and b"<a".decode(declared[1].decode(), "replace") == "<a":
+            name = codecs.lookup(declared[1].decode()).name
+            return "cp1252" if name in ("iso8859-1", "ascii") else name
+    return "cp1252" if len(undecodable_bytes(body)) else "utf-8"
+
+
+def _with_query_in(encoding: str, href: str) -> str:
+    """A browser sends a URL's query in the page's own encoding."""
+    path, mark, query = href.partition("#")[0].partition("?")
+    return path + mark + quote(query.strip(), string.punctuation, encoding, "replace")
 
 
 def add_wat(found: Collector, body: bytes) -> None:
@@ -123,7 +160,7 @@ def _wat_document(html: dict[str, Any]) -> Document:
         if link.get("rel", "").lower() == "canonical" and "url" in link
     )
     robots = (meta.get("content", "") for meta in head.get("Metas", []) if meta.get("name", "").lower() == "robots")
-    anchors = [(str(link["url"]), str(link.get("rel", ""))) for link in links]
+    anchors = [(str(link["url"]).replace("&amp;", "&"), str(link.get("rel", ""))) for link in links]
     return Document(anchors, head.get("Base") and str(head["Base"]), next(canonicals, None), ",".join(robots))
 
 

@@ -42,7 +42,7 @@ class FrogRows:
 
     @property
     def columns(self) -> list[int]:
-        return [self.link.source, self.link.target, self.type, *([] if self.follow is None else [self.follow])]
+        return [column for column in (*self.link, self.type, self.follow) if column is not None]
 
     def batch(self, cells: dict[int, pa.Array], sieve: Sieve) -> Batch:
         kinds = _coded(cells[self.type], _kind)
@@ -54,14 +54,15 @@ class FrogRows:
             followed = _coded(cells[self.follow], lambda word: _FOLLOW.get(word, _UNKNOWN))
             kinds = np.where(kinds == crawl.LINK, followed, kinds)
             sieve.faults.add(kinds == _UNKNOWN, "Follow is {}, not true or false", cells[self.follow])
-        rows = checked_rows(cells[self.link.source], cells[self.link.target], None, sieve.faults)
+        weights = None if self.link.weight is None else cells[self.link.weight]
+        rows = checked_rows(cells[self.link.source], cells[self.link.target], weights, sieve.faults)
         return Batch(sieve.rows(rows), kinds=kinds[sieve.used()])
 
 
 def _kind(word: str) -> int:
     if word in _HYPERLINKS:
         return crawl.LINK
-    if "redirect" in word or "metarefresh" in word:
+    if re.search("redirect|metarefresh|hsts", word):
         return crawl.REDIRECT
     return crawl.CANONICAL if "canonical" in word else _OTHER if word else _UNKNOWN
 

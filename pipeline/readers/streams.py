@@ -1,6 +1,7 @@
 """A file's bytes, decompressed."""
 
 import bz2
+import errno
 import io
 import lzma
 import zipfile
@@ -116,6 +117,8 @@ def raw_bytes(file: InputFile) -> Iterator[Any]:
         with file.open() as raw:
             yield raw
     except _DAMAGE as error:
+        if getattr(error, "errno", None) in (errno.ENOSPC, errno.EDQUOT):
+            raise
         raise file.error(redacted(f"cannot be read: {getattr(error, 'strerror', None) or error}")) from None
 
 

@@ -52,7 +52,7 @@ class WarcPiece:
                     raise
                 damage = f"{error}. Nothing after it can be read"
         if problem_found := stream.damage or damage:
-            bad.append(BadRow(count + 1, problem_found, fatal=stream.is_refused))
+            bad.append(BadRow(count + 1, problem_found, fatal=stream.is_refused, is_last=True))
         yield replace(found.batch(), bad=bad, span=count)
 
 

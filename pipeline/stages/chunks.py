@@ -15,11 +15,12 @@ from crawlrank.graphs.columns import TEXT, to_numpy
 from crawlrank.graphs.kernel import Array
 from crawlrank.graphs.names import encode
 from crawlrank.graphs.urls import normalized
+from crawlrank.pipeline.array_files import Batches
 from crawlrank.pipeline.readers.batch import Batch
-from crawlrank.pipeline.stages.numbering import RANGE_BYTES, Numbering, save_dictionary
+from crawlrank.pipeline.stages.numbering import RANGE_BYTES, Numbering, save_dictionary, task_bytes
 from crawlrank.pipeline.store import Store
 
-TASK_LINKS = 1 << 22
+TASK_LINKS = 3 << 20
 
 
 class Chunk(NamedTuple):
@@ -84,18 +85,25 @@ class Group:
     def load(self, numbering: Numbering) -> Iterator[Loaded]:
         pages, capture = numbering.pages_of(self.number), self.first_capture
         for chunk in self.chunks:
-            arrays, count = self.store.load(chunk.file), len(self.store.load_columns(chunk.file)["names"])
+            saved = Batches(self.store.mapped(chunk.file))
+            arrays, count = saved.arrays(), len(saved.columns()["names"])
             rows = Links(arrays["sources"], arrays["targets"], arrays.get("weights")).renumbered(pages)
             yield Loaded(chunk, pages[:count], rows, arrays, slice(capture, capture + chunk.captures))
             pages, capture = pages[count:], capture + chunk.captures
 
 
+def task_links(total: int) -> int:
+    return task_bytes(8 * total, 8 * TASK_LINKS) // 8
+
+
 def grouped(store: Store, chunks: Sequence[Chunk]) -> list[Group]:
     runs: list[list[Chunk]] = []
     rows = size = 0
+    most_rows = task_links(sum(chunk.rows for chunk in chunks))
+    most_bytes = task_bytes(sum(chunk.name_bytes for chunk in chunks), RANGE_BYTES)
     for chunk in chunks:
         rows, size = rows + chunk.rows, size + chunk.name_bytes
-        if not runs or rows > TASK_LINKS or size > RANGE_BYTES:
+        if not runs or rows > most_rows or size > most_bytes:
             runs.append([])
             rows, size = chunk.rows, chunk.name_bytes
         runs[-1].append(chunk)

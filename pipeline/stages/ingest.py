@@ -1,5 +1,6 @@
 """Ingest: parse the files into chunks of links."""
 
+import io
 import json
 from collections import Counter
 from collections.abc import Sequence
@@ -9,7 +10,7 @@ from functools import partial
 from typing import Any
 
 from crawlrank.graphs.errors import InputError, shown
-from crawlrank.pipeline.engine import stop_if_abandoned
+from crawlrank.pipeline.engines.threads import stop_if_abandoned
 from crawlrank.pipeline.readers.agreement import reconciled, settled
 from crawlrank.pipeline.readers.batch import BadRow, MustStream, Piece, Plan
 from crawlrank.pipeline.readers.files import InputFile
@@ -19,6 +20,7 @@ from crawlrank.pipeline.run_folder import BAD_ROWS
 from crawlrank.pipeline.settings import RunSettings
 from crawlrank.pipeline.stages.chunks import Chunk, save_chunk
 from crawlrank.pipeline.stages.job import Job
+from crawlrank.pipeline.stages.numbering import SAMPLE
 from crawlrank.pipeline.store import Store
 
 
@@ -33,14 +35,13 @@ class Yield:
     span: int = 0
     before: int = 0  # the lines, rows or records of the file before it
     stopped_at: BadRow | None = None
+    damaged_at: int | None = None
 
 
 def ingest(job: Job, files: list[InputFile], lists: list[InputFile], store: Store) -> dict[str, Any]:
     try:
         plans, tables, yields = _read_all(job, files, lists, store, split=True)
     except MustStream:
-        for name in store.names():
-            store.remove(name)
         plans, tables, yields = _read_all(job, files, lists, store, split=False)
 
     by_plan: list[list[Yield]] = [[] for _ in plans]
@@ -69,6 +70,14 @@ def ingest(job: Job, files: list[InputFile], lists: list[InputFile], store: Stor
         for each in chunks
         if each.stray
     ]
+    damaged = [
+        f"{(at := plans[found.plan]).file.name} is damaged: "
+        f"nothing was read from {at.unit} {found.before + found.damaged_at:,} on"
+        for found in yields
+        if found.damaged_at
+    ]
+    for name in set(store.names()) - {BAD_ROWS, *(prefix + chunk.file for chunk in chunks for prefix in ("", SAMPLE))}:
+        store.remove(name)
     return {
         "outcome": f"{sum(rows):,} rows from {tables:,} file{'s' * (tables != 1)}",
         "chunks": chunks,
@@ -80,7 +89,7 @@ def ingest(job: Job, files: list[InputFile], lists: list[InputFile], store: Stor
             | {name: each.facts[name] for name in ("separator", "header", "columns") if name in each.facts}
             for each, count in zip(plans[:tables], rows, strict=False)
         ],
-        "notes": _notes(plans, extras) + strays[:1],
+        "notes": _notes(plans, extras) + strays[:1] + damaged[:20],
     }
 
 
@@ -105,7 +114,7 @@ def _read_all(
         for own in job.engine.map(partial(plan_page_list, job.settings.encoding, job.spool, split), lists)
         for each in own
     ]
-    return plans, tables, _read_plans(job, plans, store, "rows")
+    return plans, tables, _read_plans(job, plans, store, "range" if split else "stream")
 
 
 def _read_plans(job: Job, plans: list[Plan], store: Store, label: str) -> list[Yield]:
@@ -138,6 +147,7 @@ def _read(settings: RunSettings, store: Store, task: tuple[str, int, Piece]) -> 
                 if bad.fatal or settings.bad_rows == "stop":
                     found.stopped_at = bad
                     return found
+                found.damaged_at = bad.place if bad.is_last else None
                 skipped = skipped or stack.enter_context(store.writing(f"bad-{found.label}"))
                 skipped.write(json.dumps(bad[:3]).encode() + b"\n")
                 found.left_out["bad_row"] += 1
@@ -156,11 +166,10 @@ def _id_range(yields: Sequence[Yield]) -> tuple[int, int] | None:
 def _gather_bad_rows(store: Store, pieces: list[tuple[str, str, str, int]]) -> None:
     with store.writing(BAD_ROWS) as gathered:
         for label, name, unit, before in pieces:
-            for place, problem, text in map(json.loads, store.lines(f"bad-{label}")):
+            for place, problem, text in map(json.loads, io.BufferedReader(store.mapped(f"bad-{label}"))):
                 gathered.write(
                     json.dumps({"file": name, unit: before + place, "problem": problem, "text": text}).encode() + b"\n"
                 )
-            store.remove(f"bad-{label}")
 
 
 def _notes(plans: list[Plan], extras: list[Plan]) -> list[str]:

@@ -4,25 +4,19 @@ A stage's folder is named by the fingerprint of all that its result depends on. 
 when `done.json` is in that folder, with the checksum of each file.
 """
 
-import json
 import time
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass, field
-from functools import cache, partial
-from pathlib import Path
+from functools import partial
 from typing import Any, NamedTuple
 
-import xxhash
-
 from crawlrank.graphs.kernel import Allocate
-from crawlrank.pipeline.engine import Engine
-from crawlrank.pipeline.progress import Progress, log
-from crawlrank.pipeline.run_folder import RunFolder
-from crawlrank.pipeline.scratch import scratch_array
+from crawlrank.pipeline.engines.base import Engine
+from crawlrank.pipeline.fingerprints import load_record, save_record
+from crawlrank.pipeline.progress import Progress
+from crawlrank.pipeline.run_folder import DONE, RunFolder
 from crawlrank.pipeline.settings import RunSettings
 from crawlrank.pipeline.store import Store
-
-DONE = "done.json"
 
 
 class Done(NamedTuple):
@@ -44,12 +38,12 @@ class Job:
 
     @property
     def allocate(self) -> Allocate:
-        return partial(scratch_array, self.folder.scratch)
+        return self.engine.scratch.array
 
     @property
     def spool(self) -> Store:
         """For copies of inputs that cannot be read in place: pipes and workbooks."""
-        return self.folder.work / "scratch" / "spool"
+        return self.folder.scratch / "spool"
 
     def each(self, doing: str, function: Callable[[Any], Any], items: Sequence[Any]) -> list[Any]:
         self.progress.step(doing, len(items))
@@ -71,56 +65,34 @@ class Job:
     def earlier(self, stage: str, key: str) -> Done | None:
         """The stage as an earlier run finished it, if it is still whole."""
         store = self.folder.stage(stage, key)
-        if not store.exists(DONE):
+        if (facts := load_record(store, DONE, partial(self.seals, store), f"the {stage} stage")) is None:
             return None
-        try:
-            done = store.load_json(DONE)
-            whole = done["check"] == fingerprint(done["facts"], done["files"]) and self._seals(store) == done["files"]
-        except (OSError, ValueError, KeyError, TypeError):
-            whole = False
-        if not whole:
-            log.warning("A file of the %s stage is damaged or missing, so the stage is done again.", stage)
-            store.remove(DONE)
-            return None
-        self.reuse(stage, done["facts"]["outcome"])
-        return Done(store, key, done["facts"])
-
-    def reuse(self, stage: str, outcome: str) -> None:
         self.seconds[stage] = 0.0
         self.reused.append(stage)
         self.progress.begin(stage)
-        self.progress.end(outcome, None)
+        self.progress.end(facts["outcome"], None)
+        return Done(store, key, facts)
 
     def perform(self, stage: str, key: str, work: Callable[[Store], dict[str, Any]]) -> Done:
         store = self.folder.stage(stage, key)
 
         def sealed() -> dict[str, Any]:
             self.folder.make_room(stage, key)
-            facts, files = json.loads(json.dumps(work(store))), self._seals(store)
-            store.save_json(DONE, {"facts": facts, "files": files, "check": fingerprint(facts, files)})
-            return facts
+            facts, names = work(store), store.names()
+            for draft in (name for name in names if name.startswith(".")):  # left by a process that was killed
+                store.remove(draft)
+            return save_record(
+                store, DONE, facts, self.seals(store, [name for name in names if not name.startswith(".")])
+            )
 
         return Done(store, key, self.timed(stage, sealed))
 
     def stage(self, stage: str, key: str, work: Callable[[Store], dict[str, Any]]) -> Done:
         return self.earlier(stage, key) or self.perform(stage, key, work)
 
-    def _seals(self, store: Store) -> dict[str, str]:
-        names = [name for name in store.names() if name != DONE and not name.startswith(".")]
-        groups = [names[start :: 4 * self.engine.threads] for start in range(min(len(names), 4 * self.engine.threads))]
+    def seals(self, store: Store, names: list[str]) -> dict[str, str]:
+        groups = [names[start :: self.engine.threads] for start in range(min(len(names), self.engine.threads))]
         return {name: seal for seals in self.engine.map(partial(_seal, store), groups) for name, seal in seals.items()}
-
-
-def fingerprint(*parts: Any) -> str:
-    """Of these values and of crawlrank's own code, so that no release trusts another's work files."""
-    return xxhash.xxh3_64_hexdigest(json.dumps([code_version(), *parts], sort_keys=True).encode())
-
-
-@cache
-def code_version() -> str:
-    package = Path(__file__).parents[2]
-    sources = sorted(path for folder in ("graphs", "pipeline") for path in (package / folder).rglob("*.py"))
-    return xxhash.xxh3_64_hexdigest(b"".join(path.read_bytes() for path in sources))
 
 
 def _seal(store: Store, names: list[str]) -> dict[str, str]:

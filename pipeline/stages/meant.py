@@ -6,7 +6,7 @@ numbered again. Links pass through one look-up table for all of that.
 """
 
 from collections import Counter
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from functools import partial
 
 import numpy as np
@@ -32,6 +32,7 @@ class Meant:
     settings: RunSettings
     as_read: Numbering
     work: Store | None  # None where names are pages as they stand
+    loaded: dict[str, dict[str, Array]] = field(default_factory=dict)
 
     def links(self, loaded: Loaded) -> tuple[Links, Counter[str]]:
         """A chunk's links between the pages that are meant, and the count of its other rows."""
@@ -50,7 +51,9 @@ class Meant:
 
     def saved(self, name: str) -> dict[str, Array]:
         assert self.work is not None
-        return self.work.load(name)
+        if name not in self.loaded:
+            self.loaded[name] = self.work.load(name)
+        return self.loaded[name]
 
 
 def number_pages(job: Job, groups: list[Group], work: Store, store: Store) -> tuple[StoredGraph, Meant, list[str]]:

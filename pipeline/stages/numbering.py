@@ -4,6 +4,7 @@ It is a sample sort. Samples give the borders of ranges of names; each group of 
 into those ranges; each range is merged and sorted, and becomes one part of the name table.
 """
 
+import math
 from collections.abc import Sequence
 from dataclasses import dataclass
 from functools import partial
@@ -20,7 +21,8 @@ from crawlrank.pipeline.stages.job import Job
 from crawlrank.pipeline.store import Store
 from crawlrank.pipeline.stored_graph import name_file
 
-RANGE_BYTES, SAMPLE_BYTES = 96 << 20, 64 << 10
+RANGE_BYTES, SAMPLE_BYTES, SLICE_BYTES = 48 << 20, 64 << 10, 256 << 10
+SAMPLE = "sample-"
 NAME_OVERHEAD = 48  # the bytes that hashing and sorting take for each name, beside its text
 
 
@@ -41,6 +43,11 @@ class Numbering:
         return pages
 
 
+def task_bytes(total: int, least: int) -> int:
+    """In a shuffle every task reads a slice from every other. Tasks grow so that the slices do not dwindle."""
+    return max(least, math.isqrt(total * min(SLICE_BYTES, least // 64)))
+
+
 def save_dictionary(store: Store, file: str, names: pa.Array, **arrays: Array | None) -> int:
     """Save names with a sample of them, and any other arrays. Return the memory that numbering them takes."""
     sizes = np.arange(1, len(names) + 1) * NAME_OVERHEAD
@@ -51,7 +58,7 @@ def save_dictionary(store: Store, file: str, names: pa.Array, **arrays: Array | 
     sample = names.take(to_arrow(np.searchsorted(sizes, np.arange(min(size, SAMPLE_BYTES) // 2, size, SAMPLE_BYTES))))
     if len(names) and names.type != TEXT:  # `common_type` needs the least
         sample = pa.concat_arrays([sample, names.slice(int(to_numpy(names).argmin()), 1)])
-    store.save(f"sample-{file}", names=sample)
+    store.save(SAMPLE + file, names=sample)
     store.save(file, names=names, **arrays)
     return size
 
@@ -60,7 +67,7 @@ def number_names(
     job: Job, source: Store, groups: Sequence[Sequence[str]], size: int, exchange: Store, table: Store
 ) -> Numbering:
     """Number the dictionaries that `source` holds, `size` bytes in all, and write the name table to `table`."""
-    ranges = max(-(-size // RANGE_BYTES), min(job.engine.threads, size // (8 << 20)), 1)
+    ranges = max(-(-size // task_bytes(size, RANGE_BYTES)), min(8, size // (8 << 20)), 1)
     borders = job.one("sampling names", _borders, source, [file for group in groups for file in group], ranges)
     job.each("dealing names", partial(_deal, source, exchange, borders), list(enumerate(groups)))
     merge = partial(_merge, exchange, table, len(groups), borders.type)
@@ -68,7 +75,7 @@ def number_names(
 
 
 def _borders(source: Store, files: list[str], ranges: int) -> pa.Array:
-    samples = [source.load_columns(f"sample-{file}")["names"] for file in files]
+    samples = [source.load_columns(SAMPLE + file)["names"] for file in files]
     kind = common_type(samples)
     sample = pa.concat_arrays([each.cast(kind) for each in samples])
     places = np.arange(1, ranges) * len(sample) // ranges

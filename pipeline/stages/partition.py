@@ -37,12 +37,15 @@ class _Shuffle:
 
 
 def partition(job: Job, ingested: Done, store: Store) -> dict[str, Any]:
-    facts, exchange = ingested.facts, job.folder.work / "scratch" / "partition"
+    facts, exchange = ingested.facts, job.folder.scratch / "partition"
     saved = [Chunk(*chunk) for chunk in facts["chunks"]]
     groups = chunks.grouped(ingested.store, saved)
     graph, meant, notes = number_pages(job, groups, exchange, store)
 
-    count, tasks = blocks.block_count(graph.pages), max(facts["rows"] // chunks.TASK_LINKS, 4 * job.engine.threads)
+    count, tasks = (
+        blocks.block_count(graph.pages),
+        max(facts["rows"] // chunks.task_links(facts["rows"]), 4 * job.engine.threads),
+    )
     shuffle = _Shuffle(
         GraphSettings(**job.settings.of(GraphSettings) | {"undirected": job.settings.undirected or facts["symmetric"]}),
         graph,
@@ -58,16 +61,17 @@ def partition(job: Job, ingested: Done, store: Store) -> dict[str, Any]:
     left_out["repeat"] = sum(
         job.each("building blocks", partial(_build, shuffle, job.allocate), range(len(shuffle.parts) - 1))
     )
-    (job.folder.work / "scratch").remove("partition")
-    links = job.one("counting out-links", _count_outflow, graph)
+    job.folder.scratch.remove("partition")
+    block_links = job.one("counting out-links", _count_outflow, graph)
     if left_out["bad_row"]:
         ingested.store.copy(BAD_ROWS, store)
         notes.append(f"{left_out['bad_row']:,} bad rows were skipped. They are listed in {BAD_ROWS}")
     return {
-        "outcome": f"{graph.pages:,} pages and {links:,} links",
+        "outcome": f"{graph.pages:,} pages and {sum(block_links):,} links",
         "pages": graph.pages,
         "name_parts": graph.name_parts,
         "block_pages": blocks.BLOCK,
+        "block_links": block_links,
         "weighted": shuffle.weighted,
         "rows": {"read": facts["rows"], "used": facts["rows"] - left_out.total(), "left_out": +left_out},
         "inputs": facts["inputs"],
@@ -106,7 +110,8 @@ def _build(shuffle: _Shuffle, allocate: Allocate, part: int) -> int:
     return collapsed
 
 
-def _count_outflow(graph: StoredGraph) -> int:
-    counted = outflow(graph.blocks())
-    graph.save_outflow(counted)
-    return int(counted.degree.sum())
+def _count_outflow(graph: StoredGraph) -> list[int]:
+    """Return the number of links in each block."""
+    saved = graph.blocks()
+    graph.save_outflow(outflow(saved))
+    return [len(block.sources) for block in saved]

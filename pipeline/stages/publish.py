@@ -10,11 +10,12 @@ import pyarrow as pa
 import pyarrow.parquet as pq
 
 from crawlrank.graphs.kernel import Allocate
+from crawlrank.graphs.names import NameTable
 from crawlrank.graphs.structure.anatomy import REGIONS
 from crawlrank.graphs.structure.undamped import undamped
 from crawlrank.graphs.tables import component_ranks, component_table, page_table
 from crawlrank.pipeline.report import render
-from crawlrank.pipeline.run_folder import BAD_ROWS
+from crawlrank.pipeline.run_folder import BAD_ROWS, SCORES
 from crawlrank.pipeline.saved_run import Results
 from crawlrank.pipeline.stages.job import Job
 from crawlrank.pipeline.stages.solved import Solved
@@ -31,8 +32,6 @@ def publish(job: Job, solved: Solved, graph_key: str, summary: dict[str, Any], i
     with store.writing("residuals.csv") as file:
         lines = (f"{number},{residual!r},{seconds:.6f}\n" for number, residual, seconds in iterations)
         file.write(("iteration,residual,seconds\n" + "".join(lines)).encode())
-    if solved.graph.store.exists(BAD_ROWS):
-        solved.graph.store.copy(BAD_ROWS, store)
     seconds = job.seconds | {"publish": time.perf_counter() - started}
     summary = (
         summary
@@ -52,23 +51,26 @@ def _call(solved: Solved, store: Store, writer: Callable[[Solved, Store], Any]) 
 
 def _write_ranks(solved: Solved, store: Store) -> None:
     names, anatomy, ranked = solved.graph.names(), solved.anatomy(), solved.ranked()
-    step = _group_rows(solved)
+    step = _group_rows(names)
     tables = (page_table(names, anatomy, ranked, start, start + step) for start in range(0, len(names), step))
     _write_parquet(store, "ranks.parquet", tables)
 
 
 def _write_components(solved: Solved, store: Store, allocate: Allocate) -> dict[str, Any]:
-    """Also return the summary's figures that need both the structure and the ranking."""
+    """And the lesser files. Return the summary's figures that need both the structure and the ranking."""
     names, anatomy, ranked = solved.graph.names(), solved.anatomy(), solved.ranked()
-    ranks, step = component_ranks(anatomy, ranked), _group_rows(solved)
+    ranks, step = component_ranks(anatomy, ranked), _group_rows(names)
     starts = range(0, max(len(anatomy.number), 1), step)
     _write_parquet(
         store, "components.parquet", (component_table(names, anatomy, ranks, slice(at, at + step)) for at in starts)
     )
+    solved.rank_store.copy(SCORES, store)
+    if solved.graph.store.exists(BAD_ROWS):
+        solved.graph.store.copy(BAD_ROWS, store)
     regions = np.bincount(anatomy.region, ranked.scores, len(REGIONS)).tolist()
     return {
         "undamped": undamped(
-            solved.graph.blocks(), anatomy, solved.surfer, solved.graph.outflow().evaporating, allocate
+            solved.graph.blocks, anatomy, solved.surfer, solved.graph.outflow().evaporating, allocate
         )._asdict(),
         "rank_mass": {
             "dangling": float(ranked.scores[anatomy.out_degree == 0].sum()),
@@ -78,8 +80,7 @@ def _write_components(solved: Solved, store: Store, allocate: Allocate) -> dict[
     }
 
 
-def _group_rows(solved: Solved) -> int:
-    names = solved.graph.names()
+def _group_rows(names: NameTable) -> int:
     return max(1, min(GROUP_ROWS, GROUP_BYTES * len(names) // sum(part.nbytes for part in names.parts)))
 
 

@@ -1,49 +1,109 @@
-"""Rank: lay out the stored blocks, and run the convergence loop over them."""
+"""Rank: run the convergence loop over the stored blocks, with checkpoints that outlast a worker or the whole run."""
 
+import time
+import uuid
 from functools import partial
 from typing import Any
 
-from crawlrank.graphs.blocks import block_count
-from crawlrank.graphs.kernel import Allocate, Array
-from crawlrank.graphs.rank.layout import Layout, lay_out
-from crawlrank.graphs.rank.solve import solve
+import numpy as np
+
+from crawlrank.graphs.blocks import BLOCK
+from crawlrank.graphs.errors import CrawlrankError
+from crawlrank.graphs.rank.solve import Course, solve
 from crawlrank.graphs.rank.surfer import Surfer
-from crawlrank.graphs.rank.team import Team
 from crawlrank.graphs.tables import Ranked
-from crawlrank.graphs.threads import threaded_map
-from crawlrank.pipeline.stages.job import Job
+from crawlrank.pipeline.array_files import Batches
+from crawlrank.pipeline.engines.base import WorkerLost
+from crawlrank.pipeline.fingerprints import load_record, save_record
+from crawlrank.pipeline.progress import log
+from crawlrank.pipeline.run_folder import SCORES
+from crawlrank.pipeline.stages.crew import Crew, Problem, SavedState, Share, crewed
+from crawlrank.pipeline.stages.job import Done, Job
+from crawlrank.pipeline.stages.partition import stored
+from crawlrank.pipeline.stages.warm_start import WarmStart, save_start
 from crawlrank.pipeline.store import Store
-from crawlrank.pipeline.stored_graph import StoredGraph
+
+CHECKPOINT, ATTEMPTS = "checkpoint.json", 10
+# A checkpoint is due after this long, and after this many times what one costs.
+CHECKPOINT_SECONDS, CHECKPOINT_SPACING, SECONDS_A_PAGE = 2.0, 20, 2e-8
 
 
-def rank(job: Job, graph: StoredGraph, surfer: Surfer, store: Store) -> dict[str, Any]:
-    scratch, settings = job.folder.work / "scratch" / "layout", job.settings
-    layouts = job.each(
-        "laying out blocks", partial(_lay_out, graph, scratch, job.allocate), range(block_count(graph.pages))
-    )
-    with threaded_map(job.engine.threads) as run:
-        team = Team(layouts, surfer, run)
-        goal = settings.tol * (1 - settings.damping)
-        convergence = solve(team, settings, lambda iteration: job.progress.iteration(iteration, goal))
-    scores = team.scores()
-    del team, layouts
-    job.one("sorting pages", _save_ranked, scores, store)
-    count = len(convergence.iterations)
-    return {"outcome": f"{count:,} iterations, error at most {convergence.error_bound:.1e}", **convergence._asdict()}
+def rank(job: Job, partitioned: Done, surfer: Surfer, warm: WarmStart | None, store: Store) -> dict[str, Any]:
+    graph, scratch, notes = stored(partitioned), job.folder.scratch / "rank", []
+    if warm:
+        joined = job.one("joining earlier scores", save_start, warm, graph, surfer, job.allocate, scratch)
+        notes.append(f"warm start: {joined:,} of {graph.pages:,} pages had a score in {warm.name}")
+    problem = Problem(graph, surfer, partitioned.facts["block_links"], scratch if warm else None)
+    for attempt in range(ATTEMPTS):
+        try:
+            job.progress.step("laying out blocks", 1)
+            with crewed(job.engine, problem, scratch / str(attempt)) as crew:
+                course = solve(
+                    crew,
+                    job.settings,
+                    _Watch(job, crew, store / "checkpoints"),
+                    _resumed(job, crew, store / "checkpoints"),
+                )
+                states = crew.ask(Share.save, scratch, f"final-{attempt}")
+            break
+        except WorkerLost:
+            log.warning(
+                "A worker was lost. Its blocks are shared out again, and the solve goes back to its last checkpoint."
+            )
+    else:
+        raise CrawlrankError(
+            f"workers were lost {ATTEMPTS} times. The same command carries on from the last checkpoint"
+        )
+    job.one("sorting pages", _save_ranked, scratch, states, graph.pages, store)
+    store.remove("checkpoints")
+    job.folder.scratch.remove("rank")
+    return {
+        "outcome": f"{len(course.iterations):,} iterations, error at most {course.error_bound:.1e}",
+        "iterations": course.iterations,
+        "error_bound": course.error_bound,
+        "notes": notes,
+    }
 
 
 def load_ranked(store: Store) -> Ranked:
-    return Ranked(**store.load("ranked.arrow"))
+    return Ranked(store.load(SCORES)["scores"], store.load("order.arrow")["order"])
 
 
-def _lay_out(graph: StoredGraph, scratch: Store, allocate: Allocate, index: int) -> Layout:
-    """The layout is mapped from a file, so that memory does not grow with the links."""
-    block = graph.block(index)
-    layout = lay_out(block, graph.outflow(), allocate)
-    scratch.save(str(index), **layout._asdict() | {"offsets": None, "sources": None})
-    mapped = dict.fromkeys(Layout._fields) | scratch.load(str(index))
-    return Layout(**mapped | {"offsets": block.offsets, "sources": block.sources})  # type: ignore[arg-type]
+class _Watch:
+    """Between iterations: show the residual, and save a checkpoint if one is due."""
+
+    def __init__(self, job: Job, crew: Crew, store: Store) -> None:
+        self.job, self.crew, self.store = job, crew, store
+        self.worked, self.cost = 0.0, SECONDS_A_PAGE * crew.surfer.pages
+
+    def __call__(self, course: Course) -> None:
+        self.job.progress.iteration(course.iterations[-1], self.job.settings.tol * (1 - self.job.settings.damping))
+        self.worked += course.iterations[-1].seconds
+        if self.worked < max(CHECKPOINT_SECONDS, CHECKPOINT_SPACING * self.cost):
+            return
+        started = time.perf_counter()
+        states = self.crew.ask(Share.save, self.store, uuid.uuid4().hex)
+        seals = {state.name: state.seal for state in states}
+        save_record(self.store, CHECKPOINT, {"course": course.saved(), "states": states}, seals)
+        for name in set(self.store.names()) - {CHECKPOINT, *seals}:
+            self.store.remove(name)
+        self.worked, self.cost = 0.0, time.perf_counter() - started
 
 
-def _save_ranked(scores: Array, store: Store) -> None:
-    store.save("ranked.arrow", **Ranked.by(scores)._asdict())
+def _resumed(job: Job, crew: Crew, store: Store) -> Course | None:
+    if (saved := load_record(store, CHECKPOINT, partial(job.seals, store), "the checkpoint")) is None:
+        return None
+    crew.ask(Share.restore, store, [SavedState(*state) for state in saved["states"]])
+    course = Course.restored(saved["course"])
+    log.info("rank: resuming from the checkpoint after iteration %d", len(course.iterations))
+    return course
+
+
+def _save_ranked(source: Store, states: list[SavedState], pages: int, store: Store) -> None:
+    scores = np.empty(pages)
+    for state in states:
+        batches = Batches(source.mapped(state.name))
+        for batch, block in enumerate(state.blocks):
+            scores[block * BLOCK : (block + 1) * BLOCK] = batches.arrays(batch)["scores"]
+    store.save(SCORES, scores=scores)
+    store.save("order.arrow", order=Ranked.by(scores).order)

@@ -9,11 +9,11 @@ import pytest
 
 import crawlrank
 from crawlrank import CheckError, InputError
-from crawlrank.graphs.rank.team import Team
+from crawlrank.graphs.rank.team import Member
 from crawlrank.pipeline.readers import lines
 from crawlrank.pipeline.run_folder import RESULTS
 from crawlrank.pipeline.stages import chunks, numbering
-from crawlrank.pipeline.store import Store
+from crawlrank.pipeline.store import DiskStore
 from tests.oracles import random_links, scores_of
 
 LINKS = "source,target\np,q\nq,p\nq,r\n"
@@ -131,18 +131,18 @@ def test_a_failed_rerun_leaves_the_results_whole(rank, monkeypatch):
         rank(LINKS + "r,\n")
     with pytest.raises(CheckError, match="no convergence"):
         rank(LINKS + "r,s\n", max_iterations=1)
-    scores = Team.scores
-    monkeypatch.setattr(Team, "scores", lambda team: scores(team)[::-1].copy())
+    saved = Member.saved
+    monkeypatch.setattr(Member, "saved", lambda member: {"scores": saved(member)["scores"][::-1]})
     with pytest.raises(CheckError, match="cross-check"):
         rank(LINKS + "r,s\n")
     assert results() == before
     assert len(crawlrank.open_run("out").ranks) == 3
 
 
-@pytest.mark.parametrize("moves", range(6))
+@pytest.mark.parametrize("moves", range(7))
 def test_a_replacement_cut_short_shows_one_generation_and_is_completed(rank, monkeypatch, moves):
     old = rank(LINKS)
-    move, left = Store.move, iter(range(moves))
+    move, left = DiskStore.move, iter(range(moves))
 
     def failing(*arguments):
         if next(left, None) is None:
@@ -150,7 +150,7 @@ def test_a_replacement_cut_short_shows_one_generation_and_is_completed(rank, mon
         move(*arguments)
 
     with monkeypatch.context() as patch:
-        patch.setattr(Store, "move", failing)
+        patch.setattr(DiskStore, "move", failing)
         with pytest.raises(OSError, match="cut short"):
             rank(LINKS + "r,s\n")
         meanwhile = crawlrank.open_run("out")

@@ -3,6 +3,7 @@
 import gzip
 import json
 from collections import Counter
+from functools import partial
 from pathlib import Path
 
 import pandas as pd
@@ -140,13 +141,14 @@ def test_screaming_frog_reproduces_the_published_2019_scores(data, here):
     assert (published["url"].map(ours) - published["pr"]).abs().sum(skipna=False) < 1e-9
 
 
-@pytest.mark.parametrize("saved_as", ["csv", "xlsx", "parquet"])
+@pytest.mark.parametrize("saved_as", ["csv", "xlsx", "parquet", "jsonl"])
 def test_screaming_frog_2025(data, here, saved_as):
     path = data / "screaming-frog/2025-all_inlinks.csv"
     export = pd.read_csv(path)
     if saved_as != "csv":
         path = f"export.{saved_as}"
-        (export.to_excel if saved_as == "xlsx" else export.to_parquet)(path, index=False)
+        as_lines = partial(export.to_json, orient="records", lines=True)
+        {"xlsx": export.to_excel, "parquet": export.to_parquet, "jsonl": as_lines}[saved_as](path, index=False)
     run = crawlrank.run(path, out="out")
     followed = export[(export["Type"] == "Hyperlink") & export["Follow"]]
     assert links_of(run) == Counter(zip(followed["Source"], followed["Destination"], strict=True))

@@ -14,7 +14,7 @@ from crawlrank.pipeline.readers.formats import plan
 from crawlrank.pipeline.readers.records import BLANKS, Dialect, parse
 from crawlrank.pipeline.readers.tidy import _tidy, tidy
 from crawlrank.pipeline.settings import InputSettings
-from crawlrank.pipeline.store import Store
+from crawlrank.pipeline.store import DiskStore
 from tests.oracles import links_of
 from tests.pipeline.readers.archives import response
 
@@ -84,7 +84,7 @@ def test_the_kernel_stays_inside_its_arrays(monkeypatch, noise, separator, quote
 def test_noise_is_read_or_refused_but_never_crashes(tmp_path, start, noise):
     (tmp_path / "noise").write_bytes(start + b"".join(noise))
     with suppress(InputError):
-        for planned in plan(InputSettings(), Store(str(tmp_path)), True, *find_files([str(tmp_path / "noise")])):
+        for planned in plan(InputSettings(), DiskStore(str(tmp_path)), True, *find_files([str(tmp_path / "noise")])):
             for batch in (batch for piece in planned.pieces for batch in piece.batches()):
                 assert all(bad.place >= 1 and bad.problem for bad in batch.bad)
                 assert len(batch.rows.sources) == len(batch.rows.targets)

@@ -69,6 +69,11 @@ def test_links_are_resolved_as_a_browser_would(rank):
         ("<a href=é>".encode("latin-1"), ["Content-Type: text/html; charset=ISO-8859-1"]),
         ("<meta charset=windows-1252><a href=é>".encode("cp1252"), ["Content-Type: text/html"]),
         ("<a href=é>", []),
+        ("<a href=é>".encode("cp1252"), ["Content-Type: text/html"]),
+        (
+            f"<title>{'x' * 3000}</title><meta charset=macintosh><a href=é>".encode("mac-roman"),
+            ["Content-Type: text/html"],
+        ),
         (gzip.compress("<a href=é>".encode()), ["content-type: text/html", "Content-Encoding: gzip"]),
         ("5\r\n<a hr\r\n6\r\nef=é>\r\n0\r\n\r\n", ["Content-Type: text/html", "Transfer-Encoding: chunked"]),
         ("<a href=é>", ["Content-Type: text/html", "Transfer-Encoding: chunked", "Content-Encoding: gzip"]),
@@ -137,6 +142,16 @@ def test_chains_end_where_a_walk_ends(onward):
         assert (ends[start], looping[start]) == (walk[-1], len(walk) > 1 and walk[-1] == start)
 
 
+def test_links_meet_their_captures(rank):
+    legacy = response(
+        "http://s/p",
+        "<a href=s?q=я><a href=f?x=a|b><a href=m>".encode("cp1251"),
+        headers=["Content-Type: text/html; charset=windows-1251"],
+    )
+    moved = response("http://s/m", '<meta http-equiv="Refresh" content="0; URL=\'/p\'">')
+    assert short(rank(legacy + page("f?x=a%7Cb") + moved)) == ["p f?x=a%7Cb", "p p", "p s?q=%FF"]
+
+
 def test_canonicals_are_folded_on_request(rank):
     archive = page("p", "c?x", "c") + response("http://s/c?x", '<link rel=canonical href="/c"><a href=p>')
     assert short(rank(archive)) == ["c?x p", "p c", "p c?x"]
@@ -202,6 +217,7 @@ def test_an_archive_that_is_cut_short(rank, pack, kept):
         rank(archive)
     run = rank(archive, bad_rows="skip")
     assert short(run) == ["p q"]
+    assert "nothing was read from record 2 on" in " ".join(run.summary["notes"])
     assert run.summary["rows"]["left_out"] == {"bad_row": 1}
 
 

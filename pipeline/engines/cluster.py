@@ -1,0 +1,198 @@
+"""A `distributed` cluster: the user's, or one of our own on loopback."""
+
+import logging
+import queue
+import subprocess
+import sys
+import time
+import uuid
+from collections.abc import Callable, Iterator, Sequence
+from concurrent.futures import CancelledError
+from contextlib import ExitStack, contextmanager, suppress
+from functools import partial
+from typing import Any
+
+import distributed
+
+from crawlrank.graphs.errors import CrawlrankError, InputError
+from crawlrank.graphs.threads import thread_count
+from crawlrank.pipeline.engines.base import Engine, Holders, InOrder, Makers, WorkerLost, outcome_of
+from crawlrank.pipeline.fingerprints import code_version
+from crawlrank.pipeline.progress import log
+from crawlrank.pipeline.redact import redacted
+from crawlrank.pipeline.scratch import Scratch
+from crawlrank.pipeline.store import Store
+
+POLL_SECONDS, WORKER_WAIT_SECONDS, RESTARTS = 0.5, 300, 10
+
+
+class ClusterEngine(Engine):
+    def __init__(
+        self, client: Any, scratch: Scratch, tend: Callable[[], None] = lambda: None, expected: int = 1
+    ) -> None:
+        """`tend` is called whenever the cluster is slow to answer, to keep it at its `expected` size."""
+        self.client, self.scratch, self.tend, self.expected = client, scratch, tend, expected
+        self.threads = sum(self.workers().values())
+
+    def workers(self) -> dict[str, int]:
+        """The threads of each, once there are any."""
+        started, said = time.monotonic(), False
+        while True:
+            self.tend()
+            if self.client.status != "running":
+                raise _scheduler_lost()
+            if len(workers := self.client.nthreads()) >= self.expected:
+                return dict(sorted(workers.items()))
+            if time.monotonic() - started > WORKER_WAIT_SECONDS:
+                raise CrawlrankError(f"the cluster has lacked workers for {WORKER_WAIT_SECONDS} s")
+            if time.monotonic() - started > 10 and not said:
+                said = True
+                log.warning("Waiting for workers to join the cluster.")
+            time.sleep(0.05)
+
+    def map(
+        self, function: Callable[[Any], Any], items: Sequence[Any], each: Callable[[Any], None] | None = None
+    ) -> list[Any]:
+        # Dask would search plain arguments for keys, so each call is wrapped whole.
+        futures = [
+            self._submit(partial(outcome_of, function, item), priority=-index) for index, item in enumerate(items)
+        ]
+        try:
+            return self._collect(futures, each, set())
+        except distributed.KilledWorker:
+            raise CrawlrankError("a task killed each worker that ran it. They may be short of memory") from None
+
+    @contextmanager
+    def holding(self, makers: Makers) -> Iterator[Holders]:
+        """Each object is a future's value, so it goes when the client does. Calls are pinned to its worker."""
+        workers = self.workers()
+        made = makers(list(workers.values()))
+        held = {
+            worker: self._submit(partial(outcome_of, make), workers=[worker])
+            for worker, make in zip(workers, made, strict=False)
+        }
+
+        def call(function: Callable[[Any], Any]) -> list[Any]:
+            futures = [
+                self._submit(partial(_with_held, function), future, workers=[worker]) for worker, future in held.items()
+            ]
+            try:
+                return self._collect(futures, None, set(held))
+            except distributed.KilledWorker:
+                raise WorkerLost from None
+
+        try:
+            yield call
+        finally:
+            self._cancel(list(held.values()))
+
+    def _submit(self, function: Callable[..., Any], *arguments: Any, **options: Any) -> Any:
+        if self.client.status != "running":
+            raise _scheduler_lost()
+        return self.client.submit(function, *arguments, key=f"crawlrank-{uuid.uuid4().hex}", **options)
+
+    def _collect(self, futures: list[Any], each: Callable[[Any], None] | None, needed: set[str]) -> list[Any]:
+        outcomes, finished = InOrder(each), queue.SimpleQueue[int]()
+        for index, future in enumerate(futures):
+            future.add_done_callback(lambda _, index=index: finished.put(index))
+        try:
+            while len(outcomes.results) < len(futures):
+                try:
+                    index = finished.get(timeout=POLL_SECONDS)
+                except queue.Empty:
+                    self._check(needed)
+                    continue
+                outcomes.add(index, self._result(futures[index], needed))
+        except BaseException:
+            self._cancel(futures)
+            raise
+        return outcomes.results
+
+    def _result(self, future: Any, needed: set[str]) -> Any:
+        """Its worker may have died since it finished. Dask then runs it again, unless it is pinned."""
+        while True:
+            try:
+                return future.result(timeout=10 * POLL_SECONDS)
+            except TimeoutError:
+                self._check(needed)
+            except CancelledError:
+                self._check(needed)
+                raise (WorkerLost() if needed else _scheduler_lost()) from None
+
+    def _check(self, needed: set[str]) -> None:
+        if not needed <= set(self.workers()):
+            raise WorkerLost
+
+    def _cancel(self, futures: list[Any]) -> None:
+        if self.client.status == "running":
+            with suppress(OSError):
+                self.client.cancel(futures)
+
+
+@contextmanager
+def on_cluster(client: Any, address: str | None, shared: Store) -> Iterator[Engine]:
+    """The user's cluster. A client that we open takes its TLS settings from Dask's own configuration."""
+    with ExitStack() as stack:
+        if client is None:
+            try:
+                client = stack.enter_context(distributed.Client(address, set_as_default=False))
+            except (OSError, ValueError, TypeError, RuntimeError) as error:
+                raise InputError(redacted(f"cannot connect to the scheduler {address}: {error}")) from None
+        engine = ClusterEngine(client, Scratch())
+        _check_workers(client, shared)
+        yield engine
+
+
+@contextmanager
+def on_own_workers(count: int, scratch: Scratch) -> Iterator[Engine]:
+    """Workers are plain subprocesses: they need no `__main__` guard in the caller, and end when it does."""
+    processes: list[subprocess.Popen[bytes]] = []
+
+    def tend() -> None:
+        while (alive := sum(process.poll() is None for process in processes)) < count:
+            if len(processes) - alive > RESTARTS + count:
+                raise CrawlrankError("the workers keep dying. The machine may be short of memory")
+            arguments = local.scheduler_address, str(max(thread_count(None) // count, 1)), scratch.folder or ""
+            command = [sys.executable, "-m", "crawlrank.pipeline.engines.worker", *arguments]
+            processes.append(subprocess.Popen(command, stdin=subprocess.PIPE, start_new_session=True))
+
+    options = {"host": "127.0.0.1", "scheduler_port": 0, "dashboard_address": None, "silence_logs": logging.CRITICAL}
+    web = {"dashboard": False, "dashboard_address": "127.0.0.1:0", "http_prefix": "/"}
+    with distributed.LocalCluster(n_workers=0, scheduler_kwargs=web, **options) as local:
+        try:
+            tend()
+            with distributed.Client(local, set_as_default=False) as client:
+                yield ClusterEngine(client, scratch, tend, count)
+        finally:
+            for process in processes:
+                process.kill()
+                process.communicate()
+
+
+def _check_workers(client: Any, shared: Store) -> None:
+    shared.save_json("probe", True)
+    for worker, found in client.run(partial(outcome_of, _inspect, shared), on_error="return").items():
+        if isinstance(found, ImportError | AttributeError):
+            raise InputError(f"the worker {worker} needs this version of crawlrank installed ({found})")
+        if isinstance(found, CrawlrankError | PermissionError):
+            raise InputError(f"on the worker {worker}: {found}")
+        if isinstance(found, Exception):
+            continue  # it has just left, or will report this when it is given a task
+        if found[0] != code_version():
+            raise InputError(f"the worker {worker} has another version of crawlrank")
+        if not found[1]:
+            raise InputError(f"the worker {worker} cannot see the run's folder. It must be a shared path, or on S3")
+
+
+def _inspect(shared: Store) -> tuple[str, bool]:
+    return code_version(), shared.exists("probe")
+
+
+def _with_held(function: Callable[[Any], Any], held: Any) -> Any:
+    return held if isinstance(held, Exception) else outcome_of(function, held)
+
+
+def _scheduler_lost() -> CrawlrankError:
+    return CrawlrankError(
+        "the scheduler was lost. Earlier results are whole, and the same command carries on from here"
+    )
