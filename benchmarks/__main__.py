@@ -2,7 +2,7 @@
 
 import sys
 
-from benchmarks import core, readers
+from benchmarks import core, readers, scale
 
 TABLES = {
     "solver": core.solver,
@@ -10,6 +10,12 @@ TABLES = {
     "startup": core.startup,
     "readers": readers.tables,
     "archives": readers.archives,
+    "archive-workers": scale.archives,
+    "engines": scale.engines,
+    "urls": scale.urls,
+    "shapes": scale.shapes,
+    "billion": scale.billion,
+    "spark": scale.spark,
 }
 
 for name in sys.argv[1:] or TABLES:

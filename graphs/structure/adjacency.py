@@ -4,9 +4,10 @@ from collections.abc import Sequence
 from typing import NamedTuple
 
 import numpy as np
+from numba.cpython.unsafe.numbers import trailing_zeros
 
 from crawlrank.graphs.blocks import Block
-from crawlrank.graphs.kernel import Allocate, Array, kernel, unsigned
+from crawlrank.graphs.kernel import Allocate, Array, kernel, signed, unsigned
 
 
 class Adjacency(NamedTuple):
@@ -52,14 +53,30 @@ def flood(offsets: Array, neighbours: Array, labels: Array, queue: Array, count:
     """Search from the first `count` pages of the queue, which must not be labelled `old`."""
     done = 0
     while done < count:
-        page = queue[done]
-        done += 1
-        for link in range(offsets[page], offsets[page + 1]):
-            other = neighbours[link]
-            if labels[other] == old:
-                labels[other] = new
-                queue[count] = other
-                count += 1
+        level = queue[done:count]
+        if len(level) > len(labels) // 64:
+            _put_in_order(level, len(labels))
+        done = count
+        for page in level:
+            for link in range(offsets[page], offsets[page + 1]):
+                other = neighbours[link]
+                if labels[other] == old:
+                    labels[other] = new
+                    queue[count] = other
+                    count += 1
+
+
+@kernel
+def _put_in_order(level: Array, pages: int) -> None:
+    """Sort by way of a bitmap. A large level then reads the links from end to end, and not at random."""
+    bitmap, one, place = np.zeros(pages // 64 + 1, np.uint64), unsigned(1), 0
+    for page in level:
+        bitmap[page // 64] |= one << unsigned(page % 64)
+    for word, bits in enumerate(bitmap):
+        while bits:
+            level[place] = 64 * word + signed(trailing_zeros(bits))
+            bits &= bits - one
+            place += 1
 
 
 @kernel

@@ -85,5 +85,6 @@ def displayed() -> Iterator[Progress]:
         log.addHandler(handler)
         stack.callback(log.removeHandler, handler)
         log.setLevel(logging.INFO)
+        logging.getLogger("asyncio").setLevel(logging.CRITICAL)  # Dask leaves it loose ends when a worker dies
         stack.enter_context(event.install_listener("numba:compile", _CompileNotice()))
         yield progress

@@ -1,5 +1,6 @@
 """A `distributed` cluster: the user's, or one of our own on loopback."""
 
+import asyncio
 import logging
 import queue
 import subprocess
@@ -10,7 +11,7 @@ from collections.abc import Callable, Iterator, Sequence
 from concurrent.futures import CancelledError
 from contextlib import ExitStack, contextmanager, suppress
 from functools import partial
-from typing import Any
+from typing import Any, NamedTuple
 
 import distributed
 
@@ -26,6 +27,19 @@ from crawlrank.pipeline.store import Store
 POLL_SECONDS, WORKER_WAIT_SECONDS, RESTARTS = 0.5, 300, 10
 
 
+class _Failure(NamedTuple):
+    """Dask's own failure to run a task. What a task raises comes back as its outcome."""
+
+    error: BaseException
+
+    def explained(self, pinned: bool) -> Exception:
+        if pinned:
+            return WorkerLost()
+        if isinstance(self.error, distributed.KilledWorker):
+            return CrawlrankError("a task killed each worker that ran it. They may be short of memory")
+        return CrawlrankError(redacted(f"the cluster could not run a task: {self.error!r}"))
+
+
 class ClusterEngine(Engine):
     def __init__(
         self, client: Any, scratch: Scratch, tend: Callable[[], None] = lambda: None, expected: int = 1
@@ -39,9 +53,13 @@ class ClusterEngine(Engine):
         started, said = time.monotonic(), False
         while True:
             self.tend()
-            if self.client.status != "running":
+            try:
+                workers = self.client.nthreads() if self.client.status == "running" else None
+            except (OSError, CancelledError):
+                workers = None
+            if workers is None:
                 raise _scheduler_lost()
-            if len(workers := self.client.nthreads()) >= self.expected:
+            if len(workers) >= self.expected:
                 return dict(sorted(workers.items()))
             if time.monotonic() - started > WORKER_WAIT_SECONDS:
                 raise CrawlrankError(f"the cluster has lacked workers for {WORKER_WAIT_SECONDS} s")
@@ -57,10 +75,7 @@ class ClusterEngine(Engine):
         futures = [
             self._submit(partial(outcome_of, function, item), priority=-index) for index, item in enumerate(items)
         ]
-        try:
-            return self._collect(futures, each, set())
-        except distributed.KilledWorker:
-            raise CrawlrankError("a task killed each worker that ran it. They may be short of memory") from None
+        return self._collect(futures, each, set())
 
     @contextmanager
     def holding(self, makers: Makers) -> Iterator[Holders]:
@@ -76,10 +91,7 @@ class ClusterEngine(Engine):
             futures = [
                 self._submit(partial(_with_held, function), future, workers=[worker]) for worker, future in held.items()
             ]
-            try:
-                return self._collect(futures, None, set(held))
-            except distributed.KilledWorker:
-                raise WorkerLost from None
+            return self._collect(futures, None, set(held))
 
         try:
             yield call
@@ -92,32 +104,31 @@ class ClusterEngine(Engine):
         return self.client.submit(function, *arguments, key=f"crawlrank-{uuid.uuid4().hex}", **options)
 
     def _collect(self, futures: list[Any], each: Callable[[Any], None] | None, needed: set[str]) -> list[Any]:
-        outcomes, finished = InOrder(each), queue.SimpleQueue[int]()
-        for index, future in enumerate(futures):
-            future.add_done_callback(lambda _, index=index: finished.put(index))
+        outcomes, finished = InOrder(each), queue.SimpleQueue[tuple[int, Any]]()
+
+        async def fetch(index: int) -> None:
+            try:
+                finished.put((index, await futures[index]))
+            except (Exception, asyncio.CancelledError) as error:
+                finished.put((index, _Failure(error)))
+
+        for index in range(len(futures)):
+            self.client.loop.add_callback(fetch, index)
         try:
             while len(outcomes.results) < len(futures):
                 try:
-                    index = finished.get(timeout=POLL_SECONDS)
+                    index, outcome = finished.get(timeout=POLL_SECONDS)
                 except queue.Empty:
                     self._check(needed)
                     continue
-                outcomes.add(index, self._result(futures[index], needed))
+                if isinstance(outcome, _Failure):
+                    self._check(needed)
+                    raise outcome.explained(pinned=bool(needed))
+                outcomes.add(index, outcome)
         except BaseException:
             self._cancel(futures)
             raise
         return outcomes.results
-
-    def _result(self, future: Any, needed: set[str]) -> Any:
-        """Its worker may have died since it finished. Dask then runs it again, unless it is pinned."""
-        while True:
-            try:
-                return future.result(timeout=10 * POLL_SECONDS)
-            except TimeoutError:
-                self._check(needed)
-            except CancelledError:
-                self._check(needed)
-                raise (WorkerLost() if needed else _scheduler_lost()) from None
 
     def _check(self, needed: set[str]) -> None:
         if not needed <= set(self.workers()):
@@ -134,6 +145,7 @@ def on_cluster(client: Any, address: str | None, shared: Store) -> Iterator[Engi
     """The user's cluster. A client that we open takes its TLS settings from Dask's own configuration."""
     with ExitStack() as stack:
         if client is None:
+            stack.enter_context(distributed.utils.silence_logging_cmgr(logging.CRITICAL))  # we report what matters
             try:
                 client = stack.enter_context(distributed.Client(address, set_as_default=False))
             except (OSError, ValueError, TypeError, RuntimeError) as error:
