@@ -9,6 +9,8 @@ from numba.cpython.unsafe.numbers import trailing_zeros
 from crawlrank.graphs.blocks import Block
 from crawlrank.graphs.kernel import Allocate, Array, kernel, signed, unsigned
 
+GATHERED_LINKS = 1 << 24
+
 
 class Adjacency(NamedTuple):
     """Page p's neighbours are `neighbours[offsets[p]:offsets[p + 1]]`."""
@@ -27,9 +29,23 @@ class Adjacency(NamedTuple):
         return cls(offsets, neighbours)
 
     def reversed(self, degree: Array, allocate: Allocate) -> "Adjacency":
-        """The same links from their other end, whose degrees are given."""
-        offsets, neighbours = allocate(len(self.offsets), np.uint64), allocate(len(self.neighbours), np.uint32)
-        _transpose(*self, degree, offsets, neighbours)
+        """The same links from their other end, whose degrees are given. Each page's neighbours must ascend.
+
+        Scattered writes to a mapped file make the system write it out again and again. So the links
+        of a range of pages are gathered in memory, about 32 bytes a page at a time, and copied in one go.
+        """
+        pages, links = len(degree), len(self.neighbours)
+        offsets, neighbours = allocate(pages + 1, np.uint64), allocate(links, np.uint32)
+        offsets[0] = 0
+        np.cumsum(degree, out=offsets[1:].view(np.int64))
+        gathered, taken = np.empty(min(links, max(GATHERED_LINKS, 8 * pages)), np.uint32), np.zeros(pages, np.uint32)
+        first = 0
+        while first < pages:
+            stop = max(int(np.searchsorted(offsets, offsets[first] + np.uint64(len(gathered)), "right")) - 1, first + 1)
+            place = neighbours[offsets[first] : offsets[stop]]
+            room = gathered[: len(place)] if len(place) <= len(gathered) else place
+            _gather(*self, taken, first, offsets[first:stop] - offsets[first], room)
+            place[:], first = room, stop
         return Adjacency(offsets, neighbours)
 
     def relabel_reachable(self, labels: Array, starts: Array, old: int, new: int) -> None:
@@ -80,15 +96,13 @@ def _put_in_order(level: Array, pages: int) -> None:
 
 
 @kernel
-def _transpose(offsets: Array, neighbours: Array, degree: Array, new_offsets: Array, new_neighbours: Array) -> None:
-    # Each page's cursor sits one place on, where it finishes as the next page's offset.
-    cursor, start = new_offsets[1:], 0
-    new_offsets[0] = 0
-    for page in range(len(degree)):
-        cursor[page] = start
-        start += degree[page]
-    for page in range(len(degree)):
-        for link in range(offsets[page], offsets[page + 1]):
-            other = neighbours[link]
-            new_neighbours[cursor[other]] = page
-            cursor[other] += unsigned(1)
+def _gather(offsets: Array, neighbours: Array, taken: Array, first: int, cursors: Array, gathered: Array) -> None:
+    """Reverse the links to the pages that have cursors. Earlier calls have `taken` the start of each list."""
+    for page in range(len(taken)):
+        link, end = offsets[page] + unsigned(taken[page]), offsets[page + 1]
+        while link < end and neighbours[link] < first + len(cursors):
+            other = unsigned(neighbours[link] - first)
+            gathered[cursors[other]] = page
+            cursors[other] += unsigned(1)
+            link += unsigned(1)
+        taken[page] = link - offsets[page]

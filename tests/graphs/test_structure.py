@@ -8,7 +8,7 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from crawlrank import Graph
-from crawlrank.graphs.structure import components
+from crawlrank.graphs.structure import adjacency, components
 from tests.oracles import bow_tie, period_by_powers, random_links, transitions
 
 
@@ -66,6 +66,16 @@ def test_a_path_and_a_cycle_of_a_million_pages(backwards):
     cycle = Graph.from_edges({"source": pages, "target": np.roll(pages, 1)}, reverse=backwards).structure()
     assert cycle.components[["size", "period", "closed"]].values.tolist() == [[len(pages), len(pages), True]]
     assert cycle.undamped[:2] == (True, False)
+
+
+def test_links_are_reversed_a_range_at_a_time(monkeypatch):
+    monkeypatch.setattr(adjacency, "GATHERED_LINKS", 1)
+    frame = random_links(50, 5000)
+    frame.loc[:999, "source"] = 7  # more links than are gathered at once
+    graph = Graph.from_edges(frame, nodes=range(50))
+    offsets, targets = adjacency.Adjacency.inward(graph._blocks, np.empty).reversed(graph._outflow.degree, np.empty)
+    found = list(zip(np.repeat(range(50), np.diff(offsets).astype(int)), targets, strict=True))
+    assert found == sorted(frame.itertuples(index=False, name=None))
 
 
 def test_a_long_chain_of_small_components():
