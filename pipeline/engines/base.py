@@ -6,6 +6,8 @@ from contextlib import AbstractContextManager
 from functools import partial
 from typing import Any
 
+import pyarrow as pa
+
 from crawlrank.pipeline.redact import storage_errors
 from crawlrank.pipeline.scratch import Scratch
 
@@ -68,4 +70,7 @@ def outcome_of(function: Callable[..., Any], *arguments: Any) -> Any:
 
 
 def _called(function: Callable[[], Any]) -> Any:
+    # A lone task makes a few large arrays, which cannot reuse the small pieces that earlier tasks freed.
+    pa.system_memory_pool().release_unused()
+    pa.default_memory_pool().release_unused()
     return function()
