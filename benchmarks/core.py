@@ -46,6 +46,8 @@ def solver():
 def command():
     heading("Crawl", "`crawlrank run`", *PEERS, "Against the fastest")
     for name, path in crawls().items():
+        if "shuffled" in name:
+            continue
         peers = {peer: partial(process, HERE / "peers.py", peer, path, OUT / "peer.parquet") for peer in PEERS}
         crawlrank_run(path)
         ours, *theirs = alternate({"ours": partial(crawlrank_run, path)} | peers, 3).values()

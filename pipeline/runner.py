@@ -114,11 +114,9 @@ def _graph(job: Job, sources: _Sources) -> Done:
     """The first two stages. A stored graph spares both."""
     settings = job.settings
     files, lists = ([file.saved(job.spool) for file in group] for group in sources[:2])
-    versions = [
-        [(file.name, file.url, copy.version or uuid.uuid4().hex) for file, copy in zip(*pair, strict=True)]
-        for pair in zip(sources, (files, lists), strict=False)
-    ]
-    ingest_key = fingerprint(versions, settings.of(InputSettings), settings.normalize_urls)
+    named = zip(sources.links + sources.nodes, files + lists, strict=True)
+    versions = [(file.name, file.url, copy.version or uuid.uuid4().hex) for file, copy in named]
+    ingest_key = fingerprint(versions, len(files), settings.of(InputSettings), settings.normalize_urls)
     graph_key = fingerprint(ingest_key, settings.of(GraphSettings), settings.of(CrawlSettings))
 
     def read(store: Store) -> dict[str, Any]:

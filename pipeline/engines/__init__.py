@@ -20,6 +20,7 @@ def started(settings: EngineSettings, client: Any, scratch: Store) -> AbstractCo
     ):
         with suppress(ValueError):
             client = sys.modules["distributed"].default_client()
+            client = client if client.status == "running" else None
     here = Scratch(scratch.location if isinstance(scratch, DiskStore) else None)
     if client is None and not (settings.workers or settings.scheduler):
         return on_threads(settings.threads, here)

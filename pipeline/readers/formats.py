@@ -71,9 +71,8 @@ def _plan_text(file: InputFile, head: Head, settings: InputSettings, split: bool
 
     separator = table.dialect.separator
     name, meaning, facts = _meaning(file, table.headings, table.kinds, head.text, settings)
-    notes = [f"the line {shown(line)} was read as a title" for line in table.preamble if line.strip()[0] not in "#%"][
-        :3
-    ]
+    titles = [line for line in table.preamble if line.strip()[0] not in "#%"]
+    notes = [f"the line {shown(line)} was read as a title" for line in titles[:3]]
     if isinstance(meaning, LinkRows):
         meaning = replace(meaning, decimal_commas=separator == ";")
         notes += remarks(table, meaning.link, settings.weight is not None)
@@ -93,13 +92,8 @@ def _meaning(
     given = settings.format
     detect = given not in ("csv", "tsv")
     if detect and (frog := FrogRows.under(headings or [], b"HREF" if given == "screaming-frog" else sample)):
-        ends = {"source": str(frog.link.source + 1), "target": str(frog.link.target + 1)}
-        link = choose(
-            file,
-            headings,
-            kinds,
-            settings.model_copy(update={role: getattr(settings, role) or ends[role] for role in ends}),
-        )
+        source, target = settings.source or str(frog.link.source + 1), settings.target or str(frog.link.target + 1)
+        link = choose(file, headings, kinds, settings.model_copy(update={"source": source, "target": target}))
         if link[:2] != frog.link[:2]:
             raise file.error(
                 "a Screaming Frog export's links go from Source to Destination. "

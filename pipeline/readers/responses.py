@@ -17,7 +17,12 @@ from crawlrank.graphs import crawl
 from crawlrank.pipeline.readers.captures import Collector, microseconds
 from crawlrank.pipeline.readers.lines import undecodable_bytes
 
-MAX_RECORD = 64 << 20
+MAX_RECORD, MANY_TAGS = 64 << 20, 10_000
+_MERE_CONTAINER = re.compile(
+    rb"<(?!(?:a|area|base|link|meta|html|head|body|title|script|style|textarea|template|xmp"
+    rb"|iframe|plaintext|no\w+)[\s/>])[a-z][^\s/<>\"']*",
+    re.IGNORECASE,
+)
 _REDIRECTS, _NO_NEWS = {301, 302, 303, 307, 308}, {206, 304}
 _DECODERS: dict[str, Callable[[Any], Any]] = {
     "chunked": stream_io.ChunkedReader,
@@ -88,7 +93,11 @@ def html_document(body: bytes, headers: Mapping[str, str]) -> Document | None:
     if "content-type" not in headers and not re.match(rb"(\xef\xbb\xbf)?\s*<", body[:512]):
         return None
     encoding = _encoding(body, headers.get("content-type", ""))
-    tree = LexborHTMLParser(body if encoding == "utf-8" else body.decode(encoding, "replace"))
+    markup = body if encoding == "utf-8" else body.decode(encoding, "replace").encode(errors="replace")
+    if len(markup) > 3 * MANY_TAGS and markup.count(b"<") > MANY_TAGS:
+        # Building a tree takes time by the square of its depth. Elements that cannot affect links become empty ones.
+        markup = _MERE_CONTAINER.sub(b"<br", markup)
+    tree = LexborHTMLParser(markup)
     anchors, first = [], dict[str, str]()
     for node in tree.css(
         "a[href],area[href],base[href],link[rel~=canonical i][href],meta[name=robots i],meta[http-equiv=refresh i]"

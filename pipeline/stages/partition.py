@@ -15,8 +15,8 @@ from crawlrank.graphs.outflow import outflow
 from crawlrank.graphs.settings import GraphSettings
 from crawlrank.pipeline.run_folder import BAD_ROWS
 from crawlrank.pipeline.stages import chunks
+from crawlrank.pipeline.stages.account import why_left_out
 from crawlrank.pipeline.stages.chunks import Chunk, Group
-from crawlrank.pipeline.stages.ingest import why_left_out
 from crawlrank.pipeline.stages.job import Done, Job
 from crawlrank.pipeline.stages.meant import Meant, number_pages
 from crawlrank.pipeline.store import Store

@@ -1,8 +1,11 @@
 """A run's files, its bits, and the safety of its folder."""
 
 import json
+import shutil
+from collections import Counter
 from pathlib import Path
 
+import networkx as nx
 import pandas as pd
 import pyarrow as pa
 import pytest
@@ -14,7 +17,7 @@ from crawlrank.pipeline.readers import lines
 from crawlrank.pipeline.run_folder import RESULTS
 from crawlrank.pipeline.stages import chunks, numbering
 from crawlrank.pipeline.store import DiskStore
-from tests.oracles import random_links, scores_of
+from tests.oracles import ROOT, links_of, random_links, scores_of
 
 LINKS = "source,target\np,q\nq,p\nq,r\n"
 
@@ -186,6 +189,19 @@ def test_a_foreign_file_of_the_same_name_is_not_replaced(rank, name):
 def test_results_inside_the_input_folder_are_not_read_as_links(here):
     Path("links.csv").write_text(LINKS)
     assert [crawlrank.run(".", out=out).summary["links"] for out in ("a", "a", "b", ".", ".")] == [3] * 5
+
+
+@pytest.mark.parametrize("stored", sorted(ROOT.glob("tests/stored/format-*")), ids=lambda path: path.name)
+def test_runs_that_released_versions_stored_open_whole(here, stored):
+    """These folders are never written again. Each is a run of the example, less its work files."""
+    shutil.copytree(stored, "old")
+    old, links = crawlrank.open_run("old"), pd.read_csv(stored.parent / "links.csv")
+    assert scores_of(old) == pytest.approx(
+        nx.pagerank(nx.DiGraph(links.values.tolist()), tol=1e-13, max_iter=999), abs=1e-9
+    )
+    assert links_of(old) == Counter(map(tuple, links.values))
+    assert (len(old.components), len(old.residuals)) == (4, old.summary["iterations"])
+    assert crawlrank.run(stored.parent / "links.csv", out="old", warm_start="old").summary["iterations"] < 4
 
 
 def test_the_report_shows_names_as_text(rank):

@@ -142,6 +142,11 @@ def test_chains_end_where_a_walk_ends(onward):
         assert (ends[start], looping[start]) == (walk[-1], len(walk) > 1 and walk[-1] == start)
 
 
+def test_a_page_nested_a_million_deep(rank):
+    html = "<div><span title='<a href=no>'>" * 500_000 + "<script><a href=no></script><!-- <a href=no> --><a href=q>"
+    assert short(rank(response("http://s/p", html))) == ["p q"]
+
+
 def test_links_meet_their_captures(rank):
     legacy = response(
         "http://s/p",
