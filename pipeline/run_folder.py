@@ -22,6 +22,7 @@ FORMAT_VERSION = 1
 MANIFEST, WORK, GRAPH = "manifest.json", ".crawlrank", "graph"
 DONE, BAD_ROWS, SCORES = "done.json", "bad_rows.jsonl", "scores.arrow"
 RESULTS = "ranks.parquet", "components.parquet", "residuals.csv", SCORES, BAD_ROWS, "report.html", "summary.json"
+_GRAPH_FILE = re.compile(rf"(links-\d+|names-\d+|outflow)\.arrow|{DONE}|{BAD_ROWS}|\..*\.draft")
 _KEY = re.compile("[0-9a-f]{16}")
 
 
@@ -55,7 +56,9 @@ class RunFolder:
             version = None
         if isinstance(version, int) and version > FORMAT_VERSION:
             raise newer_format(self.name, version)
-        raise InputError(f"{self.name}: its {MANIFEST} is damaged, or is not crawlrank's. Choose another folder")
+        raise InputError(
+            f"{self.name}: its {MANIFEST} is damaged, or is not crawlrank's. Move it away, or choose another folder"
+        )
 
     def place_of(self, manifest: dict[str, Any], name: str) -> Store:
         """Where a file of the committed results is just now."""
@@ -84,8 +87,16 @@ class RunFolder:
             yield
 
     def _check_ours(self) -> None:
-        if self.manifest() is None and (foreign := [name for name in RESULTS if self.root.exists(name)]):
-            raise InputError(f"{self.name} holds a {foreign[0]} that crawlrank did not write. Choose another folder")
+        manifest, graphs = self.manifest(), Path(self.root.path(GRAPH))
+        if not manifest or self.place_of(manifest, RESULTS[-1]) == self.root:
+            for name in RESULTS:
+                if name not in (manifest["files"] if manifest else ()) and self.root.exists(name):
+                    raise InputError(
+                        f"{self.name} holds a {name} that no {MANIFEST} of crawlrank's lists. "
+                        "Move it away, or choose another folder"
+                    )
+        if graphs.is_symlink() and (graphs.resolve().parent / MANIFEST).exists():
+            raise InputError(f"{self.name}: its {GRAPH} is a link into another run's folder. Remove the link")
         version = 0
         with suppress(FileNotFoundError, ValueError, KeyError, TypeError):
             version = int(self.root.load_json(RESULTS[-1])["format_version"])
@@ -105,17 +116,21 @@ class RunFolder:
         for name in parent.names():
             published = stage == "partition" and manifest and name == manifest["graph"]
             if _KEY.fullmatch(name) and name != key and not published:
-                parent.remove(name)
+                is_ours = stage != "partition" or all(map(_GRAPH_FILE.fullmatch, (parent / name).names()))
+                if is_ours:
+                    parent.remove(name)
 
     def new_generation(self) -> tuple[str, Store]:
         generation = uuid.uuid4().hex[:16]
         self.make_room("publish", generation)
         return generation, self.stage("publish", generation)
 
-    def commit(self, generation: str, graph: str) -> None:
+    def commit(self, generation: str, graph: str, seals: dict[str, str]) -> None:
         results, blocks = self.stage("publish", generation), self.stage("partition", graph)
         manifest = {"made_by": "crawlrank", "format_version": FORMAT_VERSION, "generation": generation, "graph": graph}
-        results.save_json(MANIFEST, manifest | {"files": [name for name in RESULTS if results.exists(name)]})
+        results.save_json(
+            MANIFEST, manifest | {"files": {name: seals.get(name) for name in RESULTS if results.exists(name)}}
+        )
         for store in blocks, results:
             store.flush([name for name in store.names() if not name.startswith(".")])
         self._check_held()
@@ -135,9 +150,9 @@ class RunFolder:
         self.work.remove("publish")
 
 
-def is_result(name: str, beside: list[str]) -> bool:
+def is_result(name: str, beside: set[str]) -> bool:
     """Whether this entry of a folder is a run's own, given the folder's other entries."""
-    is_run = WORK in beside or {MANIFEST, GRAPH, RESULTS[0]} <= set(beside)
+    is_run = WORK in beside or {MANIFEST, GRAPH, RESULTS[0]} <= beside
     return is_run and name in (*RESULTS, MANIFEST, GRAPH)
 
 

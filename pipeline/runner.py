@@ -59,6 +59,8 @@ def run(
     if hasattr(given.get("scheduler"), "submit"):
         client = given.pop("scheduler")
     if client is not None:
+        if client.status != "running":
+            raise InputError("the Dask client is closed")
         given["scheduler"] = client.scheduler.address
     return execute(resolve(config, given), Progress(), client)
 

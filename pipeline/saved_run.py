@@ -15,7 +15,7 @@ import pyarrow.parquet as pq
 from crawlrank.graphs.errors import InputError
 from crawlrank.pipeline.redact import storage_errors
 from crawlrank.pipeline.run_folder import FORMAT_VERSION, RESULTS, RunFolder, newer_format
-from crawlrank.pipeline.store import Store
+from crawlrank.pipeline.store import Store, checksum
 
 if TYPE_CHECKING:
     import pandas as pd
@@ -40,7 +40,9 @@ class Results:
         if count < 1:
             raise InputError(f"the number of rows must be at least 1, not {count}")
         with self._file(name) as file:
-            for batch in pq.ParquetFile(file, pre_buffer=False).iter_batches(min(count, 1 << 16), use_threads=False):
+            for batch in pq.ParquetFile(file, pre_buffer=False, page_checksum_verification=True).iter_batches(
+                min(count, 1 << 16), use_threads=False
+            ):
                 rows += batch.slice(0, count - len(rows)).to_pylist()
                 if len(rows) == count:
                     break
@@ -79,6 +81,7 @@ class Run(Results):
             return file
 
         super().__init__(reading, folder.name)
+        self._seals = manifest["files"] if manifest else {}
         if (version := self.summary.get("format_version", 0)) > FORMAT_VERSION:
             raise newer_format(folder.name, version)
 
@@ -105,7 +108,10 @@ class Run(Results):
 
     def _frame(self, name: str) -> "pd.DataFrame":
         with self._file(name) as file:
-            return pq.ParquetFile(file).read().to_pandas()
+            content = file.read_buffer() if isinstance(file, pa.BufferReader) else file.read()
+            if checksum(content) != self._seals[name]:
+                raise ValueError("it is not as this run wrote it")
+            return pq.ParquetFile(pa.BufferReader(content)).read().to_pandas()
 
     def __repr__(self) -> str:
         return "<Run in {0}: {nodes:,} pages, {links:,} links, error at most {error_bound:.1e}>".format(

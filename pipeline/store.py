@@ -18,6 +18,7 @@ import xxhash
 from crawlrank.graphs.errors import InputError
 from crawlrank.graphs.kernel import Array
 from crawlrank.pipeline.array_files import Arrays, Batches, write_batches
+from crawlrank.pipeline.redact import redacted
 from crawlrank.pipeline.scratch import Scratch, mapped_file
 
 
@@ -60,9 +61,9 @@ class Store(ABC):
     def mapped(self, name: str) -> pa.BufferReader:
         """The whole file, in no memory of the process's own."""
 
-    @abstractmethod
     def seal(self, name: str) -> str:
-        """A checksum that changes when the file is damaged."""
+        """A checksum of the content, which therefore holds wherever the folder is copied to."""
+        return checksum(self.mapped(name).read_buffer())
 
     def copy(self, name: str, to: "Store") -> None:
         with to.writing(name) as copy:
@@ -131,9 +132,6 @@ class DiskStore(Store):
     def mapped(self, name: str) -> pa.BufferReader:
         return mapped_file(self.path(name))
 
-    def seal(self, name: str) -> str:
-        return xxhash.xxh3_64_hexdigest(self.mapped(name).read_buffer())
-
 
 class RemoteStore(Store):
     """An object appears only when its upload is complete. Moving is a copy and then a removal."""
@@ -181,8 +179,9 @@ class RemoteStore(Store):
     def mapped(self, name: str) -> pa.BufferReader:
         return Scratch().mapped(lambda path: self.filesystem.get_file(self.path(name), path))
 
-    def seal(self, name: str) -> str:
-        return str(self.filesystem.info(self.path(name)).get("ETag") or self.filesystem.ukey(self.path(name)))
+
+def checksum(content: Any) -> str:
+    return xxhash.xxh3_64_hexdigest(content)
 
 
 def store_at(location: str) -> Store:
@@ -195,6 +194,8 @@ def filesystem_of(url: str) -> tuple[Any, str]:
     """Credentials come from the environment of whichever process asks, and are never passed on."""
     import fsspec
 
+    if url.startswith("s3") and redacted(url) != url:
+        raise InputError(f"{redacted(url)}: keys do not go in the URL. Set AWS_ACCESS_KEY_ID and AWS_SECRET_ACCESS_KEY")
     try:
         return fsspec.core.url_to_fs(url, use_listings_cache=False)
     except (ImportError, ValueError) as error:

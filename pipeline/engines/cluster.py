@@ -8,11 +8,12 @@ import sys
 import time
 import uuid
 from collections.abc import Callable, Iterator, Sequence
-from concurrent.futures import CancelledError
+from concurrent.futures import CancelledError, ThreadPoolExecutor
 from contextlib import ExitStack, contextmanager, suppress
 from functools import partial
 from typing import Any, NamedTuple
 
+import dask
 import distributed
 
 from crawlrank.graphs.errors import CrawlrankError, InputError
@@ -65,7 +66,7 @@ class ClusterEngine(Engine):
                 raise CrawlrankError(f"the cluster has lacked workers for {WORKER_WAIT_SECONDS} s")
             if time.monotonic() - started > 10 and not said:
                 said = True
-                log.warning("Waiting for workers to join the cluster.")
+                log.warning("Waiting up to %d s for workers to join the cluster.", WORKER_WAIT_SECONDS)
             time.sleep(0.05)
 
     def map(
@@ -147,9 +148,13 @@ def on_cluster(client: Any, address: str | None, shared: Store) -> Iterator[Engi
         if client is None:
             stack.enter_context(distributed.utils.silence_logging_cmgr(logging.CRITICAL))  # we report what matters
             try:
+                with ThreadPoolExecutor(1) as aside:  # a notebook's own event loop is running on this thread
+                    aside.submit(asyncio.run, _greet(address)).result()
                 client = stack.enter_context(distributed.Client(address, set_as_default=False))
-            except (OSError, ValueError, TypeError, RuntimeError) as error:
-                raise InputError(redacted(f"cannot connect to the scheduler {address}: {error}")) from None
+            except (OSError, ValueError, TypeError, RuntimeError, MemoryError) as error:
+                raise InputError(
+                    redacted(f"cannot connect to the scheduler {address}: {str(error) or 'no answer'}")
+                ) from None
         engine = ClusterEngine(client, Scratch())
         _check_workers(client, shared)
         yield engine
@@ -179,6 +184,13 @@ def on_own_workers(count: int, scratch: Scratch) -> Iterator[Engine]:
             for process in processes:
                 process.kill()
                 process.communicate()
+
+
+async def _greet(address: str | None) -> None:
+    """Dask's own timeout does not cover the handshake, so a port that is another program's would hang it."""
+    seconds = dask.utils.parse_timedelta(dask.config.get("distributed.comm.timeouts.connect"))
+    greeting = distributed.comm.connect(address, **distributed.Security().get_connection_args("client"))
+    await (await asyncio.wait_for(greeting, seconds + 1)).close()
 
 
 def _check_workers(client: Any, shared: Store) -> None:

@@ -6,6 +6,7 @@ import zipfile
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager, nullcontext, suppress
 from dataclasses import dataclass
+from functools import cache
 from pathlib import Path, PurePosixPath
 from typing import Any
 
@@ -90,9 +91,8 @@ def _located(url: str) -> tuple[Any, str]:
 
 
 def _expand(location: str, is_listed: Callable[[str], bool]) -> list[InputFile]:
-    if location == "-" or (
-        not Path(location).is_file() and (Path(location).is_fifo() or Path(location).is_char_device())
-    ):
+    is_ours_alone = location == "-" or location.startswith(("/dev/stdin", "/dev/fd/", "/proc/self/"))
+    if is_ours_alone or Path(location).is_fifo():
         return [InputFile(location, "standard input" if location == "-" else location, PIPE, "")]
     filesystem, root = _located(location)
     if filesystem.isfile(root):
@@ -106,10 +106,18 @@ def _expand(location: str, is_listed: Callable[[str], bool]) -> list[InputFile]:
         hint = suggestion(Path(root).name, [entry.name for entry in parent.iterdir()]) if parent.is_dir() else ""
         raise InputError(f"{redacted(location)}: no such file or folder.{hint}")
 
-    paths = []
-    for match in [root] if is_folder else sorted(filesystem.glob(root)):
-        if is_folder or not is_side_file(PurePosixPath(match).name):
-            paths += _walk(filesystem, match)
+    matches = [root] if is_folder else sorted(filesystem.glob(root))
+    if not is_folder:  # a wildcard passes over what a walk passes over
+        fixed = next(depth for depth, part in enumerate(root.split("/")) if fsspec.core.has_magic(part))
+        listed = cache(lambda folder: set(_data_in(filesystem, folder)))
+        steps = {
+            match: ["/".join(match.split("/")[:depth]) for depth in range(fixed + 1, match.count("/") + 2)]
+            for match in matches
+        }
+        matches = [
+            match for match in matches if all(step in listed(step.rpartition("/")[0] or "/") for step in steps[match])
+        ]
+    paths = [path for match in matches for path in _walk(filesystem, match)]
     if isinstance(filesystem, LocalFileSystem):
         named = {path: path if Path(location).is_absolute() else os.path.relpath(path) for path in paths}
         files = [_described(filesystem, path, path, name) for path, name in named.items()]
@@ -126,14 +134,14 @@ def _walk(filesystem: Any, path: str) -> list[str]:
     """Unlike fsspec's own walk, this follows links, and fails on a folder that it cannot list."""
     if not filesystem.isdir(path):
         return [path]
-    entries = sorted(entry for entry in filesystem.ls(path, detail=False) if entry.rstrip("/") != path.rstrip("/"))
-    names = [PurePosixPath(entry).name for entry in entries]
-    data = [
-        entry
-        for entry, name in zip(entries, names, strict=True)
-        if not is_side_file(name) and not is_result(name, names)
-    ]
-    return [file for entry in data for file in _walk(filesystem, entry)]
+    return [file for entry in _data_in(filesystem, path) for file in _walk(filesystem, entry)]
+
+
+def _data_in(filesystem: Any, folder: str) -> list[str]:
+    entries = {entry.rstrip("/") for entry in filesystem.ls(folder, detail=False)} - {folder.rstrip("/")}
+    names = {entry: PurePosixPath(entry).name for entry in sorted(entries)}
+    beside = set(names.values())
+    return [entry for entry, name in names.items() if not is_side_file(name) and not is_result(name, beside)]
 
 
 def _described(filesystem: Any, path: str, url: str, name: str) -> InputFile:

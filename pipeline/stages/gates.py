@@ -2,7 +2,7 @@
 
 from typing import Any, NamedTuple
 
-from crawlrank.graphs.errors import CheckError
+from crawlrank.graphs.errors import CheckError, InputError
 from crawlrank.pipeline.run_folder import RunFolder
 from crawlrank.pipeline.saved_run import Run
 from crawlrank.pipeline.settings import GateSettings, RunSettings
@@ -23,10 +23,14 @@ def previous_run(settings: RunSettings, folder: RunFolder) -> Previous | None:
     location = settings.baseline or (settings.out if folder.manifest() else settings.warm_start)
     if location is None:
         return None
-    run = Run(RunFolder(location))
-    return Previous(
-        run.path, run.summary, [str(row["node"]) for row in run.first_rows("ranks.parquet", settings.gate_top)]
-    )
+    try:
+        run = Run(RunFolder(location))
+        top = [str(row["node"]) for row in run.first_rows("ranks.parquet", settings.gate_top)]
+    except InputError as error:
+        raise InputError(
+            f"the gates have no previous run; name a baseline, or run once without them. {error}"
+        ) from None
+    return Previous(run.path, run.summary, top)
 
 
 def check_gates(job: Job, previous: Previous, counts: dict[str, Any], solved: Solved) -> dict[str, Any]:

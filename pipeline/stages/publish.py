@@ -41,7 +41,7 @@ def publish(job: Job, solved: Solved, graph_key: str, summary: dict[str, Any], i
     store.save_json("summary.json", summary)
     with store.writing("report.html") as file:
         file.write(render(Results(store.reading)).encode())
-    job.folder.commit(generation, graph_key)
+    job.folder.commit(generation, graph_key, job.seals(store, ["ranks.parquet", "components.parquet", SCORES]))
     return {"outcome": f"results are in {job.folder.name}"}
 
 
@@ -89,7 +89,9 @@ def _write_parquet(store: Store, name: str, tables: Iterable[pa.Table]) -> None:
         writer = None
         for table in tables:
             # Without the stored Arrow schema, `region` reads back as plain text in every tool.
-            writer = writer or pq.ParquetWriter(file, table.schema, use_dictionary=["region"], store_schema=False)
+            writer = writer or pq.ParquetWriter(
+                file, table.schema, use_dictionary=["region"], write_page_checksum=True, store_schema=False
+            )
             writer.write_table(table)
         if writer:
             writer.close()

@@ -9,7 +9,7 @@ from crawlrank.graphs.errors import InputError
 from crawlrank.graphs.kernel import Allocate
 from crawlrank.graphs.rank.surfer import Surfer
 from crawlrank.graphs.rank.warm import warm_scores
-from crawlrank.pipeline.run_folder import SCORES, RunFolder
+from crawlrank.pipeline.run_folder import DONE, SCORES, RunFolder
 from crawlrank.pipeline.saved_run import Run
 from crawlrank.pipeline.store import Store
 from crawlrank.pipeline.stored_graph import StoredGraph
@@ -21,6 +21,7 @@ class WarmStart:
     generation: str
     graph: Store
     scores: Store
+    scores_seal: str
 
     @classmethod
     def of(cls, location: str) -> "WarmStart":
@@ -33,6 +34,7 @@ class WarmStart:
             manifest["generation"],
             folder.stage("partition", manifest["graph"]),
             folder.place_of(manifest, SCORES),
+            manifest["files"][SCORES],
         )
 
 
@@ -40,11 +42,13 @@ def save_start(warm: WarmStart, graph: StoredGraph, surfer: Surfer, allocate: Al
     """Return the number of pages that had a score. Both name tables are sorted, so the join stays in cache."""
     names, start, joined = graph.names(), np.zeros(graph.pages), 0
     try:
+        seals = warm.graph.load_json(DONE)["files"]
+        files = [(warm.graph, name, seal) for name, seal in seals.items() if name.startswith("names-")]
+        for place, name, seal in (*files, (warm.scores, SCORES, warm.scores_seal)):
+            if place.seal(name) != seal:
+                raise ValueError(f"{name} has changed")
         earlier, scores = StoredGraph.at(warm.graph).names(), warm.scores.load(SCORES)["scores"]
-        if len(earlier) != len(scores) or not (scores.min() >= 0 and abs(scores.sum() - 1) < 1e-6):
-            raise ValueError(f"{SCORES} does not hold a score for each page")
         for part, first in zip(earlier.parts, earlier.starts, strict=False):
-            part.validate(full=True)
             pages = names.find(part)
             found = np.flatnonzero(pages >= 0)
             start[pages[found]], joined = scores[first + found], joined + len(found)

@@ -2,11 +2,13 @@
 
 import datetime
 import json
+import socket
 import subprocess
 import sys
 from pathlib import Path
 
 import boto3
+import dask
 import distributed
 import pandas as pd
 import pytest
@@ -90,6 +92,20 @@ def test_a_bad_row_on_a_worker_is_reported_as_usual(client, here):
     assert "links.csv, line 3" in done.stderr
 
 
+def test_standard_input_reaches_the_workers(client, here):
+    with EXAMPLE.open() as links:
+        assert command("run", "/dev/stdin", "--scheduler", client.scheduler.address, stdin=links).returncode == 0
+
+
+def test_a_port_that_is_not_a_schedulers(here):
+    with (
+        socket.create_server(("127.0.0.1", 0)) as silent,
+        dask.config.set({"distributed.comm.timeouts.connect": "1s"}),
+        pytest.raises(InputError, match="cannot connect"),
+    ):
+        crawlrank.run(EXAMPLE, scheduler=f"tcp://127.0.0.1:{silent.getsockname()[1]}")
+
+
 def test_blocks_are_shared_out_by_links():
     assert shared_out([20_000_000] + [300_000] * 40, [1, 1]) == [[0], list(range(1, 41))]
     assert list(map(len, shared_out([300_000] * 40, [1, 3]))) == [10, 30]
@@ -152,7 +168,11 @@ def test_credentials_in_a_url_reach_no_output(s3, here):
     s3.pipe("crawls/signed.csv", EXAMPLE.read_bytes())
     signed = boto3.client("s3").generate_presigned_url("get_object", {"Bucket": "crawls", "Key": "signed.csv"})
     s3.chmod("crawls/signed.csv", "public-read")
-    for url, status in (signed, 0), (signed.replace("signed.csv", "absent.csv"), 2):
+    for url, status in (
+        (signed, 0),
+        (signed.replace("signed.csv", "absent.csv"), 2),
+        ("s3://not-a-real-key-id:a/b@crawls/x", 2),
+    ):
         done = command("run", url, "--out", "out")
         assert done.returncode == status, done.stderr
         written = b"".join(path.read_bytes() for path in here.rglob("*") if path.is_file())

@@ -159,6 +159,20 @@ def test_every_damaged_work_file_is_made_again(here, caplog, damage):
         assert "is damaged or missing" in caplog.text or (damage, name.name) == ("remove", "done.json")
 
 
+@pytest.mark.parametrize("name", ["ranks.parquet", "scores.arrow", "graph/*/names-00000.arrow"])
+def test_damaged_results_are_never_read_as_good(here, name):
+    crawlrank.run(EXAMPLE, out="out")
+    path = next(Path("out").glob(name))
+    content = bytearray(path.read_bytes())
+    content[len(content) // 2] ^= 1
+    path.write_bytes(content)
+    with pytest.raises(InputError, match="damaged"):
+        _ = crawlrank.open_run("out").ranks
+        crawlrank.run(EXAMPLE, out="next", warm_start="out")
+    crawlrank.run(EXAMPLE, out="out")
+    assert crawlrank.run(EXAMPLE, out="next", warm_start="out").summary["nodes"] == len(crawlrank.open_run("out").ranks)
+
+
 def test_a_damaged_checkpoint_is_not_trusted(dump, here):
     running = Running("7", dump.path, "--out", "out")
     running.process.kill()

@@ -167,14 +167,17 @@ def test_a_replacement_cut_short_shows_one_generation_and_is_completed(rank, mon
 
 
 def test_other_peoples_files_are_left_alone(rank):
-    Path("out/graph").mkdir(parents=True)
-    mine = [Path("out/notes.txt"), Path("out/graph/mine.png")]
+    Path("out/graph/0123456789abcdef").mkdir(parents=True)
+    mine = [Path("out/notes.txt"), Path("out/graph/0123456789abcdef/mine.png")]
     for path in mine:
         path.write_text("mine")
     rank(LINKS)
     rank(LINKS + "r,s\n")
     assert [path.read_text() for path in mine] == ["mine", "mine"]
     assert len(list(Path("out/graph").iterdir())) == 2
+    Path("out/bad_rows.jsonl").write_text("mine")
+    with pytest.raises(InputError, match=r"bad_rows\.jsonl"):
+        rank(LINKS)
 
 
 @pytest.mark.parametrize("name", ["report.html", "manifest.json"])
@@ -189,6 +192,7 @@ def test_a_foreign_file_of_the_same_name_is_not_replaced(rank, name):
 def test_results_inside_the_input_folder_are_not_read_as_links(here):
     Path("links.csv").write_text(LINKS)
     assert [crawlrank.run(".", out=out).summary["links"] for out in ("a", "a", "b", ".", ".")] == [3] * 5
+    assert crawlrank.run("**", out="c").summary["links"] == 3
 
 
 @pytest.mark.parametrize("stored", sorted(ROOT.glob("tests/stored/format-*")), ids=lambda path: path.name)
