@@ -27,7 +27,8 @@ def environment(tmp_path_factory):
 
 
 @pytest.mark.parametrize("origin", ["wheel", "git"])
-def test_a_plain_install_ranks_the_example(origin, environment, here):
+def test_a_plain_install_ranks_the_example(origin, environment, here, monkeypatch):
+    monkeypatch.setenv("NUMBA_CACHE_DIR", str(here / "kernels"))  # uninstalling leaves compiled kernels behind
     if origin == "wheel":
         call(sys.executable, "-m", "build", "--outdir", "dist", ROOT)  # by way of the sdist
         package = next(here.glob("dist/*.whl"))
