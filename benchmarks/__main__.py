@@ -2,12 +2,13 @@
 
 import sys
 
-from benchmarks import core, readers, scale
+from benchmarks import core, questions, readers, scale
 
 TABLES = {
     "solver": core.solver,
     "command": core.command,
     "startup": core.startup,
+    "questions": questions.questions,
     "readers": readers.tables,
     "archives": readers.archives,
     "archive-workers": scale.archives,

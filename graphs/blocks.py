@@ -20,9 +20,8 @@ from crawlrank.graphs.settings import GraphSettings
 BLOCK = 1 << 15  # a block's scores fill half of a small L2 cache, and its rows take 16-bit indices
 MAX_PAGES = 2**31 - 1
 MAX_BLOCK_LINKS = 2**32 - 1
-EVAPORATES = (
-    -1.0
-)  # until `evaporated`, the weight of a link whose share teleports; any real link beats it in a collapse
+# Until `evaporated`, the weight of a link whose share teleports. Any real link beats it in a collapse.
+EVAPORATES = -1.0
 
 
 class Links(NamedTuple):

@@ -13,9 +13,16 @@ from crawlrank.graphs.kernel import Array
 TEXT = pa.large_string()
 
 
-def to_arrow(values: Array) -> pa.Array:
-    data = np.packbits(values, bitorder="little") if values.dtype == bool else np.ascontiguousarray(values)
-    return pa.Array.from_buffers(pa.from_numpy_dtype(values.dtype), len(values), [None, pa.py_buffer(data)])
+def to_arrow(values: Array, valid: Array | None = None) -> pa.Array:
+    """Null where `valid` is false."""
+    buffers = [None if valid is None else _buffer(valid), _buffer(values)]
+    return pa.Array.from_buffers(pa.from_numpy_dtype(values.dtype), len(values), buffers)
+
+
+def _buffer(values: Array) -> pa.Buffer:
+    return pa.py_buffer(
+        np.packbits(values, bitorder="little") if values.dtype == bool else np.ascontiguousarray(values)
+    )
 
 
 def to_numpy(column: pa.Array) -> Array:

@@ -39,7 +39,7 @@ def as_pages(names: pa.Array, settings: GraphSettings) -> pa.Array:
     names = normalized(names) if settings.normalize_urls else names
     if settings.level == "page":
         return names
-    return pc.coalesce(hosts(names, domain_of if settings.level == "domain" else str), names)
+    return pc.coalesce(hosts(names, domain_of if settings.level == "domain" else None), names)
 
 
 def refolded(links: Links, pages: Array, settings: GraphSettings) -> tuple[Links, Counter[str]]:

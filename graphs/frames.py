@@ -10,7 +10,7 @@ import pyarrow as pa
 from crawlrank.graphs.columns import TEXT
 from crawlrank.graphs.errors import InputError, shown, suggestion
 from crawlrank.graphs.names import narrowed
-from crawlrank.graphs.rows import Faults, Rows, checked_rows
+from crawlrank.graphs.rows import Faults, LinkLists, Rows, checked_rows, weight_column
 
 
 def frame_rows(frame: Any, source: Hashable, target: Hashable, weight: Hashable | None) -> Rows:
@@ -68,6 +68,28 @@ def seed_columns(seeds: Iterable[Any] | Mapping[Any, float]) -> tuple[list[Any],
         return [name for name, _ in pairs], column_of(weight for _, weight in pairs)
     names = [seeds] if isinstance(seeds, str | Integral) else list(seeds)
     return names, pa.repeat(1.0, len(names))
+
+
+def name_list(names: Any) -> list[Any]:
+    """From one name, or several. A tuple is several, so a page that is labelled by one goes in a list."""
+    if isinstance(names, str) or not isinstance(names, Iterable):
+        return [names]
+    _refuse_table(names)
+    return names.to_pylist() if isinstance(names, pa.Array | pa.ChunkedArray) else list(names)
+
+
+def link_lists(links: Any) -> LinkLists:
+    """From a table, or from (source, target) pairs and (source, target, weight) triples."""
+    if isinstance(links, Mapping) or hasattr(type(links), "columns"):
+        return LinkLists.of(frame_rows(links, "source", "target", None))
+    rows, faults = list(links), Faults()
+    for row in rows:
+        if not isinstance(row, tuple | list) or len(row) not in (2, 3):
+            raise InputError(f"links are given as a list of (source, target) pairs, and {shown(row)} is not a pair")
+    weights = weight_column(column_of(row[2] if len(row) == 3 else 1.0 for row in rows), faults)
+    for bad in faults.rows()[:1]:
+        raise InputError(f"the link {shown(rows[bad])}: {faults.message(bad)}")
+    return LinkLists([row[0] for row in rows], [row[1] for row in rows], weights)
 
 
 def _refuse_table(values: Any) -> None:

@@ -8,25 +8,19 @@ import numpy as np
 import pandas as pd
 import pyarrow as pa
 
-from crawlrank.graphs.columns import TEXT, texts
+from crawlrank.graphs.columns import TEXT
 from crawlrank.graphs.errors import InputError, shown
-from crawlrank.graphs.folding import as_pages
-from crawlrank.graphs.frames import column_of, frame_rows, seed_columns
+from crawlrank.graphs.frames import column_of, frame_rows
 from crawlrank.graphs.in_memory import partition
-from crawlrank.graphs.kernel import Array
+from crawlrank.graphs.kernel import Array, Room
 from crawlrank.graphs.names import narrowed
-from crawlrank.graphs.outflow import outflow
-from crawlrank.graphs.rank.layout import lay_out
-from crawlrank.graphs.rank.solve import solve
-from crawlrank.graphs.rank.surfer import Seeds, Surfer
-from crawlrank.graphs.rank.team import Team
-from crawlrank.graphs.rank.warm import warm_scores
+from crawlrank.graphs.naming import Naming
+from crawlrank.graphs.prepared import Prepared, Solution
+from crawlrank.graphs.questions import Questions
 from crawlrank.graphs.results import Ranking, Structure
 from crawlrank.graphs.rows import Faults, Rows, missing, name_column, weight_column
-from crawlrank.graphs.seeds import found_seeds
+from crawlrank.graphs.seeds import given_seeds
 from crawlrank.graphs.settings import GraphSettings, RankSettings, ThreadSettings
-from crawlrank.graphs.structure.anatomy import Anatomy, dissect
-from crawlrank.graphs.structure.undamped import undamped
 from crawlrank.graphs.threads import Threads
 
 
@@ -38,7 +32,7 @@ class _SolveSettings(RankSettings, ThreadSettings):
     pass
 
 
-class Graph:
+class Graph(Questions):
     """Pages and links, laid out once and then ranked as often as you like.
 
     Make one with `from_edges`, `from_networkx`, `from_igraph` or `from_scipy`. Each takes the
@@ -56,12 +50,10 @@ class Graph:
     ) -> None:
         """`objects`, if given, are the labels of the pages named 0, 1, 2 and so on."""
         checked = _BuildSettings.checked(settings)
-        self._settings, self._threads, self._objects = checked, checked.threads, objects
-        self._is_text = TEXT in [column.type for column in (*rows[:2], pages) if column is not None and len(column)]
-        run = Threads(self._threads)
-        self._names, self._blocks = partition(rows, pages, checked, run)
-        self._outflow = outflow(self._blocks)
-        self._layouts = dict(enumerate(run(lambda block: lay_out(block, self._outflow), self._blocks)))
+        is_text = TEXT in [column.type for column in (*rows[:2], pages) if column is not None and len(column)]
+        names, blocks = partition(rows, pages, checked, Threads(checked.threads))
+        self._prepared = Prepared(Naming(names, checked, objects, is_text), blocks, checked.threads, Room())
+        self._prepared.layouts  # noqa: B018 - now, so that a ranking costs only its iterations
 
     @classmethod
     def from_edges(
@@ -159,70 +151,45 @@ class Graph:
         `max_iterations`, `iterations`, `dangling` and `threads`.
         Raises `InputError` for a bad setting or an unknown seed, and `ConvergenceError` if iterations run out.
         """
-        checked = _SolveSettings.checked({"damping": damping, "tol": tol, "threads": self._threads} | settings)
-        surfer = Surfer.following(checked, len(self), None if seeds is None else self._seeds(seeds))
-        team = Team(
-            self._layouts,
-            surfer,
-            Threads(checked.threads),
-            None if warm_start is None else self._warm(warm_start, surfer),
-        )
-        course = solve(team, checked)
-        return Ranking(team.scores(), course, self._names, self._labels, surfer)
+        checked, graph = _SolveSettings.checked({"damping": damping, "tol": tol} | settings), self._prepared
+        teleport = None if seeds is None else given_seeds(graph.naming, seeds)
+        earlier = None if warm_start is None else self._earlier(warm_start)
+        return Ranking(graph.solved(checked, teleport, earlier, checked.threads))
 
     def structure(self, ranking: Ranking | None = None) -> Structure:
         """Components, periods, traps and the bow-tie. With a `ranking`, the tables also have the rank columns."""
-        if ranking is not None and ranking._names is not self._names:
+        if ranking is not None and ranking._solution.graph is not self._prepared:
             raise InputError("that ranking is of another graph")
-        surfer = Surfer.following(RankSettings(), len(self), None) if ranking is None else ranking._surfer
-        verdict = undamped(lambda: self._blocks, self._anatomy, surfer, None)
-        return Structure(
-            verdict, self._anatomy, self._names, self._labels, None if ranking is None else ranking._ranked
-        )
+        return Structure(self._prepared, None if ranking is None else ranking._solution)
 
     def __len__(self) -> int:
-        return len(self._names)
+        return len(self._prepared)
 
     def __repr__(self) -> str:
-        return f"<Graph of {len(self):,} pages and {self._outflow.degree.sum():,} links>"
+        return f"<Graph of {len(self):,} pages and {self._prepared.outflow.degree.sum():,} links>"
 
     @cached_property
-    def _anatomy(self) -> Anatomy:
-        return dissect(self._blocks, self._outflow.degree)
+    def _solution(self) -> Solution:  # type: ignore[override]
+        """Questions put to the graph itself are about its ranking at the default settings."""
+        return self.pagerank()._solution
 
-    def _labels(self, names: pa.Array) -> pd.Index:
-        if self._objects is not None:
-            return self._objects.take(names.to_numpy())
-        return pd.Index((names.cast(TEXT) if self._is_text else names).to_pandas())
-
-    def _seeds(self, seeds: Iterable[Any] | Mapping[Any, float]) -> Seeds:
-        (names, given), faults = seed_columns(seeds), Faults()
-        weights = weight_column(given, faults)
-        for row in faults.rows()[:1]:
-            raise InputError(f"the seed {shown(names[row])}: {faults.message(row)}")
-        spelled = as_pages(texts([str(name) for name in names]), self._settings)
-        return found_seeds(names, self._find(names, spelled), weights, lambda _: "")
-
-    def _warm(self, earlier: Any, surfer: Surfer) -> Array:
-        scores = earlier.ranks.set_index("node")["rank"] if hasattr(type(earlier), "ranks") else earlier
-        scores = scores.scores if isinstance(scores, Ranking) else scores
-        if (
-            not isinstance(scores, pd.Series)
-            or scores.dtype.kind not in "iuf"
-            or not scores.between(0, np.inf, "left").all()
-        ):
+    def _earlier(self, given: Any) -> Array:
+        """Scores by page, from another ranking or a Series."""
+        naming = self._prepared.naming
+        if isinstance(given, Questions):
+            solution = given._solution
+            if solution.graph is self._prepared:
+                return solution.scores.copy()
+            pages, scores = naming.joined(solution.graph.naming), solution.scores
+        elif isinstance(given, pd.Series) and given.dtype.kind in "iuf" and given.between(0, np.inf, "left").all():
+            is_plain = naming.objects is None
+            names = narrowed(name_column(column_of(given.index), "name")) if is_plain else naming.names_of(given.index)
+            pages, scores = naming.names.find(names), (given / (given.sum() or 1)).to_numpy()
+        else:
             raise InputError("warm_start must be a Ranking, a Run, or a Series of scores of 0 or more by name")
-        pages = self._find(
-            scores.index, None if self._objects is not None else narrowed(name_column(column_of(scores.index), "name"))
-        )
-        start = np.zeros(len(self))
-        start[pages[pages >= 0]] = (scores / (scores.sum() or 1)).to_numpy()[pages >= 0]
-        return warm_scores(start, surfer, lambda: self._blocks, self._outflow.degree)
-
-    def _find(self, labels: Iterable[Any], names: pa.Array) -> Array:
-        if self._objects is None:
-            return self._names.find(names)
-        return self._objects.get_indexer(pd.Index(labels, dtype=object, tupleize_cols=False))
+        earlier = np.zeros(len(self))
+        earlier[pages[pages >= 0]] = scores[pages >= 0]
+        return earlier
 
 
 def pagerank(

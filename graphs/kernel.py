@@ -5,7 +5,7 @@ Kernels are serial and release the GIL, so the caller supplies the threads. None
 Index arrays are unsigned, which spares numba a test for negative indices at every access.
 """
 
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from typing import Any, TypeVar, cast
 
 import numba
@@ -23,6 +23,19 @@ Weights = Any
 # Casts for kernels, where a signed and an unsigned 64-bit integer would otherwise add up to a float.
 signed: Callable[[Any], int] = cast(Any, np.int64)
 unsigned: Callable[[Any], int] = cast(Any, np.uint64)
+
+
+class Room:
+    """Where what grows with the links is held. This one is memory; a run's is mapped files."""
+
+    def array(self, count: int, dtype: DTypeLike) -> Array:
+        """An `Allocate`."""
+        return np.empty(count, dtype)
+
+    def kept(self, arrays: Mapping[str, Array | None]) -> dict[str, Any]:
+        """The same arrays, for keeping. They may come back read-only."""
+        return dict(arrays)
+
 
 _Function = TypeVar("_Function", bound=Callable[..., Any])
 

@@ -17,7 +17,7 @@ class Outflow(NamedTuple):
     weight: Array | None = None
     evaporating: Array | None = None  # the part of `weight` whose share teleports
 
-    def total(self, pages: slice) -> Array:
+    def total(self, pages: slice | Array) -> Array:
         """What a page's score is divided by, to give the flow along a link of relative weight 1."""
         return self.degree[pages].astype(np.float64) if self.weight is None else self.weight[pages]
 

@@ -1,6 +1,7 @@
 """Columns of a user's table as rows of links: their checks, and their names encoded."""
 
-from typing import NamedTuple
+from collections.abc import Sequence
+from typing import Any, NamedTuple
 
 import numpy as np
 import pyarrow as pa
@@ -25,6 +26,24 @@ class Rows(NamedTuple):
         return Rows(
             self.sources.take(indices), self.targets.take(indices), None if self.weights is None else self.weights[rows]
         )
+
+
+class LinkLists(NamedTuple):
+    """A few links, between the labels that the user gave."""
+
+    sources: list[Any]
+    targets: list[Any]
+    weights: Array
+
+    @classmethod
+    def of(cls, rows: Rows) -> "LinkLists":
+        weights = np.ones(len(rows.sources)) if rows.weights is None else rows.weights
+        return cls(rows.sources.to_pylist(), rows.targets.to_pylist(), weights)
+
+    @classmethod
+    def joined(cls, parts: Sequence["LinkLists"]) -> "LinkLists":
+        sources, targets = ([name for part in parts for name in part[end]] for end in (0, 1))
+        return cls(sources, targets, np.concatenate([np.empty(0), *(part.weights for part in parts)]))
 
 
 class Faults:

@@ -1,13 +1,26 @@
 """Named seeds as a distribution over pages."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterable, Mapping, Sequence
 from typing import Any
 
 import numpy as np
 
 from crawlrank.graphs.errors import InputError, shown
 from crawlrank.graphs.kernel import Array
+from crawlrank.graphs.naming import Naming
 from crawlrank.graphs.rank.surfer import Seeds
+from crawlrank.graphs.rows import Faults, weight_column
+
+
+def given_seeds(naming: Naming, seeds: Iterable[Any] | Mapping[Any, float]) -> Seeds:
+    """From Python: names, or weights by name."""
+    from crawlrank.graphs.frames import seed_columns  # which imports pandas
+
+    (names, given), faults = seed_columns(seeds), Faults()
+    weights = weight_column(given, faults)
+    for row in faults.rows()[:1]:
+        raise InputError(f"the seed {shown(names[row])}: {faults.message(row)}")
+    return found_seeds(names, naming.find(names), weights, lambda _: "")
 
 
 def found_seeds(names: Sequence[Any], pages: Array, weights: Array, origin: Callable[[int | None], str]) -> Seeds:

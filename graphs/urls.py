@@ -12,6 +12,7 @@ from crawlrank.graphs.columns import TEXT, to_arrow, to_numpy
 
 WEB = "http://", "https://"
 _AUTHORITY = r"^\s*(?P<start>(?:(?:[a-zA-Z][a-zA-Z0-9+.-]*:)?//)?[^/?#\\]*)"
+_PLAIN = r"^https?://([a-z0-9-]+\.)*[a-z][a-z0-9-]*$"  # a host that parsing would leave as it is
 _BARE_HOST = re.compile(r"(?!\d+$)[^@:]+|[^@:]*\.[^@:]*:\d+|localhost:\d+|\[[^]]*\](:\d+)?")
 
 
@@ -32,10 +33,16 @@ def normalized(names: pa.Array) -> pa.Array:
     return _each(names, lambda name: (name[:8].lower().startswith(WEB) and resolved(name, name)) or name)
 
 
-def hosts(names: pa.Array, then: Callable[[str], str | None]) -> pa.Array:
-    """`then` of each name's host, or null. Each distinct scheme and authority is parsed once."""
+def hosts(names: pa.Array, then: Callable[[str], str | None] | None = None) -> pa.Array:
+    """Each name's host, or `then` of it, or null. Each distinct scheme and authority is parsed once."""
     starts = pc.extract_regex(names.cast(TEXT), _AUTHORITY).field(0).dictionary_encode()
-    found = _each(starts.dictionary, lambda start: (host := host_of(start)) and then(host))
+    distinct = starts.dictionary
+    plain = pc.and_not(pc.match_substring_regex(distinct, _PLAIN), pc.match_substring(distinct, "xn--"))
+    found = pc.replace_substring_regex(distinct, "^https?://", "")
+    if plain.false_count:
+        found = pc.replace_with_mask(found, pc.invert(plain), _each(distinct.filter(pc.invert(plain)), host_of))
+    if then is not None:
+        found = _each(found, lambda host: host and then(host))
     return found.take(to_arrow(to_numpy(starts.indices)))
 
 

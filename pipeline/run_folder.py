@@ -13,6 +13,8 @@ from contextlib import ExitStack, contextmanager, suppress
 from pathlib import Path
 from typing import Any
 
+import pyarrow as pa
+
 from crawlrank.graphs.errors import CrawlrankError, InputError
 from crawlrank.pipeline.locks import locked
 from crawlrank.pipeline.redact import redacted
@@ -50,12 +52,13 @@ class RunFolder:
                 version == FORMAT_VERSION
                 and _KEY.fullmatch(manifest["generation"])
                 and _KEY.fullmatch(manifest["graph"])
+                and isinstance(manifest["files"], dict)
             ):
                 return dict(manifest)
         except (ValueError, KeyError, TypeError):
             version = None
         if isinstance(version, int) and version > FORMAT_VERSION:
-            raise newer_format(self.name, version)
+            raise _newer_format(self.name, version)
         raise InputError(
             f"{self.name}: its {MANIFEST} is damaged, or is not crawlrank's. Move it away, or choose another folder"
         )
@@ -68,6 +71,7 @@ class RunFolder:
     def committed(self) -> dict[str, Any]:
         if (manifest := self.manifest()) is None:
             raise InputError(f"{self.name}: no finished run is there. Name the folder that was given to --out")
+        self._check_version()
         return manifest
 
     @contextmanager
@@ -97,11 +101,14 @@ class RunFolder:
                     )
         if graphs.is_symlink() and (graphs.resolve().parent / MANIFEST).exists():
             raise InputError(f"{self.name}: its {GRAPH} is a link into another run's folder. Remove the link")
+        self._check_version()
+
+    def _check_version(self) -> None:
         version = 0
-        with suppress(FileNotFoundError, ValueError, KeyError, TypeError):
+        with suppress(OSError, ValueError, KeyError, TypeError):
             version = int(self.root.load_json(RESULTS[-1])["format_version"])
         if version > FORMAT_VERSION:
-            raise newer_format(self.name, version)
+            raise _newer_format(self.name, version)
 
     def finish_interrupted(self) -> None:
         """Complete a replacement that was cut short, unless the folder is in use or read-only."""
@@ -156,7 +163,19 @@ def is_result(name: str, beside: set[str]) -> bool:
     return is_run and name in (*RESULTS, MANIFEST, GRAPH)
 
 
-def newer_format(name: str, version: int) -> InputError:
+@contextmanager
+def damage_to(run: str, what: str) -> Iterator[None]:
+    """Turn a failure to read one of a run's files into a message."""
+    try:
+        yield
+    except InputError:
+        raise
+    except (OSError, ValueError, KeyError, TypeError, pa.ArrowException) as error:
+        reason = "no such file" if isinstance(error, FileNotFoundError) else error
+        raise InputError(f"{run}: its {what} is missing or damaged ({reason}). Run the ranking again") from None
+
+
+def _newer_format(name: str, version: int) -> InputError:
     return InputError(
         f"{name} has format_version {version}, and this crawlrank reads up to {FORMAT_VERSION}. Upgrade crawlrank"
     )

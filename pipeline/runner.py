@@ -28,7 +28,7 @@ from crawlrank.pipeline.stages.crosscheck import crosscheck
 from crawlrank.pipeline.stages.gates import check_gates, previous_run
 from crawlrank.pipeline.stages.ingest import ingest
 from crawlrank.pipeline.stages.job import Done, Job
-from crawlrank.pipeline.stages.partition import partition, stored
+from crawlrank.pipeline.stages.partition import partition
 from crawlrank.pipeline.stages.publish import publish
 from crawlrank.pipeline.stages.rank import rank
 from crawlrank.pipeline.stages.solved import Solved
@@ -73,7 +73,7 @@ def execute(settings: RunSettings, progress: Progress, client: Any = None) -> Ru
     with folder.claimed(), engines.started(settings, client, folder.scratch) as engine:
         job = Job(settings, folder, engine, progress)
         partitioned = _graph(job, sources)
-        graph, seeds, notes = stored(partitioned), None, partitioned.facts["notes"]
+        graph, seeds, notes = StoredGraph.of(partitioned.store, partitioned.facts), None, partitioned.facts["notes"]
         for file in sources.seeds:
             seeds, note = engine.call(_find_seeds, graph, file.saved(job.spool), settings, job.spool)
             notes.append(note)
@@ -85,11 +85,11 @@ def execute(settings: RunSettings, progress: Progress, client: Any = None) -> Ru
         rank_key = fingerprint(partitioned.key, settings.of(RankSettings), jumps, warm and warm.generation)
         ranked = job.stage("rank", rank_key, partial(rank, job, partitioned, surfer, warm))
         _say(ranked.facts["notes"])
-        solved = Solved(graph, surfer, structured.store, ranked.store, ranked.facts["error_bound"])
+        solved = Solved(graph, settings, surfer, engine.scratch, structured, ranked)
         checked = job.timed("crosscheck", partial(crosscheck, job, solved))
         gates = previous and check_gates(job, previous, structured.facts["counts"], solved)
         summary = _summary(settings, partitioned, structured, ranked, checked) | {"gates": gates}
-        job.timed("publish", partial(publish, job, solved, partitioned.key, summary, ranked.facts["iterations"]))
+        job.timed("publish", partial(publish, job, solved, partitioned.key, summary))
         return Run(folder)
 
 

@@ -6,25 +6,26 @@ The files have no names once they are mapped, so they go when the arrays or the 
 import mmap
 import os
 import tempfile
-from collections.abc import Callable
+from collections.abc import Callable, Mapping
 from dataclasses import dataclass
 from pathlib import Path
+from typing import Any
 
 import numpy as np
 import pyarrow as pa
 from numpy.typing import DTypeLike
 
-from crawlrank.graphs.kernel import Array
+from crawlrank.graphs.kernel import Array, Room
+from crawlrank.pipeline.array_files import Batches, write_batches
 
 IN_MEMORY = 16 << 20
 
 
 @dataclass(frozen=True)
-class Scratch:
+class Scratch(Room):
     folder: str | None = None  # None for the process's temporary folder
 
     def array(self, count: int, dtype: DTypeLike) -> Array:
-        """An `Allocate`."""
         size = count * np.dtype(dtype).itemsize
         if size <= IN_MEMORY:
             return np.empty(count, dtype)
@@ -34,6 +35,9 @@ class Scratch:
             else:
                 file.truncate(size)
             return np.frombuffer(mmap.mmap(file.fileno(), size), dtype)
+
+    def kept(self, arrays: Mapping[str, Array | None]) -> dict[str, Any]:
+        return dict.fromkeys(arrays) | Batches(self.mapped(lambda path: write_batches(path, [arrays]))).arrays()
 
     def mapped(self, write: Callable[[str], object]) -> pa.BufferReader:
         """What `write` puts in the file of the given name."""

@@ -70,8 +70,11 @@ class Store(ABC):
             copy.write(self.mapped(name).read_buffer())
 
     def save_json(self, name: str, value: Any) -> None:
+        self.save_text(name, json.dumps(value, indent=2, allow_nan=False) + "\n")
+
+    def save_text(self, name: str, text: str) -> None:
         with self.writing(name) as file:
-            file.write(json.dumps(value, indent=2, allow_nan=False).encode() + b"\n")
+            file.write(text.encode(errors="replace"))
 
     def load_json(self, name: str) -> Any:
         return json.loads(self.reading(name).read())
@@ -182,6 +185,14 @@ class RemoteStore(Store):
 
 def checksum(content: Any) -> str:
     return xxhash.xxh3_64_hexdigest(content)
+
+
+def checked(file: Any, seal: str) -> pa.BufferReader:
+    """An open file's whole content. Raises `ValueError` if that has changed."""
+    content = file.read_buffer() if isinstance(file, pa.BufferReader) else file.read()
+    if checksum(content) != seal:
+        raise ValueError("it is not as this run wrote it")
+    return pa.BufferReader(content)
 
 
 def store_at(location: str) -> Store:

@@ -1,12 +1,21 @@
 """The files of `graph/`: link blocks, the name table and each page's outflow."""
 
+from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass
+from functools import cached_property
+from typing import Any, Self
 
 from crawlrank.graphs.blocks import BLOCK, Block, block_count
+from crawlrank.graphs.kernel import Array, Room
 from crawlrank.graphs.names import NameTable
+from crawlrank.graphs.naming import Naming
 from crawlrank.graphs.outflow import Outflow
-from crawlrank.pipeline.run_folder import DONE
-from crawlrank.pipeline.store import Store
+from crawlrank.graphs.prepared import Prepared
+from crawlrank.graphs.settings import GraphSettings
+from crawlrank.graphs.structure.anatomy import Anatomy
+from crawlrank.pipeline.array_files import Batches
+from crawlrank.pipeline.run_folder import DONE, damage_to
+from crawlrank.pipeline.store import Store, checked
 
 
 @dataclass(frozen=True)
@@ -14,11 +23,20 @@ class StoredGraph:
     store: Store
     pages: int
     name_parts: int
+    run: str = ""
+    seals: Mapping[str, str] | None = None
 
     @classmethod
-    def at(cls, store: Store) -> "StoredGraph":
-        facts = store.load_json(DONE)["facts"]
+    def of(cls, store: Store, facts: Mapping[str, Any]) -> Self:
+        """As the partition stage has just written or checked it."""
         return cls(store, facts["pages"], facts["name_parts"])
+
+    @classmethod
+    def published(cls, store: Store, run: str) -> Self:
+        """That of an earlier run. Each file is checked as it is read."""
+        with damage_to(run, f"graph's {DONE}"):
+            record = store.load_json(DONE)
+            return cls(store, record["facts"]["pages"], record["facts"]["name_parts"], run, record["files"])
 
     def save_block(self, block: Block) -> None:
         name = f"links-{block.first // BLOCK:05}.arrow"
@@ -27,7 +45,7 @@ class StoredGraph:
         )
 
     def block(self, index: int) -> Block:
-        arrays = self.store.load(f"links-{index:05}.arrow")
+        arrays = self._file(f"links-{index:05}.arrow").arrays()
         return Block(
             index * BLOCK, arrays["offsets"], arrays["sources"], arrays.get("weights"), arrays.get("evaporating")
         )
@@ -36,13 +54,41 @@ class StoredGraph:
         return [self.block(index) for index in range(block_count(self.pages))]
 
     def names(self) -> NameTable:
-        return NameTable([self.store.load_columns(name_file(part))["names"] for part in range(self.name_parts)])
+        return NameTable([self._file(name_file(part)).columns()["names"] for part in range(self.name_parts)])
 
     def save_outflow(self, outflow: Outflow) -> None:
         self.store.save("outflow.arrow", **outflow._asdict())
 
     def outflow(self) -> Outflow:
-        return Outflow(**self.store.load("outflow.arrow"))
+        return Outflow(**self._file("outflow.arrow").arrays())
+
+    def _file(self, name: str) -> Batches:
+        if self.seals is None:
+            return Batches(self.store.mapped(name))
+        with damage_to(self.run, f"graph's {name}"):
+            return Batches(checked(self.store.mapped(name), self.seals[name]))
+
+
+class OpenedGraph(Prepared):
+    """A stored graph, of which each file is mapped once, on first use. `anatomy` takes the out-degrees."""
+
+    def __init__(
+        self, files: StoredGraph, settings: GraphSettings, room: Room, anatomy: Callable[[Array], Anatomy]
+    ) -> None:
+        self.naming, self.threads, self.room = Naming(files.names(), settings), None, room
+        self._files, self._anatomy = files, anatomy
+
+    @cached_property
+    def blocks(self) -> Sequence[Block]:  # type: ignore[override]
+        return self._files.blocks()
+
+    @cached_property
+    def outflow(self) -> Outflow:
+        return self._files.outflow()
+
+    @cached_property
+    def anatomy(self) -> Anatomy:
+        return self._anatomy(self.outflow.degree)
 
 
 def name_file(part: int) -> str:

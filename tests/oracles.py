@@ -79,7 +79,7 @@ def scores_of(run):
 def links_of(run):
     """The stored links with their repeats: (source, target), and the weight if there is one."""
     folder = RunFolder(run.path)
-    graph = StoredGraph.at(folder.stage("partition", folder.committed()["graph"]))
+    graph = StoredGraph.published(folder.stage("partition", folder.committed()["graph"]), run.path)
     names, links = graph.names().take(np.arange(graph.pages)).to_pylist(), Counter()
     for block in graph.blocks():
         targets = block.first + np.repeat(np.arange(len(block.offsets) - 1), np.diff(block.offsets).astype(int))

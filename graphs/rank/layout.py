@@ -13,7 +13,7 @@ from typing import NamedTuple
 import numpy as np
 
 from crawlrank.graphs.blocks import Block
-from crawlrank.graphs.kernel import Allocate, Array, Weights, kernel, signed
+from crawlrank.graphs.kernel import Array, Room, Weights, kernel, signed
 from crawlrank.graphs.ordering import stable_order
 from crawlrank.graphs.outflow import Outflow
 
@@ -38,7 +38,8 @@ class Layout(NamedTuple):
     outer_weights: Array | None
 
 
-def lay_out(block: Block, outflow: Outflow, allocate: Allocate = np.empty) -> Layout:
+def lay_out(block: Block, outflow: Outflow, room: Room) -> Layout:
+    allocate = room.array
     weights, out_weight = outflow.relative_weights(block, allocate), outflow.total(block.pages)
     rows = np.flatnonzero(out_weight)
     inner, outer = _count(block.offsets, block.sources, block.first, rows)
@@ -68,9 +69,8 @@ def lay_out(block: Block, outflow: Outflow, allocate: Allocate = np.empty) -> La
     ]
     evaporating = None if outflow.evaporating is None else outflow.evaporating[block.pages]
     slices = ends, is_one_row, inner_slots, inner_weights
-    return Layout(
-        block.offsets, block.sources, weights, out_weight, evaporating, rows, self_weight, *slices, *outer_links
-    )
+    made = weights, out_weight, evaporating, rows, self_weight, *slices, *outer_links
+    return Layout(block.offsets, block.sources, **room.kept(dict(zip(Layout._fields[2:], made, strict=True))))
 
 
 @kernel

@@ -9,8 +9,10 @@ from typing import Any, NoReturn
 import click
 
 from crawlrank.graphs.errors import CheckError, CrawlrankError, InputError
+from crawlrank.pipeline.cli import questions
 from crawlrank.pipeline.cli.flags import GroupedCommand, given_settings, setting_flags
-from crawlrank.pipeline.cli.output import printable, show_pages, show_summary
+from crawlrank.pipeline.cli.output import show_summary
+from crawlrank.pipeline.printable import printable
 from crawlrank.pipeline.redact import redacted
 
 
@@ -52,17 +54,8 @@ def run(config: str | None, **flags: Any) -> None:
     show_summary(finished)
 
 
-@crawlrank.command()
-@click.argument("run")
-@click.option("-n", "--count", type=click.IntRange(min=1), default=20, show_default=True, help="How many pages.")
-def top(run: str, count: int) -> None:
-    """Show the best pages of the run in the folder RUN.
-
-    Off a terminal, the table is tab-separated, with whole names and exact scores.
-    """
-    from crawlrank.pipeline.saved_run import open_run
-
-    show_pages(open_run(run).first_rows("ranks.parquet", count))
+for question in questions.COMMANDS:
+    crawlrank.add_command(question)
 
 
 def main() -> None:

@@ -11,7 +11,7 @@ from typing import Any
 from numba.core import event
 
 from crawlrank.graphs.rank.solve import Iteration
-from crawlrank.pipeline.cli.output import printable
+from crawlrank.pipeline.printable import printable
 from crawlrank.pipeline.progress import Progress, log
 
 

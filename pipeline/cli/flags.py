@@ -12,9 +12,9 @@ from crawlrank.pipeline.settings import GROUPS, RunSettings
 class GroupedCommand(click.Command):
     def format_options(self, ctx: click.Context, formatter: click.HelpFormatter) -> None:
         sections: dict[str, list[tuple[str, str]]] = {"Options": []} | {title: [] for title in GROUPS}
-        for flag in self.get_params(ctx):
-            if record := isinstance(flag, click.Option) and flag.get_help_record(ctx):
-                title = next((title for title, group in GROUPS.items() if flag.name in group.model_fields), "Options")
+        for each in self.get_params(ctx):
+            if record := isinstance(each, click.Option) and each.get_help_record(ctx):
+                title = next((title for title, group in GROUPS.items() if each.name in group.model_fields), "Options")
                 sections[title].append(record)
         for title, records in sections.items():
             with formatter.section(title):
@@ -25,7 +25,7 @@ def setting_flags(command: Callable[..., None]) -> Callable[..., None]:
     """Add a flag for each setting. Values stay text: the settings validate them, for flags and files alike."""
     for name, field in reversed(RunSettings.model_fields.items()):
         if name != "inputs":
-            command = _flag(name.replace("_", "-"), field)(command)
+            command = flag(name, field)(command)
     return command
 
 
@@ -33,7 +33,8 @@ def given_settings(flags: dict[str, Any]) -> dict[str, Any]:
     return {name: value for name, value in flags.items() if value not in (None, ())}
 
 
-def _flag(name: str, field: FieldInfo) -> Callable[[Any], Any]:
+def flag(setting: str, field: FieldInfo) -> Callable[[Any], Any]:
+    name = setting.replace("_", "-")
     kinds = [field.annotation, *get_args(field.annotation)]
     if bool in kinds:
         return click.option(f"--{name}/--no-{name}", default=None, help=field.description)

@@ -1,28 +1,34 @@
-"""What commands print to standard output. Page names come from strangers, so control characters are spelled out."""
+"""What commands print to standard output."""
 
-import re
 import sys
 from collections.abc import Sequence
 from typing import TYPE_CHECKING, Any
 
 import click
 
+from crawlrank.pipeline.printable import printable
+
 if TYPE_CHECKING:
     from crawlrank.pipeline.saved_run import Run
 
-_CONTROL = re.compile("[\x00-\x1f\x7f-\x9f\u2028\u2029\u202a-\u202e\u2066-\u2069\ud800-\udfff]")
 _PAGE_COLUMNS = "position", "node", "rank", "in_degree", "out_degree", "region"
+_NAMES = "node", "top_node", "via", "host"
+_DETAILS = "old_rank", "new_rank"  # left out on a terminal, to leave room for names
 
 
-def printable(value: object) -> str:
-    return _CONTROL.sub(lambda match: match[0].encode("unicode_escape").decode(), str(value))
+def show_text(line: str, bold: bool = False) -> None:
+    if sys.stdout.isatty():
+        click.secho(printable(line), bold=bold)
+    else:
+        click.echo(printable(line).encode())
 
 
 def show_table(rows: Sequence[dict[str, Any]], columns: Sequence[str]) -> None:
     """Aligned on a terminal; elsewhere tab-separated, and nothing is cut or rounded."""
     if not sys.stdout.isatty():
-        lines = ["\t".join(printable(row[column]) for column in columns) for row in rows]
-        click.echo("\n".join(["\t".join(columns), *lines]).encode())
+        cells = [columns, *([row[column] for column in columns] for row in rows)]
+        lines = ("\t".join("" if cell is None else printable(cell) for cell in line) for line in cells)
+        click.echo("\n".join(lines).encode())
         return
     from rich import box
     from rich.console import Console
@@ -30,9 +36,11 @@ def show_table(rows: Sequence[dict[str, Any]], columns: Sequence[str]) -> None:
     from rich.text import Text
 
     table = Table(box=box.SIMPLE_HEAD, show_edge=False, pad_edge=False, collapse_padding=True)
+    columns = [column for column in columns if column not in _DETAILS]
     for column in columns:
-        is_text = column == "node" or any(isinstance(row[column], str) for row in rows)
-        table.add_column(column, justify="left" if is_text else "right", overflow="fold", no_wrap=column != "node")
+        is_text = column in _NAMES or any(isinstance(row[column], str) for row in rows)
+        heading = Text(printable(column).replace("old_", "old\n").replace("new_", "new\n"))
+        table.add_column(heading, justify="left" if is_text else "right", overflow="fold", no_wrap=column not in _NAMES)
     for row in rows:
         table.add_row(*(Text(_cell(column, row[column])) for column in columns))
     Console().print(table)
@@ -65,5 +73,7 @@ def show_summary(run: "Run") -> None:
 
 def _cell(column: str, value: Any) -> str:
     if isinstance(value, float):
-        return f"{value:#.4g}"
-    return f"{value:,}" if type(value) is int and column != "node" else printable(value)
+        return (
+            f"{value:.1%}" if column.endswith("share") else f"{value:,.0f}" if abs(value) >= 1000 else f"{value:#.4g}"
+        )
+    return "" if value is None else f"{value:,}" if type(value) is int and column not in _NAMES else printable(value)

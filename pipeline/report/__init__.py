@@ -1,40 +1,46 @@
-"""`report.html`: one page that needs no other file. Page names come from strangers, so all text is escaped."""
+"""Pages that need no other file. Page names come from strangers, so all text is escaped, and none becomes a link."""
 
-import math
+import base64
+import hashlib
+from functools import cache
 from pathlib import Path
 from typing import Any
 
 import jinja2
+from markupsafe import Markup
 
-from crawlrank.pipeline.saved_run import Results
+from crawlrank.graphs.questions.answer import counted, percent
+from crawlrank.pipeline.printable import printable
 
-ROWS, NAME_LENGTH, POINTS = 50, 300, 400
+NAME_LENGTH = 240
+_TEMPLATES = Path(__file__).parent / "templates"
 
 
-def render(results: Results) -> str:
-    loader = jinja2.FileSystemLoader(Path(__file__).parent)
-    environment = jinja2.Environment(loader=loader, autoescape=True, undefined=jinja2.StrictUndefined, trim_blocks=True)
-    environment.filters |= {
-        "number": "{:,}".format,
-        "percent": "{:.1%}".format,
-        "name": lambda name: str(name)[:NAME_LENGTH] + "…" * (len(str(name)) > NAME_LENGTH),
-    }
-    return environment.get_template("report.html").render(
-        summary=results.summary,
-        pages=results.first_rows("ranks.parquet", ROWS),
-        components=results.first_rows("components.parquet", ROWS),
-        plot=_residual_plot(results.residual_table()["residual"].to_pylist()),
+def page(template: str, **values: Any) -> str:
+    return environment().get_template(template).render(values)
+
+
+@cache
+def environment() -> jinja2.Environment:
+    made = jinja2.Environment(
+        loader=jinja2.FileSystemLoader(_TEMPLATES),
+        autoescape=True,
+        undefined=jinja2.StrictUndefined,
+        trim_blocks=True,
+        lstrip_blocks=True,
+        optimized=False,
     )
-
-
-def _residual_plot(residuals: list[float]) -> dict[str, Any]:
-    """Points and ticks on a log scale, as shares of the plot's width and height."""
-    logs = [math.log10(max(residual, 1e-17)) for residual in residuals]
-    high, last = math.floor(max(logs)) + 1, max(len(logs) - 1, 1)
-    span = high - math.floor(min(logs))
-    drawn = sorted({*range(0, len(logs), len(logs) // POINTS + 1), len(logs) - 1})
-    return {
-        "points": [(index / last, (high - logs[index]) / span) for index in drawn],
-        "levels": [(f"1e{high - step}", step / span) for step in range(0, span + 1, span // 7 + 1)],
-        "iterations": [(index + 1, index / last) for index in range(0, len(logs), len(logs) // 8 + 1)],
+    script = (_TEMPLATES / "tables.js").read_text("utf-8")
+    made.globals |= {
+        "style": Markup((_TEMPLATES / "style.css").read_text("utf-8")),
+        "script": Markup(script),
+        "script_hash": base64.b64encode(hashlib.sha256(script.encode()).digest()).decode(),
     }
+    made.filters |= {"number": "{:,}".format, "percent": percent, "counted": counted, "name": shortened}
+    return made
+
+
+def shortened(name: object, length: int = NAME_LENGTH) -> str:
+    """A long name loses its middle, since URLs differ at their ends."""
+    text = printable(name)
+    return text if len(text) <= length else f"{text[: length // 2]}…{text[-length // 2 :]}"

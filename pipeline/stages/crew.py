@@ -16,12 +16,11 @@ import numpy as np
 
 from crawlrank.graphs.blocks import BLOCK
 from crawlrank.graphs.kernel import Array, kernel
-from crawlrank.graphs.outflow import Outflow
-from crawlrank.graphs.rank.layout import Layout, lay_out
+from crawlrank.graphs.rank.layout import lay_out
 from crawlrank.graphs.rank.surfer import Surfer
 from crawlrank.graphs.rank.team import PUBLISHING, Member, Sums, Team, totals
 from crawlrank.graphs.threads import Threads
-from crawlrank.pipeline.array_files import Batches, write_batches
+from crawlrank.pipeline.array_files import Batches
 from crawlrank.pipeline.engines.base import Engine, Holders, WorkerLost
 from crawlrank.pipeline.scratch import Scratch
 from crawlrank.pipeline.store import Store
@@ -43,7 +42,6 @@ class SavedState(NamedTuple):
 
     name: str
     blocks: list[int]
-    seal: str
 
 
 class Share:
@@ -55,7 +53,7 @@ class Share:
         self.exchange, self.shares, self.own = exchange, shares, own
         self.calls, self.published, self.loaded = 0, 0, 0
         outflow, run = problem.graph.outflow(), Threads(threads)
-        layouts = run(partial(_mapped_layout, problem.graph, outflow, scratch), shares[own])
+        layouts = run(lambda index: lay_out(problem.graph.block(index), outflow, scratch), shares[own])
         start = None if problem.start is None else problem.start.load("start")["scores"]
         self.team = Team(dict(zip(shares[own], layouts, strict=True)), problem.surfer, run, start)
         self.feeds = outflow.degree > 0 if len(shares) > 1 else np.empty(0, bool)
@@ -74,7 +72,7 @@ class Share:
     def save(self, store: Store, label: str) -> SavedState:
         name = f"{label}-{self.own}.arrow"
         store.save_batches(name, map(Member.saved, self.team.members))
-        return SavedState(name, self.shares[self.own], store.seal(name))
+        return SavedState(name, self.shares[self.own])
 
     def restore(self, store: Store, states: Sequence[SavedState]) -> None:
         """From files that any number of processes wrote."""
@@ -147,13 +145,6 @@ def _in_turn(call: int, method: Callable[..., Any], arguments: tuple[Any, ...], 
     if share.calls != call:
         raise WorkerLost
     return method(share, *arguments)
-
-
-def _mapped_layout(graph: StoredGraph, outflow: Outflow, scratch: Scratch, index: int) -> Layout:
-    block = graph.block(index)
-    made = lay_out(block, outflow, scratch.array)._asdict() | {"offsets": None, "sources": None}
-    mapped = dict.fromkeys(made) | Batches(scratch.mapped(lambda path: write_batches(path, [made]))).arrays()
-    return Layout(**mapped | {"offsets": block.offsets, "sources": block.sources})  # type: ignore[arg-type]
 
 
 @kernel

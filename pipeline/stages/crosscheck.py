@@ -2,6 +2,7 @@
 
 from typing import Any
 
+from crawlrank.graphs.crosscheck import crosschecked
 from crawlrank.graphs.errors import CheckError
 from crawlrank.pipeline.run_folder import DONE
 from crawlrank.pipeline.stages.job import Job
@@ -12,17 +13,12 @@ def crosscheck(job: Job, solved: Solved) -> dict[str, Any]:
     try:
         verdict = job.one("asking NetworkX", _check, solved)
     except CheckError:
-        solved.structure_store.remove(DONE)  # so that a rerun does not take over what failed
-        solved.rank_store.remove(DONE)
+        solved.structured.store.remove(DONE)  # so that a rerun does not take over what failed
+        solved.ranked.store.remove(DONE)
         raise
     extent = "all" if verdict["whole_graph"] else "a sample of"
     return {"outcome": f"NetworkX agrees on {extent} {verdict['pages']:,} pages", "verdict": verdict}
 
 
 def _check(solved: Solved) -> dict[str, Any]:
-    from crawlrank.graphs.crosscheck.sample import draw
-    from crawlrank.graphs.crosscheck.verdict import judge
-
-    graph, anatomy, ranked = solved.graph, solved.anatomy(), solved.ranked()
-    sample = draw(graph.blocks(), graph.outflow(), anatomy, ranked)
-    return judge(sample, anatomy, ranked.scores, solved.surfer, solved.error_bound, graph.names().name)._asdict()
+    return crosschecked(solved.opened())

@@ -67,4 +67,5 @@ def check_gates(job: Job, previous: Previous, counts: dict[str, Any], solved: So
 
 
 def _top_names(solved: Solved, count: int) -> list[str]:
-    return [str(name) for name in solved.graph.names().take(solved.ranked().order[:count]).to_pylist()]
+    solution = solved.opened()
+    return [str(name) for name in solution.graph.naming.printable(solution.ranked.order[:count]).to_pylist()]

@@ -79,10 +79,6 @@ def partition(job: Job, ingested: Done, store: Store) -> dict[str, Any]:
     }
 
 
-def stored(partitioned: Done) -> StoredGraph:
-    return StoredGraph(partitioned.store, partitioned.facts["pages"], partitioned.facts["name_parts"])
-
-
 def _route(shuffle: _Shuffle, meant: Meant, group: Group) -> Counter[str]:
     pieces, left_out = [], Counter[str]()
     for loaded in group.load(meant.as_read):

@@ -19,9 +19,9 @@ from crawlrank.pipeline.progress import log
 from crawlrank.pipeline.run_folder import SCORES
 from crawlrank.pipeline.stages.crew import Crew, Problem, SavedState, Share, crewed
 from crawlrank.pipeline.stages.job import Done, Job
-from crawlrank.pipeline.stages.partition import stored
 from crawlrank.pipeline.stages.warm_start import WarmStart, save_start
 from crawlrank.pipeline.store import Store
+from crawlrank.pipeline.stored_graph import StoredGraph
 
 CHECKPOINT, ATTEMPTS = "checkpoint.json", 10
 # A checkpoint is due after this long, and after this many times what one costs.
@@ -29,7 +29,7 @@ CHECKPOINT_SECONDS, CHECKPOINT_SPACING, SECONDS_A_PAGE = 2.0, 20, 2e-8
 
 
 def rank(job: Job, partitioned: Done, surfer: Surfer, warm: WarmStart | None, store: Store) -> dict[str, Any]:
-    graph, scratch, notes = stored(partitioned), job.folder.scratch / "rank", []
+    graph, scratch, notes = StoredGraph.of(partitioned.store, partitioned.facts), job.folder.scratch / "rank", []
     if warm:
         joined = job.one("joining earlier scores", save_start, warm, graph, surfer, job.allocate, scratch)
         notes.append(f"warm start: {joined:,} of {graph.pages:,} pages had a score in {warm.name}")
@@ -54,7 +54,7 @@ def rank(job: Job, partitioned: Done, surfer: Surfer, warm: WarmStart | None, st
         raise CrawlrankError(
             f"workers were lost {ATTEMPTS} times. The same command carries on from the last checkpoint"
         )
-    job.one("sorting pages", _save_ranked, scratch, states, graph.pages, store)
+    job.one("sorting pages", _save_ranked, scratch, states, surfer, store)
     store.remove("checkpoints")
     job.folder.scratch.remove("rank")
     return {
@@ -83,7 +83,7 @@ class _Watch:
             return
         started = time.perf_counter()
         states = self.crew.ask(Share.save, self.store, uuid.uuid4().hex)
-        seals = {state.name: state.seal for state in states}
+        seals = self.job.seals(self.store, [state.name for state in states])
         save_record(self.store, CHECKPOINT, {"course": course.saved(), "states": states}, seals)
         for name in set(self.store.names()) - {CHECKPOINT, *seals}:
             self.store.remove(name)
@@ -99,11 +99,12 @@ def _resumed(job: Job, crew: Crew, store: Store) -> Course | None:
     return course
 
 
-def _save_ranked(source: Store, states: list[SavedState], pages: int, store: Store) -> None:
-    scores = np.empty(pages)
+def _save_ranked(source: Store, states: list[SavedState], surfer: Surfer, store: Store) -> None:
+    scores = np.empty(surfer.pages)
     for state in states:
         batches = Batches(source.mapped(state.name))
         for batch, block in enumerate(state.blocks):
             scores[block * BLOCK : (block + 1) * BLOCK] = batches.arrays(batch)["scores"]
-    store.save(SCORES, scores=scores)
+    seed_pages, seed_shares = surfer.teleport or (None, None)
+    store.save(SCORES, scores=scores, seed_pages=seed_pages, seed_shares=seed_shares)
     store.save("order.arrow", order=Ranked.by(scores).order)

@@ -2,7 +2,7 @@
 
 from typing import Any
 
-from crawlrank.graphs.kernel import Allocate
+from crawlrank.graphs.kernel import Allocate, Array
 from crawlrank.graphs.structure.anatomy import Anatomy, dissect
 from crawlrank.pipeline.stages.job import Job
 from crawlrank.pipeline.store import Store
@@ -17,8 +17,8 @@ def structure(job: Job, graph: StoredGraph, store: Store) -> dict[str, Any]:
     }
 
 
-def load_anatomy(graph: StoredGraph, store: Store) -> Anatomy:
-    return Anatomy(out_degree=graph.outflow().degree, **store.load("anatomy.arrow"))
+def load_anatomy(store: Store, out_degree: Array) -> Anatomy:
+    return Anatomy(out_degree=out_degree, **store.load("anatomy.arrow"))
 
 
 def _dissect(graph: StoredGraph, store: Store, allocate: Allocate) -> dict[str, Any]:

@@ -3,15 +3,13 @@
 from dataclasses import dataclass
 
 import numpy as np
-import pyarrow as pa
 
-from crawlrank.graphs.errors import InputError
 from crawlrank.graphs.kernel import Allocate
 from crawlrank.graphs.rank.surfer import Surfer
 from crawlrank.graphs.rank.warm import warm_scores
-from crawlrank.pipeline.run_folder import DONE, SCORES, RunFolder
-from crawlrank.pipeline.saved_run import Run
-from crawlrank.pipeline.store import Store
+from crawlrank.pipeline.array_files import Batches
+from crawlrank.pipeline.run_folder import SCORES, RunFolder, damage_to
+from crawlrank.pipeline.store import Store, checked
 from crawlrank.pipeline.stored_graph import StoredGraph
 
 
@@ -28,7 +26,6 @@ class WarmStart:
         folder = RunFolder(location)
         folder.finish_interrupted()
         manifest = folder.committed()
-        Run(folder)  # refuses a run that is of a newer format
         return cls(
             folder.name,
             manifest["generation"],
@@ -41,18 +38,12 @@ class WarmStart:
 def save_start(warm: WarmStart, graph: StoredGraph, surfer: Surfer, allocate: Allocate, store: Store) -> int:
     """Return the number of pages that had a score. Both name tables are sorted, so the join stays in cache."""
     names, start, joined = graph.names(), np.zeros(graph.pages), 0
-    try:
-        seals = warm.graph.load_json(DONE)["files"]
-        files = [(warm.graph, name, seal) for name, seal in seals.items() if name.startswith("names-")]
-        for place, name, seal in (*files, (warm.scores, SCORES, warm.scores_seal)):
-            if place.seal(name) != seal:
-                raise ValueError(f"{name} has changed")
-        earlier, scores = StoredGraph.at(warm.graph).names(), warm.scores.load(SCORES)["scores"]
-        for part, first in zip(earlier.parts, earlier.starts, strict=False):
-            pages = names.find(part)
-            found = np.flatnonzero(pages >= 0)
-            start[pages[found]], joined = scores[first + found], joined + len(found)
-    except (OSError, ValueError, KeyError, pa.ArrowException) as error:
-        raise InputError(f"{warm.name} is damaged, and cannot give a warm start ({error})") from None
+    earlier = StoredGraph.published(warm.graph, warm.name).names()
+    with damage_to(warm.name, SCORES):
+        scores = Batches(checked(warm.scores.mapped(SCORES), warm.scores_seal)).arrays()["scores"]
+    for part, first in zip(earlier.parts, earlier.starts, strict=False):
+        pages = names.find(part)
+        found = np.flatnonzero(pages >= 0)
+        start[pages[found]], joined = scores[first + found], joined + len(found)
     store.save("start", scores=warm_scores(start, surfer, graph.blocks, graph.outflow().degree, allocate))
     return joined

@@ -12,8 +12,11 @@ if TYPE_CHECKING:
     from crawlrank.graphs.graph import pagerank as pagerank
     from crawlrank.graphs.results import Ranking as Ranking
     from crawlrank.graphs.results import Structure as Structure
+    from crawlrank.pipeline.exports import export as export
+    from crawlrank.pipeline.report.pages import report as report
     from crawlrank.pipeline.runner import run as run
     from crawlrank.pipeline.saved_run import Run as Run
+    from crawlrank.pipeline.saved_run import compare as compare
     from crawlrank.pipeline.saved_run import open_run as open_run
 
 # Names load on first use, so that `import crawlrank` does not pay for numba and pandas.
@@ -29,6 +32,9 @@ _HOMES = {
     "run": "pipeline.runner",
     "Run": "pipeline.saved_run",
     "open_run": "pipeline.saved_run",
+    "compare": "pipeline.saved_run",
+    "report": "pipeline.report.pages",
+    "export": "pipeline.exports",
 }
 __all__ = list(_HOMES)
 

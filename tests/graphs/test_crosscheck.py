@@ -9,18 +9,16 @@ from hypothesis import strategies as st
 from crawlrank import CheckError, Graph
 from crawlrank.graphs.crosscheck.sample import draw
 from crawlrank.graphs.crosscheck.verdict import judge
-from crawlrank.graphs.rank.surfer import Surfer
-from crawlrank.graphs.settings import RankSettings
 from tests.graphs.test_pagerank import graph_of, problems
 from tests.oracles import random_links
 
 
 class Case:
     def __init__(self, graph, seeds=None, **options):
-        self.ranking, self.anatomy = graph.pagerank(seeds=seeds, **options), graph._anatomy
-        self.surfer = Surfer.following(RankSettings(**options), len(graph), seeds and graph._seeds(seeds))
-        self.sample = draw(graph._blocks, graph._outflow, self.anatomy, self.ranking._ranked)
-        self.scores = self.ranking._values
+        self.ranking = graph.pagerank(seeds=seeds, **options)
+        solution, prepared = self.ranking._solution, graph._prepared
+        self.anatomy, self.surfer, self.scores = prepared.anatomy, solution.surfer, solution.scores
+        self.sample = draw(prepared.blocks, prepared.outflow, self.anatomy, solution.ranked)
 
     def judge(self, scores=None, **changes):
         scores = self.scores if scores is None else scores

@@ -1,0 +1,82 @@
+"""What all questions share on the command line: choosing a table, and printing it or writing it to a file."""
+
+from collections.abc import Callable, Sequence
+from functools import wraps
+from typing import TYPE_CHECKING, Any
+
+import click
+
+from crawlrank.pipeline.cli.flags import flag, given_settings
+from crawlrank.pipeline.cli.output import show_table, show_text
+from crawlrank.pipeline.printable import printable
+from crawlrank.pipeline.redact import redacted, storage_errors
+from crawlrank.pipeline.settings import InputSettings
+
+if TYPE_CHECKING:
+    from crawlrank.graphs.questions.answer import Answer
+
+Decorator = Callable[[Callable[..., Any]], Callable[..., Any]]
+SHOWN_ROWS = 10
+
+
+def answering(*shown: str, also: Sequence[str] = ()) -> Decorator:
+    """For a command that returns an `Answer`, of which these tables are printed."""
+
+    def decorate(command: Callable[..., "Answer"]) -> Callable[..., None]:
+        @click.option(
+            "-n",
+            "--count",
+            type=click.IntRange(min=1),
+            help=f"Rows a table. By default {SHOWN_ROWS}; all with --table or --out.",
+        )
+        @click.option("--table", type=click.Choice([*shown, *also]), help="Only this table, and nothing else.")
+        @click.option("--out", metavar="FILE", help="Write tables to a .csv, .xlsx or .parquet file.")
+        @wraps(command)
+        @storage_errors()
+        def answer(count: int | None, table: str | None, out: str | None, **arguments: Any) -> None:
+            if out is not None:
+                from crawlrank.pipeline.exports import kind_of, save_answer
+
+                kind_of(out)
+                show_saved(out, save_answer(command(**arguments), out, table, count))
+            elif table:
+                rows = command(**arguments).arrow(table, count)
+                show_table(rows.to_pylist(), rows.column_names)
+            else:
+                _show(command(**arguments), shown, count or SHOWN_ROWS)
+
+        return answer
+
+    return decorate
+
+
+def list_flags(*names: str) -> Decorator:
+    """Some of the input settings, for the files that a question names. The command gets them as `reading`."""
+
+    def decorate(command: Callable[..., Any]) -> Callable[..., Any]:
+        @wraps(command)
+        def checked(**arguments: Any) -> Any:
+            reading = InputSettings.checked(given_settings({name: arguments.pop(name) for name in names}))
+            return command(reading=reading, **arguments)
+
+        flagged: Callable[..., Any] = checked
+        for name in reversed(names):
+            flagged = flag(name, InputSettings.model_fields[name])(flagged)
+        return flagged
+
+    return decorate
+
+
+def show_saved(out: str, rows: dict[str, int]) -> None:
+    tables = ", ".join(f"{name} ({count:,} row{'s' * (count != 1)})" for name, count in rows.items())
+    click.echo(f"Wrote {tables} to {printable(redacted(out))}", err=True)
+
+
+def _show(answer: "Answer", tables: Sequence[str], count: int) -> None:
+    for sentence in answer.sentences():
+        show_text(sentence)
+    for name in tables:
+        if len(rows := answer.arrow(name, count)):
+            show_text("")
+            show_text(f"{answer.TABLES[name].__doc__}:", bold=True)
+            show_table(rows.to_pylist(), rows.column_names)

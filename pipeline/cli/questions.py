@@ -1,0 +1,202 @@
+"""The commands that put a question to a saved run."""
+
+from pathlib import PurePosixPath
+from typing import Any
+
+import click
+
+from crawlrank.pipeline.cli.answers import answering, list_flags, show_saved
+from crawlrank.pipeline.cli.output import show_pages
+from crawlrank.pipeline.printable import printable
+
+_HTML = click.option("--html", metavar="FILE", help="Also write the comparison as a page.")
+_CHANGES = "risers", "fallers", "new_pages", "lost_pages", "overlap", "structure", "region_moves"
+
+
+def _solution(run: str) -> Any:
+    from crawlrank.pipeline.saved_run import open_run
+
+    return open_run(run)._solution
+
+
+@click.command()
+@click.argument("run")
+@click.option("-n", "--count", type=click.IntRange(min=1), default=20, show_default=True, help="How many pages.")
+def top(run: str, count: int) -> None:
+    """Show the best pages of the run in the folder RUN.
+
+    Off a terminal, the table is tab-separated, with whole names and exact scores.
+    """
+    from crawlrank.pipeline.saved_run import open_run
+
+    show_pages(open_run(run).first_rows("ranks.parquet", count))
+
+
+@click.command()
+@click.argument("run")
+@click.option("--out", metavar="FILE", help="Write the page here, and leave the run's own as it is.")
+def report(run: str, out: str | None) -> None:
+    """Make the report of the run in the folder RUN again."""
+    from crawlrank.pipeline.report.pages import report
+
+    click.echo(printable(report(run, out)))
+
+
+@click.command()
+@click.argument("run")
+@click.argument("node")
+@answering("sources", "destinations")
+def explain(run: str, node: str) -> Any:
+    """Show where a page's rank comes from, and where it goes."""
+    from crawlrank.graphs.questions.explain import Explanation
+
+    return Explanation(_solution(run), node)
+
+
+@click.command()
+@click.argument("old")
+@click.argument("new")
+@_HTML
+@answering(*_CHANGES, also=["pages"])
+def compare(old: str, new: str, html: str | None) -> Any:
+    """Show what changed between the runs in the folders OLD and NEW.
+
+    Pages are joined by name. Relative rank is 1 for the average page, in a graph of any size.
+    """
+    from crawlrank.pipeline.saved_run import compare
+
+    return _with_page(compare(old, new), html)
+
+
+@click.command()
+@click.argument("run")
+@click.option(
+    "--add-link", nargs=2, multiple=True, metavar="FROM TO", help="Add a link, and its pages if they are new."
+)
+@click.option("--remove-link", nargs=2, multiple=True, metavar="FROM TO", help="Remove a link, with its repeats.")
+@click.option("--add-page", multiple=True, metavar="NAME", help="Add a page without links.")
+@click.option("--remove-page", multiple=True, metavar="NAME", help="Remove a page, and its links.")
+@click.option("--add-links", multiple=True, metavar="FILE", help="Add the links of a table, which may have weights.")
+@click.option("--remove-links", multiple=True, metavar="FILE", help="Remove the links of a table.")
+@click.option("--add-pages", multiple=True, metavar="FILE", help="Add the pages of a list.")
+@click.option("--remove-pages", multiple=True, metavar="FILE", help="Remove the pages of a list.")
+@list_flags("encoding", "header", "source", "target", "weight")
+@_HTML
+@answering(*_CHANGES, also=["pages"])
+def what_if(run: str, html: str | None, reading: Any, **given: Any) -> Any:
+    """Show who would gain and lose if links or pages were added or removed.
+
+    The run itself is not changed. Each option may be repeated, and removals come first.
+
+    \b
+    Example:
+      crawlrank what-if runs/first --add-link https://a.example/help https://a.example/
+    """
+    import numpy as np
+
+    from crawlrank.graphs.questions.compare import Comparison
+    from crawlrank.graphs.questions.edits import Edits, edited
+    from crawlrank.graphs.rows import LinkLists
+    from crawlrank.pipeline.readers.small_lists import links_in, pages_in
+
+    def links(verb: str) -> LinkLists:
+        typed = [LinkLists([source], [target], np.ones(1)) for source, target in given[f"{verb}_link"]]
+        return LinkLists.joined(typed + [links_in(file, reading) for file in given[f"{verb}_links"]])
+
+    def pages(verb: str) -> list[Any]:
+        return [*given[f"{verb}_page"], *(name for file in given[f"{verb}_pages"] for name in pages_in(file, reading))]
+
+    solution = _solution(run)
+    changed = edited(solution, Edits(links("add"), links("remove"), pages("add"), pages("remove")))
+    return _with_page(Comparison(solution, changed), html)
+
+
+@click.command()
+@click.argument("run")
+@click.option("--seeds", multiple=True, metavar="FILE", help="A set of seeds. Its column is named after the file.")
+@click.option("--damping", multiple=True, metavar="X", help="A value of damping.")
+@list_flags("encoding")
+@answering("pages")
+def rerank(run: str, seeds: tuple[str, ...], damping: tuple[str, ...], reading: Any) -> Any:
+    """Rank a run's graph under several sets of seeds or values of damping.
+
+    Both options may be repeated. There is a column of scores for each combination.
+    """
+    from crawlrank.graphs.questions.rerank import Reranking
+    from crawlrank.pipeline.readers.small_lists import seeds_in
+    from crawlrank.pipeline.redact import redacted
+
+    solution, names = _solution(run), [PurePosixPath(redacted(file)).stem for file in seeds]
+    if len({"node", "rank", *names}) < len(names) + 2:
+        names = [redacted(file) for file in seeds]
+    sets = {name: seeds_in(file, solution.graph.naming, reading) for name, file in zip(names, seeds, strict=True)}
+    return Reranking(solution, sets, damping)
+
+
+@click.command()
+@click.argument("run")
+@click.option("--seeds", required=True, metavar="FILE", help="The trusted pages.")
+@click.option("--good-share", type=float, metavar="SHARE", help="The share of all pages that they stand for.")
+@list_flags("encoding")
+@answering("pages", "suspects")
+def trust(run: str, seeds: str, good_share: float | None, reading: Any) -> Any:
+    """Show TrustRank and spam mass, from a list of trusted pages."""
+    from crawlrank.graphs.questions.trust import Trust
+    from crawlrank.pipeline.readers.small_lists import seeds_in
+
+    solution = _solution(run)
+    return Trust(solution, seeds_in(seeds, solution.graph.naming, reading), good_share)
+
+
+@click.command()
+@click.argument("run")
+@click.argument("start", nargs=-1)
+@click.option("--starts", metavar="FILE", help="A list of further start pages.")
+@click.option("--nodes", metavar="FILE", help="Pages that should be there. Those that are not count as orphans.")
+@list_flags("encoding")
+@answering("levels", "orphans", also=["pages"])
+def depth(run: str, start: tuple[str, ...], starts: str | None, nodes: str | None, reading: Any) -> Any:
+    """Show click depth from the START pages, and orphan pages."""
+    from crawlrank.graphs.questions.depth import Depths
+    from crawlrank.pipeline.readers.small_lists import pages_in
+
+    listed, expected = (pages_in(file, reading) if file else [] for file in (starts, nodes))
+    return Depths(_solution(run), [*start, *listed], expected)
+
+
+@click.command()
+@click.argument("run")
+@answering("hosts")
+def hosts(run: str) -> Any:
+    """Show rank by host, where pages are named by URL."""
+    from crawlrank.graphs.questions.hosts import Hosts
+
+    return Hosts(_solution(run))
+
+
+@click.command()
+@click.argument("run")
+@click.argument("out")
+@click.option(
+    "--table",
+    type=click.Choice(["ranks", "components", "residuals"]),
+    help="By default, ranks; in a workbook, all three.",
+)
+@click.option("-n", "--count", type=click.IntRange(min=1), help="Only the first rows.")
+def export(run: str, out: str, table: str | None, count: int | None) -> None:
+    """Write a run's tables to OUT, a .csv, .xlsx or .parquet file."""
+    from crawlrank.pipeline.exports import save_run
+    from crawlrank.pipeline.saved_run import open_run
+
+    show_saved(out, save_run(open_run(run), out, table, count))
+
+
+def _with_page(comparison: Any, html: str | None) -> Any:
+    if html is not None:
+        from crawlrank.pipeline.report.pages import report
+
+        click.echo(f"Wrote {printable(report(comparison, html))}", err=True)
+    return comparison
+
+
+COMMANDS = top, report, explain, compare, what_if, rerank, trust, depth, hosts, export

@@ -1,0 +1,28 @@
+"""A file that the user names for output. It appears whole or not at all, and never replaces a run's results."""
+
+import os
+from collections.abc import Iterator
+from contextlib import contextmanager
+from pathlib import Path
+from typing import Any
+
+from crawlrank.graphs.errors import InputError
+from crawlrank.pipeline.redact import redacted
+from crawlrank.pipeline.run_folder import MANIFEST, RESULTS
+from crawlrank.pipeline.store import store_at
+
+
+@contextmanager
+def writing_to(location: str | os.PathLike[str]) -> Iterator[Any]:
+    given = os.fspath(location)
+    folder, slash, name = given.rpartition("/")
+    store, path = store_at(folder or slash or "."), Path(given).expanduser()
+    if not name or (path.exists() and not path.is_file()):
+        raise InputError(f"{redacted(given)} is not a file. Name a file to write")
+    if name in (*RESULTS, MANIFEST) and store.exists(MANIFEST):
+        raise InputError(f"{redacted(given)} belongs to a run's results. Name another file")
+    try:
+        with store.writing(name) as file:
+            yield file
+    except (PermissionError, NotADirectoryError, FileExistsError, FileNotFoundError) as error:
+        raise InputError(redacted(f"cannot write {given}: {os.strerror(error.errno or 0)}")) from None

@@ -1,0 +1,9 @@
+"""Page names come from strangers, so whatever shows them spells out control characters."""
+
+import re
+
+_CONTROL = re.compile("[\x00-\x1f\x7f-\x9f\u2028\u2029\u202a-\u202e\u2066-\u2069\ud800-\udfff]")
+
+
+def printable(value: object) -> str:
+    return _CONTROL.sub(lambda match: match[0].encode("unicode_escape").decode(), str(value))

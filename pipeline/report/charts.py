@@ -1,0 +1,82 @@
+"""Charts, drawn by pygal as SVG that shows without scripts. The page's style sheet colours them."""
+
+import math
+from collections.abc import Mapping, Sequence
+from typing import Any
+
+import pygal
+from markupsafe import Markup
+from pygal.etree import etree
+from pygal.style import Style
+
+POINTS, FLOOR = 200, 1e-17
+_UNITS = (1e9, "G"), (1e6, "M"), (1e3, "k"), (1, "")
+_SUPERSCRIPT = str.maketrans("-0123456789", "⁻⁰¹²³⁴⁵⁶⁷⁸⁹")
+
+
+def curves(series: Mapping[str, Sequence[tuple[int, float]]], x_title: str, y_title: str, width: int = 460) -> Markup:
+    """Lines over steps, on a log scale."""
+    chart, logs, last = _chart(pygal.XY, x_title, y_title, width=width, dots_size=2), list[float](), 1
+    for name, points in series.items():
+        thinned = [*points[: -1 : len(points) // POINTS + 1], points[-1]]
+        drawn = [(step, math.log10(max(value, FLOOR))) for step, value in thinned]
+        chart.add(name, drawn, show_dots=len(drawn) <= 60 and not logs)
+        logs, last = logs + [log for _, log in drawn], max(last, points[-1][0])
+    _decades(chart, math.floor(min(logs)), math.ceil(max(logs)))
+    spacing = next(unit * 10**power for power in range(20) for unit in (1, 2, 5) if unit * 10**power * 7 >= last)
+    chart.xrange, chart.x_labels = (0, last), [{"value": x, "label": short(x)} for x in range(0, last + 1, spacing)]
+    return _svg(chart)
+
+
+def histogram(counts: Mapping[str, int], x_title: str, y_title: str) -> Markup:
+    """On a log scale, which starts below 1 so that a count of 1 shows."""
+    chart, every = _chart(pygal.Bar, x_title, y_title, show_legend=False, height=230), len(counts) // 9 + 1
+    chart.add("", [math.log10(count) + 0.3 if count else None for count in counts.values()])
+    top = max(math.ceil(math.log10(max(counts.values()))), 1)
+    chart.y_labels = [{"value": power + 0.3, "label": short(10**power)} for power in range(0, top + 1, top // 6 + 1)]
+    chart.range, chart.x_labels = (0, top + 0.3), ["" if at % every else label for at, label in enumerate(counts)]
+    return _svg(chart)
+
+
+def shares(labels: Sequence[str], series: Mapping[str, Sequence[float]]) -> Markup:
+    chart = _chart(pygal.Bar, None, None, value_formatter="{:.0%}".format, min_scale=3, max_scale=8, height=300)
+    for name, values in series.items():
+        chart.add(name, values)
+    chart.x_labels = list(labels)
+    return _svg(chart)
+
+
+def short(count: float) -> str:
+    """4.1k for 4,096."""
+    size, unit = next((size, unit) for size, unit in _UNITS if count >= size or not unit)
+    return f"{count / size:.2g}{unit}" if count < 10 * size else f"{count / size:.0f}{unit}"
+
+
+def _decades(chart: Any, low: int, high: int) -> None:
+    powers = range(high, low - 1, -((high - low) // 7 + 1))
+    chart.y_labels = [
+        {"value": power, "label": f"10{str(power).translate(_SUPERSCRIPT)}" if power else "1"} for power in powers
+    ]
+    chart.range = low - (low == high), high
+
+
+def _chart(kind: Any, x_title: str | None, y_title: str | None, **options: Any) -> Any:
+    sizes = Style(label_font_size=12, major_label_font_size=12, title_font_size=13, legend_font_size=13)
+    plain = {"js": [], "css": [], "no_prefix": True, "truncate_label": -1, "truncate_legend": -1}
+    layout = {"width": 460, "height": 320, "margin": 10, "legend_at_bottom": True, "legend_at_bottom_columns": 2}
+    return kind(x_title=x_title, y_title=y_title, style=sizes, **plain | layout | options)
+
+
+def _svg(chart: Any) -> Markup:
+    """Without what only pygal's own scripts and styles would use."""
+    root = chart.render_tree()
+    for parent in list(root.iter()):
+        for child in list(parent):
+            if child.tag not in ("g", "path", "rect", "circle", "text") or child.get("class") == "tooltip":
+                parent.remove(child)
+            else:
+                child.attrib.pop("id", None)
+    del root.attrib["id"]
+    root.set("role", "img")
+    root.set("aria-label", " by ".join(filter(None, (chart.config.y_title, chart.config.x_title))) or "Bar chart")
+    return Markup(etree.tostring(root, encoding="unicode"))

@@ -1,0 +1,61 @@
+"""Make a page on request: the report of any ranking, or the comparison of two."""
+
+import os
+from typing import Any
+
+from crawlrank.graphs.crosscheck import crosschecked
+from crawlrank.graphs.errors import InputError
+from crawlrank.graphs.prepared import Solution
+from crawlrank.graphs.questions import solution_of
+from crawlrank.graphs.questions.compare import Comparison
+from crawlrank.pipeline.destination import writing_to
+from crawlrank.pipeline.redact import storage_errors
+from crawlrank.pipeline.report import page
+from crawlrank.pipeline.report.crawl import contents_of, crawl_page
+from crawlrank.pipeline.run_folder import RunFolder
+from crawlrank.pipeline.saved_run import Run, opened
+
+MOVERS = 100
+
+
+@storage_errors()
+def report(subject: Any, out: str | os.PathLike[str] | None = None) -> str:
+    """Write the HTML page of a `Run` or its folder, a `Ranking`, a `Graph` or a `Comparison`. Return where it is.
+
+    Without `out`, a run's own `report.html` is made again.
+    """
+    subject = opened(subject)
+    if out is not None:
+        text = changes_page(subject) if isinstance(subject, Comparison) else _report_of(subject)
+        with writing_to(out) as file:
+            file.write(text.encode(errors="replace"))
+        return os.fspath(out)
+    if not isinstance(subject, Run):
+        raise InputError("name a file for the page, as in report(ranking, 'report.html')")
+    folder: RunFolder = subject._folder
+    with folder.claimed():
+        folder.root.save_text("report.html", _report_of(Run(folder)))
+    return f"{folder.name.rstrip('/')}/report.html"
+
+
+def changes_page(comparison: Comparison) -> str:
+    tables = {name: comparison.arrow(name, MOVERS).to_pylist() for name in comparison.TABLES if name != "pages"}
+    return page(
+        "changes.html", sentences=comparison.sentences(), summary=comparison.summary, names=comparison.names, **tables
+    )
+
+
+def _report_of(subject: Any) -> str:
+    solution = solution_of(subject)
+    return crawl_page(subject.summary if isinstance(subject, Run) else _summary(solution), contents_of(solution))
+
+
+def _summary(solution: Solution) -> dict[str, Any]:
+    """For a ranking in memory, what a run would have recorded."""
+    return solution.figures | {
+        "iterations": len(solution.iterations),
+        "error_bound": solution.error_bound,
+        "crosscheck": crosschecked(solution),
+        "settings": solution.graph.naming.settings.model_dump() | solution.settings.model_dump(),
+        "inputs": [],
+    }
