@@ -16,7 +16,7 @@ class Reranking(Answer):
     def __init__(self, solution: Solution, seeds: Mapping[str, Seeds | None], dampings: Sequence[Any]) -> None:
         if not seeds and not dampings:
             raise InputError("there is nothing to vary: give sets of seeds, or values of damping")
-        own = solution.settings.model_dump(exclude={"max_iterations"})
+        own = solution.settings.model_dump(include=set(RankSettings.model_fields) - {"max_iterations"})
         variants = [RankSettings.checked(own | {"damping": damping}) for damping in dampings]
         self._solution, self.summary = solution, {}
         self._scores: dict[str, Array] = {}

@@ -19,6 +19,7 @@ for (const table of document.querySelectorAll("table")) {
     more.textContent = unfolded ? "Show fewer" : `Show all ${found}`;
     more.hidden = found <= FOLDED;
     none.hidden = found > 0;
+    table.parentNode.dataset.shown = found > FOLDED && !unfolded ? `The first ${FOLDED} of ${found} rows.` : "";
   };
 
   headings.forEach((heading, column) => {
