@@ -54,7 +54,12 @@ class Prepared:
         self, settings: RankSettings, seeds: Seeds | None, earlier: Array | None = None, threads: int | None = None
     ) -> "Solution":
         """`earlier` scores by page, 0 where there was none, give a warm start. They are overwritten."""
-        surfer = Surfer.following(settings, len(self), seeds)
+        return self.surfed(Surfer.following(settings, len(self), seeds), settings, earlier, threads)
+
+    def surfed(
+        self, surfer: Surfer, settings: RankSettings, earlier: Array | None = None, threads: int | None = None
+    ) -> "Solution":
+        """As `solved`, for any distribution of dangling pages' rank."""
         if earlier is not None:
             earlier = warm_scores(earlier, surfer, lambda: self.blocks, self.outflow.degree, self.room.array)
         team = Team(self.layouts, surfer, Threads(threads or self.threads), earlier)

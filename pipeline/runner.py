@@ -2,7 +2,9 @@
 
 import os
 import uuid
-from collections.abc import Sequence
+from collections import deque
+from collections.abc import Generator, Iterator, Sequence
+from contextlib import contextmanager
 from datetime import UTC, datetime
 from functools import partial
 from typing import Any, NamedTuple
@@ -25,7 +27,7 @@ from crawlrank.pipeline.run_folder import FORMAT_VERSION, RunFolder
 from crawlrank.pipeline.saved_run import Run
 from crawlrank.pipeline.settings import InputSettings, RunSettings
 from crawlrank.pipeline.stages.crosscheck import crosscheck
-from crawlrank.pipeline.stages.gates import check_gates, previous_run
+from crawlrank.pipeline.stages.gates import Previous, check_gates, previous_run
 from crawlrank.pipeline.stages.ingest import ingest
 from crawlrank.pipeline.stages.job import Done, Job
 from crawlrank.pipeline.stages.partition import partition
@@ -38,6 +40,7 @@ from crawlrank.pipeline.store import Store
 from crawlrank.pipeline.stored_graph import StoredGraph
 
 Location = str | os.PathLike[str]
+STAGES = "ingest", "partition", "structure", "rank", "crosscheck", "gates", "publish"
 
 
 def run(
@@ -67,30 +70,53 @@ def run(
 
 @storage_errors()
 def execute(settings: RunSettings, progress: Progress, client: Any = None) -> Run:
+    with _staged(settings, progress, client) as stages:
+        deque(stages, 0)
+        return Run(RunFolder(settings.out))
+
+
+@storage_errors()
+def advance(settings: RunSettings, progress: Progress, until: str) -> None:
+    """Go only as far as one of the `STAGES`. A later call takes over the work that is done."""
+    with _staged(settings, progress, None) as stages:
+        next(stage for stage in stages if stage == until)
+
+
+@contextmanager
+def _staged(settings: RunSettings, progress: Progress, client: Any) -> Iterator[Iterator[str]]:
     folder, sources = RunFolder(settings.out), _sources(settings)
     warm = None if settings.warm_start is None else WarmStart.of(settings.warm_start)
     previous = previous_run(settings, folder)
     with folder.claimed(), engines.started(settings, client, folder.scratch) as engine:
-        job = Job(settings, folder, engine, progress)
-        partitioned = _graph(job, sources)
-        graph, seeds, notes = StoredGraph.of(partitioned.store, partitioned.facts), None, partitioned.facts["notes"]
-        for file in sources.seeds:
-            seeds, note = engine.call(_find_seeds, graph, file.saved(job.spool), settings, job.spool)
-            notes.append(note)
-        _say(notes)
-        surfer = Surfer.following(settings, graph.pages, seeds)
+        yield _stages(Job(settings, folder, engine, progress), sources, warm, previous)
 
-        structured = job.stage("structure", fingerprint(partitioned.key), partial(structure, job, graph))
-        jumps = seeds and [xxhash.xxh3_128_hexdigest(each) for each in seeds]
-        rank_key = fingerprint(partitioned.key, settings.of(RankSettings), jumps, warm and warm.generation)
-        ranked = job.stage("rank", rank_key, partial(rank, job, partitioned, surfer, warm))
-        _say(ranked.facts["notes"])
-        solved = Solved(graph, settings, surfer, engine.scratch, structured, ranked)
-        checked = job.timed("crosscheck", partial(crosscheck, job, solved))
-        gates = previous and check_gates(job, previous, structured.facts["counts"], solved)
-        summary = _summary(settings, partitioned, structured, ranked, checked) | {"gates": gates}
-        job.timed("publish", partial(publish, job, solved, partitioned.key, summary))
-        return Run(folder)
+
+def _stages(job: Job, sources: "_Sources", warm: WarmStart | None, previous: Previous | None) -> Iterator[str]:
+    """Name each stage once it is done."""
+    settings = job.settings
+    partitioned = yield from _graph(job, sources)
+    graph, seeds, notes = StoredGraph.of(partitioned.store, partitioned.facts), None, partitioned.facts["notes"]
+    for file in sources.seeds:
+        seeds, note = job.engine.call(_find_seeds, graph, file.saved(job.spool), settings, job.spool)
+        notes.append(note)
+    _say(notes)
+    surfer = Surfer.following(settings, graph.pages, seeds)
+    yield "partition"
+    structured = job.stage("structure", fingerprint(partitioned.key), partial(structure, job, graph))
+    yield "structure"
+    jumps = seeds and [xxhash.xxh3_128_hexdigest(each) for each in seeds]
+    rank_key = fingerprint(partitioned.key, settings.of(RankSettings), jumps, warm and warm.generation)
+    ranked = job.stage("rank", rank_key, partial(rank, job, partitioned, surfer, warm))
+    _say(ranked.facts["notes"])
+    yield "rank"
+    solved = Solved(graph, settings, surfer, job.engine.scratch, structured, ranked)
+    checked = job.timed("crosscheck", partial(crosscheck, job, solved))
+    yield "crosscheck"
+    gates = previous and check_gates(job, previous, structured.facts["counts"], solved)
+    yield "gates"
+    summary = _summary(settings, partitioned, structured, ranked, checked) | {"gates": gates}
+    job.timed("publish", partial(publish, job, solved, partitioned.key, summary))
+    yield "publish"
 
 
 def _say(notes: list[str]) -> None:
@@ -112,7 +138,7 @@ def _sources(settings: RunSettings) -> _Sources:
     return _Sources(find_files(settings.inputs, lists.__contains__), nodes, seeds)
 
 
-def _graph(job: Job, sources: _Sources) -> Done:
+def _graph(job: Job, sources: _Sources) -> Generator[str, None, Done]:
     """The first two stages. A stored graph spares both."""
     settings = job.settings
     files, lists = ([file.saved(job.spool) for file in group] for group in sources[:2])
@@ -130,8 +156,11 @@ def _graph(job: Job, sources: _Sources) -> Done:
     if partitioned := job.earlier("partition", graph_key):
         job.seconds = {"ingest": 0.0} | job.seconds
         job.reused.insert(0, "ingest")
+        yield "ingest"
         return partitioned
-    return job.perform("partition", graph_key, partial(partition, job, job.stage("ingest", ingest_key, read)))
+    ingested = job.stage("ingest", ingest_key, read)
+    yield "ingest"
+    return job.perform("partition", graph_key, partial(partition, job, ingested))
 
 
 def _find_seeds(graph: StoredGraph, file: InputFile, settings: RunSettings, spool: Store) -> tuple[Seeds, str]:
