@@ -19,6 +19,10 @@ class CheckError(CrawlrankError):
 class ConvergenceError(CheckError):
     """The iterations ran out before the error bound reached `tol`."""
 
+    def __init__(self, message: str, residual: float = float("inf")) -> None:
+        super().__init__(message)
+        self.residual = residual  # the L1 change that the last plain step made
+
 
 def shown(value: object) -> str:
     """A value as it appears in a message: quoted, escaped, and cut if very long."""

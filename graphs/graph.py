@@ -15,6 +15,7 @@ from crawlrank.graphs.in_memory import partition
 from crawlrank.graphs.kernel import Array, Room
 from crawlrank.graphs.names import narrowed
 from crawlrank.graphs.naming import Naming
+from crawlrank.graphs.networkx_edges import edges_of
 from crawlrank.graphs.prepared import Prepared, Solution
 from crawlrank.graphs.questions import Questions
 from crawlrank.graphs.results import Ranking, Structure
@@ -82,13 +83,12 @@ class Graph(Questions):
         """From any kind of NetworkX graph. As in NetworkX, an edge without the `weight` attribute weighs 1."""
         if not hasattr(graph, "is_multigraph"):
             raise InputError(f"from_networkx takes a NetworkX graph, not a {type(graph).__name__}")
-        if weight not in (None, "weight") and not any(weight in data for *_, data in graph.edges(data=True)):
+        nodes, sources, targets, weights = edges_of(graph, weight)
+        if weights is None and weight not in (None, "weight"):
             raise InputError(f"no edge has the attribute {shown(weight)}")
-        place = {node: index for index, node in enumerate(graph)}
-        edges = list(graph.edges(data=weight, default=1) if weight else graph.edges())
-        ends = [np.fromiter((place[edge[end]] for edge in edges), np.int64, len(edges)) for end in (0, 1)]
-        weights = [edge[2] for edge in edges] if weight and any(edge[2] != 1 for edge in edges) else None
-        return cls._labelled(list(graph), ends[0], ends[1], weights, {"undirected": not graph.is_directed()} | settings)
+        if weights is not None and weights.count(1) == len(weights):
+            weights = None
+        return cls._labelled(nodes, sources, targets, weights, {"undirected": not graph.is_directed()} | settings)
 
     @classmethod
     def from_igraph(cls, graph: Any, weight: str | None = "weight", **settings: Any) -> "Graph":

@@ -1,4 +1,7 @@
-"""Compare a run's scores and structure with NetworkX's, on a sample."""
+"""Compare a run's scores and structure with NetworkX's, on a sample.
+
+Every call names the backend `networkx`. crawlrank is a backend too, and one given priority would check itself.
+"""
 
 import math
 from collections.abc import Callable, Iterable
@@ -87,12 +90,13 @@ def _check_structure(piece: nx.DiGraph, sample: Sample, anatomy: Anatomy, fail: 
     for place in np.flatnonzero(sample.out_degree != anatomy.out_degree[sample.pages]).tolist():
         fail(place, f"it has {sample.out_degree[place]} out-links, not {anatomy.out_degree[sample.pages[place]]}")
 
-    for group, whole in _matched(nx.weakly_connected_components(piece), sample, anatomy.weak_component, "weak", fail):
+    weak = nx.weakly_connected_components(piece, backend="networkx")
+    for group, whole in _matched(weak, sample, anatomy.weak_component, "weak", fail):
         if whole == bool(sample.leaving_links[group].any() or sample.entering_links[group].any()):
             fail(group[0], "its weak component has the wrong pages")
 
-    checked = 0
-    for group, whole in _matched(nx.strongly_connected_components(piece), sample, anatomy.component, "strong", fail):
+    checked, strong = 0, nx.strongly_connected_components(piece, backend="networkx")
+    for group, whole in _matched(strong, sample, anatomy.component, "strong", fail):
         members = set(group)
         inner = [(page, other) for page in group for other in piece[page] if other in members]
         number = anatomy.component[sample.pages[group[0]]]
@@ -105,7 +109,8 @@ def _check_structure(piece: nx.DiGraph, sample: Sample, anatomy: Anatomy, fail: 
             fail(group[0], "its strong component has the wrong pages")
         if not inner:
             continue
-        levels = nx.single_source_shortest_path_length(nx.from_edgelist(inner, nx.DiGraph), group[0])
+        component = nx.from_edgelist(inner, nx.DiGraph, backend="networkx")
+        levels = nx.single_source_shortest_path_length(component, group[0], backend="networkx")
         period = math.gcd(*(levels[page] + 1 - levels[other] for page, other in inner))
         # The period of a whole component divides that of any part of it.
         if period != anatomy.period[row] and (whole or not anatomy.period[row] or period % anatomy.period[row]):

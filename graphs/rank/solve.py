@@ -97,7 +97,8 @@ def solve(
         if not done and count == cap:
             raise ConvergenceError(
                 f"no convergence in {cap:,} iterations: the error bound is {course.error_bound:.2e}, "
-                f"and tol is {settings.tol:g}. Raise max_iterations or tol"
+                f"and tol is {settings.tol:g}. Raise max_iterations or tol",
+                residual,
             )
         if not done and course.error_bound < math.inf:
             course.stranded = Stranded(*blocks.all(Member.spread, 1.0))

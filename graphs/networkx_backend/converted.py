@@ -1,0 +1,63 @@
+"""A NetworkX graph as blocks. NetworkX keeps this in the graph's cache, and drops it when the graph changes."""
+
+from collections.abc import Hashable
+from typing import Any
+
+import numpy as np
+
+from crawlrank.graphs.blocks import Links, block_count, build, cut, route
+from crawlrank.graphs.columns import to_arrow
+from crawlrank.graphs.kernel import Array, Room
+from crawlrank.graphs.names import NameTable
+from crawlrank.graphs.naming import Naming
+from crawlrank.graphs.networkx_edges import Edges, edges_of
+from crawlrank.graphs.prepared import Prepared
+from crawlrank.graphs.settings import GraphSettings
+from crawlrank.graphs.threads import Threads
+
+
+class Converted:
+    """Page p is the graph's p-th node, so no names are sorted or looked up."""
+
+    __networkx_backend__ = "crawlrank"
+
+    def __init__(self, graph: Any) -> None:
+        self.graph = graph
+        self._by_weight: dict[Hashable | None, tuple[Edges, Prepared]] = {}
+
+    def __reduce__(self) -> tuple[Any, ...]:
+        """A pickled or copied graph takes its cache along. Leave an empty entry, which needs no crawlrank to load."""
+        return type(None), ()
+
+    def prepared(self, weight: Hashable | None) -> tuple[Edges, Prepared]:
+        """The edges, less their weights, and the same as blocks. The graph must have a node."""
+        if weight in self._by_weight:
+            return self._by_weight[weight]
+        edges = edges_of(self.graph, weight)
+        links = Links(edges.sources, edges.targets, _checked(edges.weights))
+        found = edges._replace(weights=None), _prepared(links, len(edges.nodes), self.graph.is_directed())
+        # A view changes with the graph beneath it, and NetworkX does not clear the view's cache then.
+        if not hasattr(self.graph, "_graph"):
+            self._by_weight[weight] = found
+            if links.weights is None:
+                self._by_weight.setdefault(None, found)
+        return found
+
+
+def _checked(weights: list[Any] | None) -> Array | None:
+    if weights is None:
+        return None
+    try:
+        values = np.fromiter(weights, np.float64, len(weights))
+    except (TypeError, ValueError, OverflowError) as error:
+        raise NotImplementedError("crawlrank needs edge weights that are real numbers") from error
+    if not 0 <= values.min() <= values.max() < np.inf:
+        raise NotImplementedError("crawlrank needs edge weights that are finite and not negative")
+    return None if (values == 1).all() else values
+
+
+def _prepared(links: Links, pages: int, is_directed: bool) -> Prepared:
+    settings = GraphSettings.checked({"undirected": not is_directed})
+    pieces = cut(route(links, pages, settings)[0], range(block_count(pages) + 1))
+    blocks = Threads(None)(lambda index: build(index, pages, [pieces[index]], settings)[0], range(len(pieces)))
+    return Prepared(Naming(NameTable([to_arrow(np.arange(pages))]), settings), blocks, None, Room())

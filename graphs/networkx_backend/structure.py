@@ -1,0 +1,101 @@
+"""NetworkX's components and `is_aperiodic`, read off the graph's anatomy. Every edge counts, whatever it weighs.
+
+NetworkX itself refuses undirected graphs before it dispatches, except in `is_aperiodic`.
+"""
+
+from collections.abc import Iterator
+from itertools import pairwise
+from typing import Any
+
+import networkx as nx
+import numpy as np
+
+from crawlrank.graphs.kernel import Array, kernel
+from crawlrank.graphs.networkx_backend.converted import Converted
+from crawlrank.graphs.ordering import stable_order
+from crawlrank.graphs.structure.anatomy import Anatomy
+
+_NULL_GRAPH = "Connectivity is undefined for the null graph."
+
+
+def strongly_connected_components(G: Converted) -> Iterator[set[Any]]:
+    """In the order in which NetworkX's depth-first search leaves them, by which `condensation` numbers its nodes."""
+    if len(G.graph):
+        edges, graph = G.prepared(None)
+        component = graph.anatomy.component
+        left = np.zeros(component.max() + 1, np.uint32)
+        np.maximum.at(left, component, _leaving_times(np.append(0, np.cumsum(graph.outflow.degree)), edges.targets))
+        yield from _grouped(edges.nodes, left[component])
+
+
+def weakly_connected_components(G: Converted) -> Iterator[set[Any]]:
+    """In the order of their first nodes."""
+    if len(G.graph):
+        edges, graph = G.prepared(None)
+        component = graph.anatomy.weak_component
+        first = np.full(component.max() + 1, len(component), np.uint32)
+        np.minimum.at(first, component, np.arange(len(component), dtype=np.uint32))
+        yield from _grouped(edges.nodes, first[component])
+
+
+def number_strongly_connected_components(G: Converted) -> int:
+    return int(_anatomy(G).component.max()) + 1 if len(G.graph) else 0
+
+
+def number_weakly_connected_components(G: Converted) -> int:
+    return int(_anatomy(G).weak_component.max()) + 1 if len(G.graph) else 0
+
+
+def is_strongly_connected(G: Converted) -> bool:
+    return not _anatomy(G).component.any()
+
+
+def is_weakly_connected(G: Converted) -> bool:
+    return not _anatomy(G).weak_component.any()
+
+
+def is_aperiodic(G: Converted) -> bool:
+    if not G.graph.is_directed():
+        raise nx.NetworkXError("is_aperiodic not defined for undirected graphs")
+    anatomy = _anatomy(G, "Graph has no nodes.")
+    if anatomy.component.any():
+        raise nx.NetworkXError("Graph is not strongly connected.")
+    return anatomy.period.tolist() == [1]  # a lone node on no cycle has no period
+
+
+def _anatomy(G: Converted, if_empty: str = _NULL_GRAPH) -> Anatomy:
+    if not len(G.graph):
+        raise nx.NetworkXPointlessConcept(if_empty)
+    return G.prepared(None)[1].anatomy
+
+
+def _grouped(nodes: list[Any], keys: Array) -> Iterator[set[Any]]:
+    """The nodes that share a key, by rising key."""
+    order = stable_order(keys)
+    members = list(map(nodes.__getitem__, order.tolist()))
+    ends = [0, *(np.flatnonzero(np.diff(keys[order])) + 1).tolist(), len(nodes)]
+    return (set(members[start:stop]) for start, stop in pairwise(ends))
+
+
+@kernel
+def _leaving_times(offsets: Array, targets: Array) -> Array:
+    """Each page's place in the postorder of a depth-first search that takes pages and links in their given order."""
+    pages, clock = len(offsets) - 1, 0
+    times, path = np.empty(pages, np.uint32), np.empty(pages, np.uint32)
+    seen, next_link = np.zeros(pages, np.bool_), offsets[:-1].copy()
+    for root in range(pages):
+        if seen[root]:
+            continue
+        path[0], seen[root], depth = root, True, 1
+        while depth:
+            page = path[depth - 1]
+            link, end = next_link[page], offsets[page + 1]
+            while link < end and seen[targets[link]]:
+                link += 1
+            next_link[page] = link
+            if link < end:
+                path[depth], seen[targets[link]] = targets[link], True
+                depth += 1
+            else:
+                times[page], clock, depth = clock, clock + 1, depth - 1
+    return times
