@@ -1,5 +1,5 @@
 # Run this with:  crawlrank run --config config.yaml
-# Every key is also a flag, and flags beat this file. Paths start from this file's folder.
+# Every key outside `schedule` is also a flag, and flags beat this file. Paths start from this file's folder.
 
 inputs:                 # files, folders, globs or URLs
   - examples/crawl.csv
@@ -20,3 +20,12 @@ method: accelerated     # or power: textbook power iteration
 # max_top_turnover: 0.3
 
 # threads: 4            # or workers: 4, or scheduler: tcp://host:8786
+
+# For the Airflow DAG and `crawlrank scheduled`; `crawlrank run` does not use it. See docs/airflow.md.
+schedule:
+  every: month          # or week, day, hour
+  out: runs/monthly     # holds 2026-01, 2026-02 and so on, and `latest`
+  # inputs: dumps/{period}            # each period's dump, in place of the inputs above
+  # marker: dumps/{period}/_SUCCESS   # wait for this file
+  quiet: 2s             # wait until the files are this long unchanged. A real dump needs minutes, or a marker
+  # database: runs/crawl.lbug         # load the newest period into Ladybug

@@ -5,14 +5,16 @@ from collections.abc import Mapping
 from pathlib import Path
 from typing import Any
 
-from crawlrank.graphs.errors import InputError, shown
+from crawlrank.graphs.errors import InputError, shown, suggestion
+from crawlrank.pipeline.schedule.settings import ScheduleSettings
 from crawlrank.pipeline.settings import EngineSettings, RunSettings
 
 _LOCATIONS = "inputs", "out", "nodes", "seeds", "warm_start", "baseline"
+_SCHEDULE_LOCATIONS = "inputs", "out", "marker", "database"
 
 
 def resolve(config: str | os.PathLike[str] | None, given: Mapping[str, Any]) -> RunSettings:
-    values, lines = ({}, {}) if config is None else _read(Path(config))
+    values, lines, _ = ({}, {}, None) if config is None else _read(Path(config))
     if any(name in given for name in EngineSettings.model_fields):
         values = {name: value for name, value in values.items() if name not in EngineSettings.model_fields}
 
@@ -27,8 +29,15 @@ def resolve(config: str | os.PathLike[str] | None, given: Mapping[str, Any]) -> 
     return settings
 
 
-def _read(path: Path) -> tuple[dict[str, Any], dict[str, int]]:
-    """The file's values and the line of each. Relative paths start from the file's folder."""
+def read_schedule(config: str | os.PathLike[str]) -> ScheduleSettings:
+    """The other settings are left unchecked, since checking some of them imports Arrow."""
+    if (schedule := _read(Path(config))[2]) is None:
+        raise InputError(f"{config} has no 'schedule' section. The least it needs is 'schedule: {{out: runs/monthly}}'")
+    return schedule
+
+
+def _read(path: Path) -> tuple[dict[str, Any], dict[str, int], ScheduleSettings | None]:
+    """The run's values, the line of each, and the schedule. Relative paths start from the file's folder."""
     import yaml
 
     try:
@@ -43,12 +52,32 @@ def _read(path: Path) -> tuple[dict[str, Any], dict[str, int]]:
     except (yaml.YAMLError, RecursionError) as error:
         raise InputError(f"{path}: not valid YAML in UTF-8: {str(error).splitlines()[0]}") from None
     if document is None or loaded is None:
-        return {}, {}
+        return {}, {}, None
     if not isinstance(loaded, dict):
         raise InputError(f"{path}: a config file holds lines of the form 'setting: value'")
 
+    values, lines = _section(path, document, loaded)
+    for name, value in values.items():
+        if isinstance(value, dict) and name != "schedule" and (hint := suggestion(name, ["schedule"])):
+            raise InputError(f"{path}, line {lines[name]}: unknown section {shown(name)}.{hint}")
+    schedule = None
+    if "schedule" in values:
+        node = next(node for key, node in document.value if key.value == "schedule")
+        schedule = _schedule(path, node, values.pop("schedule"), lines["schedule"])
+    return values | {name: _beside(path, values[name]) for name in _LOCATIONS if name in values}, lines, schedule
+
+
+def _schedule(path: Path, node: Any, loaded: Any, line: int) -> ScheduleSettings:
+    if not isinstance(loaded, dict):
+        raise InputError(f"{path}, line {line}: schedule is a section: indent lines such as 'every: month' below it")
+    values, lines = _section(path, node, loaded)
+    schedule = ScheduleSettings.checked(values, lambda name: f"{path}, line {lines.get(name, line)}: ")
+    return schedule.model_copy(update={name: _beside(path, getattr(schedule, name)) for name in _SCHEDULE_LOCATIONS})
+
+
+def _section(path: Path, node: Any, loaded: dict[str, Any]) -> tuple[dict[str, Any], dict[str, int]]:
     lines: dict[str, int] = {}
-    for key, _ in document.value:
+    for key, _ in node.value:
         name = str(key.value).replace("-", "_")
         if name in lines:
             raise InputError(
@@ -56,7 +85,7 @@ def _read(path: Path) -> tuple[dict[str, Any], dict[str, int]]:
             )
         lines[name] = key.start_mark.line + 1
     values = {str(key).replace("-", "_"): value for key, value in loaded.items() if value not in ("", "~", "null")}
-    return values | {name: _beside(path, values[name]) for name in _LOCATIONS if name in values}, lines
+    return values, lines
 
 
 def _beside(config: Path, location: Any) -> Any:

@@ -1,0 +1,50 @@
+"""Whether a period's dump is complete: its marker is there, and its files have stopped changing."""
+
+import re
+import time
+from collections.abc import Sequence
+from contextlib import suppress
+from pathlib import Path
+
+from crawlrank.graphs.errors import InputError
+from crawlrank.pipeline.readers.files import InputFile, find_files
+from crawlrank.pipeline.redact import redacted
+from crawlrank.pipeline.store import Store, checksum, store_at
+
+_ABSENT = re.compile("no such file|no file matches|holds no data files", re.IGNORECASE)
+
+
+def awaited(inputs: Sequence[str], marker: str | None, quiet: float, notes: Store, note: str) -> str | None:
+    """What is still to be waited for, or None once the dump is complete."""
+    if marker is not None:
+        folder, _, name = marker.rpartition("/")
+        if not store_at(folder or "/").exists(name):
+            return f"the marker {redacted(marker)} is not there"
+    try:
+        files = find_files(inputs)
+    except InputError as error:
+        if _ABSENT.search(str(error)):
+            return str(error)
+        raise
+    if marker is not None and {marker, str(Path(marker))} & {file.url for file in files}:
+        raise InputError(
+            f"{redacted(marker)}: the marker would be read as part of the dump. "
+            "Start its name with _ or a dot, or keep it outside the inputs"
+        )
+    if quiet and (unchanged := _seconds_unchanged(files, notes, note)) < quiet:
+        return f"its files have been seen unchanged for {unchanged:.0f} s of {quiet:g} s"
+    return None
+
+
+def _seconds_unchanged(files: list[InputFile], notes: Store, note: str) -> float:
+    """Counted from when they were first seen so: copies keep old dates, and S3 dates an upload by its start.
+
+    The sighting is kept in the store, because each look may come from a new process on another machine.
+    """
+    listing = checksum(ascii(sorted((file.url, file.size, file.version) for file in files)).encode())
+    with suppress(FileNotFoundError, ValueError, KeyError, TypeError):
+        seen = notes.load_json(note)
+        if seen["listing"] == listing:
+            return time.time() - float(seen["since"])
+    notes.save_json(note, {"listing": listing, "since": time.time()})
+    return 0.0

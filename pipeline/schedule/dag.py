@@ -1,0 +1,102 @@
+"""A period's steps as an Airflow DAG.
+
+Airflow parses the DAG file again and again, so the engine is imported only inside tasks.
+"""
+
+import os
+from collections.abc import Iterator
+from contextlib import contextmanager
+from datetime import datetime, time
+from pathlib import Path
+from typing import TYPE_CHECKING, Any
+from zoneinfo import ZoneInfo
+
+from crawlrank.graphs.errors import CrawlrankError
+from crawlrank.pipeline.config import read_schedule
+from crawlrank.pipeline.progress import Progress, log
+from crawlrank.pipeline.schedule.periods import Period
+from crawlrank.pipeline.schedule.retries import is_final
+
+try:
+    from airflow.sdk import DAG, CronTriggerTimetable, PokeReturnValue, chain, get_current_context, task
+    from airflow.sdk.exceptions import AirflowFailException, AirflowSkipException
+except ImportError as error:
+    raise CrawlrankError(
+        f"the DAG needs the airflow extra ({error}). In crawlrank's folder, run: pip install '.[airflow]'"
+    ) from None
+
+if TYPE_CHECKING:
+    from crawlrank.pipeline.schedule.steps import PeriodRun
+
+# The runner's own list cannot be imported without the engine.
+STAGES = "ingest", "partition", "structure", "rank", "crosscheck", "gates", "publish"
+
+
+def build_dag(config: str | os.PathLike[str]) -> Any:
+    """The DAG that a config file's `schedule:` section describes."""
+    config = Path(config).expanduser().absolute()
+    schedule = read_schedule(config)
+
+    # Rescheduling frees the worker's slot between looks.
+    @task.sensor(mode="reschedule", poke_interval=schedule.poll_seconds, timeout=schedule.timeout.total_seconds())
+    def wait_for_dump() -> Any:
+        dag_run = get_current_context()["dag_run"]
+        with _no_futile_retries():
+            # A run that is triggered by hand may have no logical date.
+            period = schedule.period_at(dag_run.logical_date or dag_run.run_after).name
+            if reason := _period_run(config, period).awaited():
+                log.info("Waiting, as %s", reason)
+        return PokeReturnValue(is_done=reason is None, xcom_value=period)
+
+    @task(multiple_outputs=False)
+    def choose_previous(period: str) -> dict[str, str]:
+        with _no_futile_retries():
+            previous = _period_run(config, period).previous()
+        return {"period": period, "previous": previous.name if previous else ""}
+
+    @task
+    def stage(name: str, plan: dict[str, str]) -> None:
+        with _no_futile_retries():
+            _period_run(config, plan["period"]).advance(Period.named(plan["previous"]), name, Progress())
+
+    @task
+    def write_database(plan: dict[str, str]) -> None:
+        with _no_futile_retries():
+            written = _period_run(config, plan["period"]).write_database()
+        if not written:
+            raise AirflowSkipException("a newer period is published")
+
+    first = schedule.catch_up_from
+    with DAG(
+        schedule.name,
+        description=f"Rank each {schedule.every}'s crawl",
+        # Named outright, since a bare cron string may mean data intervals, whose logical date is a tick earlier.
+        schedule=CronTriggerTimetable(schedule.ticks, timezone=schedule.timezone),
+        start_date=first and datetime.combine(first, time(), ZoneInfo(schedule.timezone)),
+        catchup=first is not None,
+        max_active_runs=1,  # so that each period can start from the one before
+        default_args={"retries": schedule.retries, "retry_delay": schedule.retry_delay},
+        tags=["crawlrank"],
+    ) as dag:
+        plan = choose_previous(wait_for_dump())
+        stages = [stage.override(task_id=name)(name, plan) for name in STAGES]
+        chain(*stages, *([write_database(plan)] if schedule.database else []))
+    return dag
+
+
+def _period_run(config: Path, name: str) -> "PeriodRun":
+    from crawlrank.pipeline.schedule.steps import PeriodRun
+
+    if (period := Period.named(name)) is None:
+        raise AirflowFailException("this run has no period. Clear wait_for_dump, and let it succeed")
+    return PeriodRun(config, period)
+
+
+@contextmanager
+def _no_futile_retries() -> Iterator[None]:
+    try:
+        yield
+    except CrawlrankError as error:
+        if is_final(error):
+            raise AirflowFailException(str(error)) from None
+        raise

@@ -1,0 +1,72 @@
+"""The folder that holds a run for each period, and the pointers to the newest.
+
+A period is published once its run's manifest exists. What is newest is always read from those
+manifests, never from who finished last, so periods may finish in any order.
+"""
+
+import os
+import time
+from collections.abc import Callable, Iterator
+from contextlib import ExitStack, contextmanager
+from pathlib import Path
+
+from crawlrank.graphs.errors import InputError
+from crawlrank.pipeline.locks import locked
+from crawlrank.pipeline.progress import log
+from crawlrank.pipeline.redact import redacted
+from crawlrank.pipeline.run_folder import MANIFEST
+from crawlrank.pipeline.schedule.periods import Period
+from crawlrank.pipeline.store import DiskStore, store_at
+
+POINTER, LINK = "latest.json", "latest"
+
+
+class History:
+    def __init__(self, location: str) -> None:
+        self.root = store_at(location)
+        self.work = self.root / ".schedule"
+        if Path(self.root.location).is_file():
+            raise InputError(f"{location} is a file, and the periods' results need a folder")
+
+    def folder(self, period: Period) -> str:
+        return self.root.path(period.name)
+
+    def newest(self, before: Period | None = None) -> Period | None:
+        """Of the published periods. One that failed has a folder, but no manifest."""
+        periods = sorted(filter(None, map(Period.named, self.root.names())), reverse=True)
+        candidates = (period for period in periods if before is None or period < before)
+        return next((period for period in candidates if (self.root / period.name).exists(MANIFEST)), None)
+
+    def point_at_newest(self) -> None:
+        with self.in_turn("pointer") as check_held:
+            if newest := self.newest():
+                check_held()
+                self.root.save_json(POINTER, {"period": newest.name, "run": redacted(self.folder(newest))})
+                if isinstance(self.root, DiskStore):
+                    self._link(newest)
+                self.root.flush([POINTER])
+
+    def _link(self, period: Period) -> None:
+        link, draft = Path(self.root.path(LINK)), Path(self.work.path(LINK))
+        if os.path.lexists(link) and not link.is_symlink():
+            log.warning("%s is not a link, so it is left as it is. %s names the newest period.", link, POINTER)
+            return
+        draft.unlink(missing_ok=True)
+        try:
+            draft.symlink_to(period.name, target_is_directory=True)
+        except OSError as error:  # some shared file systems have no links
+            log.warning("%s cannot be made: %s. %s names the newest period.", link, error.strerror, POINTER)
+        else:
+            draft.replace(link)
+
+    @contextmanager
+    def in_turn(self, subject: str) -> Iterator[Callable[[], None]]:
+        """Wait until no other period works on the subject. Gives a function that raises if the turn was lost."""
+        with ExitStack() as stack:
+            while True:
+                try:
+                    check_held = stack.enter_context(locked(self.work / subject, subject))
+                    break
+                except InputError:  # busy, and a holder that dies lets go
+                    time.sleep(0.5)
+            yield check_held

@@ -1,0 +1,43 @@
+"""A period's steps in one process, with the waiting and the retries that Airflow would supply."""
+
+import time
+from collections.abc import Callable
+from typing import TypeVar
+
+from crawlrank.graphs.errors import InputError
+from crawlrank.pipeline.progress import Progress, log
+from crawlrank.pipeline.redact import redacted
+from crawlrank.pipeline.schedule.retries import is_final
+from crawlrank.pipeline.schedule.settings import ScheduleSettings
+from crawlrank.pipeline.schedule.steps import PeriodRun
+
+Result = TypeVar("Result")
+
+
+def run_period(run: PeriodRun, progress: Progress) -> None:
+    _wait_for_dump(run)
+    previous = _retried(run.previous, run.schedule)
+    _retried(lambda: run.advance(previous, "publish", progress), run.schedule)
+    _retried(run.write_database, run.schedule)
+
+
+def _wait_for_dump(run: PeriodRun) -> None:
+    deadline, said = time.monotonic() + run.schedule.timeout.total_seconds(), None
+    while reason := _retried(run.awaited, run.schedule):
+        if time.monotonic() > deadline:
+            raise InputError(f"the schedule's timeout has passed, and {reason}")
+        if reason != said:
+            log.info("Waiting, as %s", said := reason)
+        time.sleep(run.schedule.poll_seconds)
+
+
+def _retried(step: Callable[[], Result], schedule: ScheduleSettings) -> Result:
+    for _ in range(schedule.retries):
+        try:
+            return step()
+        except Exception as error:
+            if is_final(error):
+                raise
+            log.warning("Trying again in %g s: %s", schedule.retry_delay.total_seconds(), redacted(str(error)))
+        time.sleep(schedule.retry_delay.total_seconds())
+    return step()
