@@ -2,13 +2,15 @@
 
 import sys
 
-from benchmarks import core, questions, readers, scale
+from benchmarks import backend, core, databases, questions, readers, scale
 
 TABLES = {
     "solver": core.solver,
     "command": core.command,
     "startup": core.startup,
     "questions": questions.questions,
+    "databases": databases.databases,
+    "backend": backend.backend,
     "readers": readers.tables,
     "archives": readers.archives,
     "archive-workers": scale.archives,

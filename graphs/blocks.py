@@ -6,14 +6,14 @@ computed from blocks therefore has the same bits for the same links.
 
 from collections import Counter
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from itertools import pairwise
 from typing import NamedTuple
 
 import numpy as np
 
 from crawlrank.graphs.errors import InputError
-from crawlrank.graphs.kernel import Allocate, Array, Weights, joined, kernel, signed, unsigned
+from crawlrank.graphs.kernel import Allocate, Array, Room, Weights, joined, kernel, signed, unsigned
 from crawlrank.graphs.ordering import stable_order
 from crawlrank.graphs.settings import GraphSettings
 
@@ -51,6 +51,10 @@ class Block:
     @property
     def pages(self) -> slice:
         return slice(self.first, self.first + len(self.offsets) - 1)
+
+    def links(self) -> Links:
+        targets = np.arange(self.first, self.pages.stop, dtype=np.uint32)
+        return Links(self.sources, targets.repeat(np.diff(self.offsets).astype(np.int64)), self.weights)
 
 
 def block_count(pages: int) -> int:
@@ -103,6 +107,11 @@ def build(
     )
     kept = int(offsets[-1])
     return Block(first, offsets, sources[:kept], None if weights is None else weights[:kept]), collapsed
+
+
+def kept_block(index: int, pages: int, pieces: Sequence[Links], settings: GraphSettings, room: Room) -> Block:
+    block = build(index, pages, pieces, settings, room.array)[0]
+    return replace(block, **room.kept({"offsets": block.offsets, "sources": block.sources, "weights": block.weights}))
 
 
 def evaporated(block: Block, weighted: bool, allocate: Allocate) -> Block:

@@ -12,6 +12,14 @@ class InputError(CrawlrankError, ValueError):
     """Bad links, names or settings."""
 
 
+class Absent(InputError):
+    """An input is not there."""
+
+
+class Busy(InputError):
+    """Something is in use, changing or out of reach, and the same request may succeed later."""
+
+
 class CheckError(CrawlrankError):
     """A result was computed, and failed a check."""
 

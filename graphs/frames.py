@@ -71,16 +71,19 @@ def seed_columns(seeds: Iterable[Any] | Mapping[Any, float]) -> tuple[list[Any],
 
 
 def name_list(names: Any) -> list[Any]:
-    """From one name, or several. A tuple is several, so a page that is labelled by one goes in a list."""
+    """From one name, or several, less blanks. A tuple is several, so a page that is labelled by one goes in a list."""
     if isinstance(names, str) or not isinstance(names, Iterable):
         return [names]
     _refuse_table(names)
-    return names.to_pylist() if isinstance(names, pa.Array | pa.ChunkedArray) else list(names)
+    listed = names.to_pylist() if isinstance(names, pa.Array | pa.ChunkedArray) else names
+    return [name for name in listed if name is not None and name is not pd.NA and name == name]
 
 
 def link_lists(links: Any) -> LinkLists:
     """From a table, or from (source, target) pairs and (source, target, weight) triples."""
     if isinstance(links, Mapping) or hasattr(type(links), "columns"):
+        if not {"source", "target"} <= {str(heading).lower() for heading in _headings(links)}:
+            raise InputError(f"a table of links needs the columns 'source' and 'target', not {shown(_headings(links))}")
         return LinkLists.of(frame_rows(links, "source", "target", None))
     rows, faults = list(links), Faults()
     for row in rows:

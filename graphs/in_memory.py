@@ -1,13 +1,16 @@
-"""The partition stage for rows that are in memory."""
+"""The partition stage, in one process."""
 
+from collections.abc import Iterable
+from itertools import chain
 from typing import Any
 
 import numpy as np
 import pyarrow as pa
 
-from crawlrank.graphs.blocks import Block, Links, block_count, build, cut, route
+from crawlrank.graphs.blocks import Block, Links, block_count, build, cut, kept_block, route
 from crawlrank.graphs.errors import InputError
 from crawlrank.graphs.folding import DROPPED, folded, refolded
+from crawlrank.graphs.kernel import Room
 from crawlrank.graphs.names import NameTable, common_type, encode, number
 from crawlrank.graphs.rows import Rows
 from crawlrank.graphs.settings import GraphSettings
@@ -42,3 +45,16 @@ def partition(rows: Rows, pages: pa.Array | None, settings: GraphSettings, run: 
     pieces = run(routed, range(len(batches)))
     built = run(lambda index: build(index, len(names), [batch[index] for batch in pieces], settings)[0], blocks[:-1])
     return NameTable([names]), built
+
+
+def assembled(
+    batches: Iterable[Links], pages: int, settings: GraphSettings, weighted: bool, run: Map, room: Room
+) -> list[Block]:
+    """Blocks from links between numbered pages, which arrive a batch at a time."""
+    blocks, nothing = range(block_count(pages) + 1), np.empty(0, np.uint32)
+    routed = (
+        route(links, pages, settings)[0]
+        for links in chain(batches, [Links(nothing, nothing, np.empty(0) if weighted else None)])
+    )
+    pieces = [cut(Links(**room.kept(links._asdict())), blocks) for links in routed]
+    return run(lambda index: kept_block(index, pages, [batch[index] for batch in pieces], settings, room), blocks[:-1])

@@ -41,7 +41,7 @@ class Naming:
     def names_of(self, labels: Sequence[Any]) -> pa.Array:
         """What the graph calls each of these, or would call it."""
         if self.objects is None:
-            return as_pages(texts([str(label) for label in labels]), self.settings)
+            return as_pages(texts([_spelled(label) for label in labels]), self.settings)
         return to_arrow(self.objects.get_indexer(_objects(labels)))
 
     def find(self, labels: Sequence[Any]) -> Array:
@@ -52,10 +52,12 @@ class Naming:
         """The page of each label. Raises `InputError`, with near names, for one that is no page."""
         pages = self.find(labels)
         for row in np.flatnonzero(pages < 0)[:1]:
-            near = near_names(self.names, str(labels[row])) if self.objects is None else []
-            hint = f". Did you mean {' or '.join(map(shown, near))}?" if near else ""
-            raise InputError(f"{shown(labels[row])} is not a page of the graph{hint}")
+            raise InputError(f"{shown(labels[row])} is not a page of the graph.{self.suggestion(labels[row])}")
         return pages
+
+    def suggestion(self, label: Any) -> str:
+        near = near_names(self.names, str(label)) if self.objects is None else []
+        return f" Did you mean {' or '.join(map(shown, near))}?" if near else ""
 
     def joined(self, other: "Naming") -> Array:
         """For each page of another graph, the page of the same name here, or -1."""
@@ -66,6 +68,11 @@ class Naming:
     def including(self, labels: Sequence[Any]) -> Self:
         """A naming that can spell these labels, whether or not they are pages."""
         return self if self.objects is None else replace(self, objects=_objects([*self.objects, *labels]).unique())
+
+
+def _spelled(label: Any) -> str:
+    """pandas makes floats of integers that once had a gap."""
+    return str(int(label) if isinstance(label, float) and label.is_integer() else label)
 
 
 def _objects(labels: Sequence[Any]) -> "pd.Index":

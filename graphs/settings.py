@@ -30,7 +30,7 @@ class Settings(BaseModel):
         raise InputError(origin(name) + reason)
 
 
-class GraphSettings(Settings):
+class LinkSettings(Settings):
     """How rows become links."""
 
     repeats: Literal["count", "collapse"] = Field(
@@ -39,6 +39,11 @@ class GraphSettings(Settings):
     self_links: Literal["keep", "drop"] = Field("keep", description="What to do with links from a page to itself.")
     undirected: bool = Field(False, description="Follow every link both ways.")
     reverse: bool = Field(False, description="Follow every link from its target to its source.")
+
+
+class GraphSettings(LinkSettings):
+    """How rows become links, and names become pages."""
+
     level: Literal["page", "host", "domain"] = Field(
         "page", description="Rank pages, or fold them into hosts or domains, dropping the links inside each."
     )

@@ -14,6 +14,7 @@ import pyarrow.parquet as pq
 
 from crawlrank.graphs.columns import TEXT, texts
 from crawlrank.graphs.errors import InputError, shown
+from crawlrank.graphs.questions import Questions
 from crawlrank.graphs.questions.answer import Answer
 from crawlrank.graphs.rows import is_text
 from crawlrank.pipeline.destination import writing_to
@@ -37,7 +38,7 @@ class Sheet(NamedTuple):
 
 
 def export(table: Any, out: str | os.PathLike[str]) -> None:
-    """Write a DataFrame or a Series to a `.csv`, `.xlsx` or `.parquet` file. A named index becomes a column.
+    """Write a DataFrame, Series or `Ranking` to a `.csv`, `.xlsx` or `.parquet` file. A named index is a column.
 
     An xlsx file also takes several tables: a dict of them, a `Run`, or what `explain`, `compare` and the like return.
     Raises `InputError`, and writes nothing, if a table does not fit a sheet.
@@ -96,6 +97,7 @@ def kind_of(out: str | os.PathLike[str]) -> str:
 
 
 def _arrow(table: Any) -> pa.Table:
+    table = table.scores if isinstance(table, Questions) and hasattr(table, "scores") else table
     if hasattr(table, "to_frame"):
         table = table.to_frame()
     if not hasattr(table, "reset_index"):

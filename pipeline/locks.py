@@ -11,7 +11,7 @@ from contextlib import AbstractContextManager, contextmanager, suppress
 from pathlib import Path
 from typing import Any
 
-from crawlrank.graphs.errors import CrawlrankError, InputError
+from crawlrank.graphs.errors import Busy, CrawlrankError, InputError
 from crawlrank.pipeline.progress import log
 from crawlrank.pipeline.store import RemoteStore, Store
 
@@ -20,7 +20,7 @@ BEAT_SECONDS, LEASE_SECONDS = 2.0, 20.0
 
 def locked(store: Store, folder: str) -> AbstractContextManager[Callable[[], None]]:
     """Gives a function that raises if the lock has been lost."""
-    busy = InputError(f"another run is writing to {folder}. Wait for it, or choose another folder")
+    busy = Busy(f"another run is writing to {folder}. Wait for it, or choose another folder")
     return _leased(store, busy) if isinstance(store, RemoteStore) else _file_locked(store, busy)
 
 

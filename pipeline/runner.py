@@ -12,7 +12,7 @@ from typing import Any, NamedTuple
 import xxhash
 
 import crawlrank
-from crawlrank.graphs.errors import InputError
+from crawlrank.graphs.errors import Busy, InputError
 from crawlrank.graphs.folding import as_pages
 from crawlrank.graphs.rank.surfer import Seeds, Surfer
 from crawlrank.graphs.settings import CrawlSettings, GraphSettings, RankSettings
@@ -150,7 +150,7 @@ def _graph(job: Job, sources: _Sources) -> Generator[str, None, Done]:
     def read(store: Store) -> dict[str, Any]:
         facts = ingest(job, files, lists, store)
         if _sources(settings)[:2] != sources[:2]:
-            raise InputError("the input files changed while they were being read. Run again when they are complete")
+            raise Busy("the input files changed while they were being read. Run again when they are complete")
         return facts
 
     if partitioned := job.earlier("partition", graph_key):

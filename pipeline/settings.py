@@ -6,7 +6,7 @@ from typing import Annotated, Any, Literal, Self
 
 from pydantic import BeforeValidator, Field, field_validator, model_validator
 
-from crawlrank.graphs.settings import CrawlSettings, GraphSettings, RankSettings, Settings, ThreadSettings
+from crawlrank.graphs.settings import CrawlSettings, GraphSettings, LinkSettings, RankSettings, Settings, ThreadSettings
 
 Location = Annotated[
     str, Field(min_length=1), BeforeValidator(lambda it: os.fspath(it) if isinstance(it, os.PathLike) else it)
@@ -31,15 +31,52 @@ def _listed(inputs: Any) -> Any:
     return [inputs] if isinstance(inputs, str | os.PathLike) else inputs
 
 
-class InputSettings(Settings):
+class DatabaseSettings(Settings):
+    """Which graph of a database is read."""
+
+    node: str | None = _setting(None, "NAME", "A database's node table or label, if it has several.")
+    link: str | None = _setting(None, "NAME", "A database's link table or type, if it has several.")
+    key: str | None = _setting(
+        None, "NAME", "The property that names a database's nodes. By default, the primary key, or a url."
+    )
+    weight: Column | None = _setting(
+        None, "COL", "The column or property of link weights, or 'none'. By default, one called 'weight'."
+    )
+
+
+class WriteSettings(DatabaseSettings):
+    """How results are put onto a database's nodes."""
+
+    prefix: str = _setting("", "TEXT", "Put this before the names of the properties.")
+    overwrite: bool = Field(False, description="Replace properties that crawlrank did not make.")
+    commit_every: int | None = Field(
+        None, ge=1, description="On a server, commit after so many nodes, and not once for all."
+    )
+
+
+class DatabaseRankSettings(ThreadSettings, RankSettings, LinkSettings, WriteSettings):
+    """All settings of `db rank`."""
+
+    write: bool = Field(True, description="Write the results onto the nodes, as by default, or only show the best.")
+
+
+class LoadSettings(Settings):
+    """The tables that `db load` makes."""
+
+    node: str = _setting("Page", "NAME", "The node table.")
+    link: str = _setting("Link", "NAME", "The link table.")
+    key: str | None = _setting(None, "NAME", "The primary key. By default url, or id where names are integers.")
+    overwrite: bool = Field(
+        False, description="Replace tables that crawlrank did not make, or that have changed since."
+    )
+
+
+class InputSettings(DatabaseSettings):
     """How files are read."""
 
     format: Format = _setting("auto", "NAME", "What kind of files the inputs are.")
     source: Column | None = _setting(None, "COL", "The column of linking pages: its heading, or its number from 1.")
     target: Column | None = _setting(None, "COL", "The column of linked pages.")
-    weight: Column | None = _setting(
-        None, "COL", "The column of link weights, or 'none'. By default, one that is headed 'weight'."
-    )
     header: bool | None = Field(None, description="Whether the first row names the columns. Detected by default.")
     separator: Literal["tab", "comma", "semicolon", "pipe", "space"] | None = _setting(
         None, "NAME", "What stands between fields. Detected by default."

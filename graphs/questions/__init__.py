@@ -3,8 +3,11 @@
 Each answer's module is imported on first use, so opening a run stays quick.
 """
 
+import os
 from collections.abc import Iterable, Mapping
 from typing import TYPE_CHECKING, Any
+
+from crawlrank.graphs.errors import InputError
 
 if TYPE_CHECKING:
     import pandas as pd
@@ -38,11 +41,11 @@ class Questions:
         Removals come first. Raises `InputError` if what is to be removed is not there.
         """
         from crawlrank.graphs.frames import link_lists, name_list
-        from crawlrank.graphs.questions.compare import Comparison
-        from crawlrank.graphs.questions.edits import Edits, edited
+        from crawlrank.graphs.questions.edits import Edits
+        from crawlrank.graphs.questions.what_if import WhatIf
 
         edits = Edits(link_lists(add_links), link_lists(remove_links), name_list(add_pages), name_list(remove_pages))
-        return Comparison(self._solution, edited(self._solution, edits))
+        return WhatIf(self._solution, edits)
 
     def rerank(
         self, *, seeds: Mapping[str, GivenSeeds | None] | None = None, damping: float | Iterable[float] | None = None
@@ -71,6 +74,8 @@ class Questions:
         from crawlrank.graphs.frames import name_list
         from crawlrank.graphs.questions.depth import Depths
 
+        if isinstance(nodes, str | os.PathLike):
+            raise InputError("nodes takes a list or a column of names. A file is read by `crawlrank depth --nodes`")
         return Depths(self._solution, name_list(start), name_list(nodes))
 
     def hosts(self) -> "pd.DataFrame":
@@ -81,8 +86,6 @@ class Questions:
 
 
 def solution_of(given: Any) -> "Solution":
-    from crawlrank.graphs.errors import InputError
-
     if not isinstance(given, Questions):
         raise InputError(f"this takes a Run, a Ranking, a Graph or a run's folder, not a {type(given).__name__}")
     return given._solution

@@ -18,6 +18,7 @@ from crawlrank.graphs.structure.anatomy import REGIONS
 if TYPE_CHECKING:
     from crawlrank.graphs.results import Ranking
 
+LOOSE = 0.05  # in relative rank
 TOPS = 10, 100, 1000, 10_000
 _COUNTS = {
     "nodes": "pages",
@@ -33,9 +34,7 @@ _COUNTS = {
 class Comparison(Answer):
     """What changed between two rankings. A page has risen or fallen only if the error bounds cannot explain it."""
 
-    def __init__(
-        self, old: Solution, new: Solution, names: tuple[str, str] = ("the present graph", "the changed graph")
-    ) -> None:
+    def __init__(self, old: Solution, new: Solution, names: tuple[str, str]) -> None:
         self._old, self._new, self.names = old, new, names
         self._new_of = new.graph.naming.joined(old.graph.naming)
         self._was = np.flatnonzero(self._new_of >= 0)  # the shared pages, by their numbers in each graph
@@ -133,6 +132,11 @@ class Comparison(Answer):
                 *(percent(each["rank_mass"][where]) for where in ("dangling", "traps") for each in (old, new))
             ),
         ]
+        if self._noise > LOOSE and (hidden := int(np.count_nonzero(self._change)) - facts["risers"] - facts["fallers"]):
+            said.append(
+                f"The error bounds are loose: {counted(hidden, 'page')} moved by less than {self._noise:.2g} in "
+                "relative rank, which error could explain. The table 'pages' has them; a smaller tol would settle it."
+            )
         if not facts["shared_pages"]:
             said[1] = "No name is in both, so the two may spell their pages differently."
         if (old["undamped"]["unique"], old["undamped"]["converges"]) != (
@@ -149,10 +153,21 @@ class Comparison(Answer):
         old, new = (
             each.graph.naming.settings.model_dump()
             | each.settings.model_dump(include={"damping", "dangling", "iterations"})
-            | {"seeds": "given" if each.is_seeded else "none"}
             for each in (self._old, self._new)
         )
-        return [f"{name} was {old[name]} and is {new[name]}" for name in old if name in new and old[name] != new[name]]
+        changed = [name for name in old if name in new and old[name] != new[name]]
+        said = [f"{name} was {_setting(old[name])} and is {_setting(new[name])}" for name in changed]
+        before, after = (each.known_surfer and each.known_surfer.teleport for each in (self._old, self._new))
+        if self._old.is_seeded != self._new.is_seeded:
+            said.append(f"only the {'old' if self._old.is_seeded else 'new'} ranking has seeds")
+        elif before and after:
+            pages = self._new_of[before.pages]
+            if not (
+                np.array_equal(np.sort(pages), after.pages)
+                and np.allclose(before.shares[pages.argsort()], after.shares)
+            ):
+                said.append("the seeds are not the same")
+        return said
 
     @cached_property
     def _kept_in_top(self) -> dict[int, int]:
@@ -176,6 +191,10 @@ class Comparison(Answer):
             "old_rank": old.scores[was],
             "new_rank": new.scores[now],
         }
+
+
+def _setting(value: object) -> object:
+    return "not set" if value is None else value
 
 
 def _unshared(solution: Solution, shared: Array, scale: int, limit: int | None) -> Columns:

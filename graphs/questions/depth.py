@@ -70,10 +70,15 @@ class Depths(Answer):
 
     def sentences(self) -> list[str]:
         facts = self.summary
+        absent = (
+            f"Listed pages that are not in the graph: {len(self._absent):,}. "
+            "Nothing links to them, or only nofollow links do, or they redirect."
+        )
         return [
             f"{counted(facts['reached'], 'page')} can be reached, in at most {counted(facts['deepest'], 'click')}. "
             f"{facts['unreached']:,} cannot, with {percent(facts['unreached_rank'])} of the rank. "
-            f"Orphans: {facts['orphans']:,}."
+            f"Orphans: {facts['orphans']:,}.",
+            *[absent] * bool(self._absent),
         ]
 
 

@@ -10,7 +10,7 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from crawlrank.graphs.blocks import BLOCK, Block, Links, block_count, build, cut, route
+from crawlrank.graphs.blocks import BLOCK, Block, Links, block_count, cut, kept_block, route
 from crawlrank.graphs.columns import TEXT
 from crawlrank.graphs.errors import InputError, shown
 from crawlrank.graphs.folding import DROPPED, folded
@@ -100,8 +100,7 @@ def _rebuilt(graph: Prepared, numbers: Array, pages: int, added: Links, removed:
     changing = [block for index, block in enumerate(graph.blocks) if index in touched or not shares_blocks]
 
     def moved(block: Block) -> dict[int, Links]:
-        rows = np.arange(block.first, block.pages.stop, dtype=np.uint32)
-        links = Links(block.sources, rows.repeat(np.diff(block.offsets).astype(np.int64)), block.weights)
+        links, places = block.links(), numbers[block.pages]
         if links.weights is None and added.weights is not None:
             links = links._replace(weights=np.ones(len(links.sources)))
         if len(own := removed[(removed >> 32) // BLOCK == block.first // BLOCK]):
@@ -109,7 +108,7 @@ def _rebuilt(graph: Prepared, numbers: Array, pages: int, added: Links, removed:
         links = links.renumbered(numbers)
         links = links.at((links.sources != DROPPED) & (links.targets != DROPPED))
         routed = Links(**room.kept(route(links, pages, GraphSettings())[0]._asdict()))
-        landing = np.unique(numbers[rows][numbers[rows] != DROPPED] // BLOCK).tolist()
+        landing = np.unique(places[places != DROPPED] // BLOCK).tolist()
         return {index: cut(routed, [index, index + 1])[0] for index in landing}
 
     for parts in run(moved, changing):
@@ -117,10 +116,8 @@ def _rebuilt(graph: Prepared, numbers: Array, pages: int, added: Links, removed:
             pieces[index].append(piece)
 
     def built(index: int) -> Block:
-        if shares_blocks and index not in touched:
-            return graph.blocks[index]
-        block = build(index, pages, pieces[index], settings, room.array)[0]
-        return replace(block, **room.kept({name: getattr(block, name) for name in ("offsets", "sources", "weights")}))
+        is_shared = shares_blocks and index not in touched
+        return graph.blocks[index] if is_shared else kept_block(index, pages, pieces[index], settings, room)
 
     blocks = run(built, range(len(pieces)))
     if graph.outflow.evaporating is None:

@@ -34,7 +34,7 @@ class Hosts(Answer):
         return [
             f"There {'is' if len(self._names) == 1 else 'are'} {counted(len(self._names), 'host')}."
             if len(self._names)
-            else "No page is named by a URL."
+            else "No name is a URL, so there is nothing to group."
         ]
 
     @table

@@ -10,10 +10,13 @@ import click
 
 from crawlrank.graphs.errors import CheckError, CrawlrankError, InputError
 from crawlrank.pipeline.cli import questions
-from crawlrank.pipeline.cli.flags import GroupedCommand, given_settings, setting_flags
+from crawlrank.pipeline.cli.db import db
+from crawlrank.pipeline.cli.flags import GroupedCommand, flags_of, given_settings
 from crawlrank.pipeline.cli.output import show_summary
+from crawlrank.pipeline.cli.scheduled import scheduled
 from crawlrank.pipeline.printable import printable
 from crawlrank.pipeline.redact import redacted
+from crawlrank.pipeline.settings import RunSettings
 
 
 @click.group(context_settings={"help_option_names": ["-h", "--help"], "max_content_width": 110})
@@ -30,11 +33,11 @@ def crawlrank() -> None:
 @crawlrank.command(cls=GroupedCommand)
 @click.argument("inputs", nargs=-1, metavar="[INPUT]...")
 @click.option("--config", metavar="FILE", help="A YAML file of these settings. Flags beat it.")
-@setting_flags
+@flags_of(RunSettings, but=["inputs"])
 def run(config: str | None, **flags: Any) -> None:
     """Rank a crawl, and write the results to a folder.
 
-    Each INPUT is a file, a folder, a glob or a URL. A table has a row for each link.
+    Each INPUT is a file, a folder, a glob, a URL or a graph database. A table has a row for each link.
 
     \b
     Examples:
@@ -54,6 +57,8 @@ def run(config: str | None, **flags: Any) -> None:
     show_summary(finished)
 
 
+crawlrank.add_command(scheduled)
+crawlrank.add_command(db)
 for question in questions.COMMANDS:
     crawlrank.add_command(question)
 

@@ -5,7 +5,7 @@ import math
 import sys
 import time
 from collections.abc import Callable, Iterator
-from contextlib import ExitStack, contextmanager
+from contextlib import contextmanager
 from typing import Any
 
 from numba.core import event
@@ -74,17 +74,26 @@ class _CompileNotice(event.Listener):
 
 @contextmanager
 def displayed() -> Iterator[Progress]:
-    with ExitStack() as stack:
-        if sys.stderr.isatty():
-            bars = Bars()
-            stack.enter_context(bars.bars)
-            progress: Progress = bars
-            handler = _Lines(bars.say)
-        else:
-            progress, handler = Progress(), _Lines(lambda line: print(time.strftime("%F %T"), line, file=sys.stderr))
-        log.addHandler(handler)
-        stack.callback(log.removeHandler, handler)
-        log.setLevel(logging.INFO)
-        logging.getLogger("asyncio").setLevel(logging.CRITICAL)  # Dask leaves it loose ends when a worker dies
-        stack.enter_context(event.install_listener("numba:compile", _CompileNotice()))
-        yield progress
+    if not sys.stderr.isatty():
+        with logged():
+            yield Progress()
+        return
+    bars = Bars()
+    with bars.bars, logged(bars.say):
+        yield bars
+
+
+def _timed_line(line: str) -> None:
+    print(time.strftime("%F %T"), line, file=sys.stderr)
+
+
+@contextmanager
+def logged(say: Callable[[str], Any] = _timed_line) -> Iterator[None]:
+    log.addHandler(handler := _Lines(say))
+    log.setLevel(logging.INFO)
+    logging.getLogger("asyncio").setLevel(logging.CRITICAL)  # Dask leaves it loose ends when a worker dies
+    try:
+        with event.install_listener("numba:compile", _CompileNotice()):
+            yield
+    finally:
+        log.removeHandler(handler)

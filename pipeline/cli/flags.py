@@ -1,12 +1,13 @@
 """Flags made from the settings' definitions, and help that shows them in their groups."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Collection
 from typing import Any, Literal, get_args, get_origin
 
 import click
 from pydantic.fields import FieldInfo
 
-from crawlrank.pipeline.settings import GROUPS, RunSettings
+from crawlrank.graphs.settings import Settings
+from crawlrank.pipeline.settings import GROUPS
 
 
 class GroupedCommand(click.Command):
@@ -21,12 +22,16 @@ class GroupedCommand(click.Command):
                 formatter.write_dl(records)
 
 
-def setting_flags(command: Callable[..., None]) -> Callable[..., None]:
+def flags_of(settings: type[Settings], but: Collection[str] = ()) -> Callable[[Any], Any]:
     """Add a flag for each setting. Values stay text: the settings validate them, for flags and files alike."""
-    for name, field in reversed(RunSettings.model_fields.items()):
-        if name != "inputs":
-            command = flag(name, field)(command)
-    return command
+
+    def decorate(command: Any) -> Any:
+        for name, field in reversed(settings.model_fields.items()):
+            if name not in but:
+                command = flag(name, field)(command)
+        return command
+
+    return decorate
 
 
 def given_settings(flags: dict[str, Any]) -> dict[str, Any]:
@@ -42,5 +47,5 @@ def flag(setting: str, field: FieldInfo) -> Callable[[Any], Any]:
     extra = field.json_schema_extra
     metavar = str(extra["metavar"]) if isinstance(extra, dict) else "|".join(choices) or ("N" if int in kinds else "X")
     listed = f" One of: {', '.join(choices)}." if choices and extra else ""
-    default = "" if field.default is None else f"  [default: {field.default}]"
+    default = "" if field.default in (None, "") else f"  [default: {field.default}]"
     return click.option(f"--{name}", metavar=metavar, help=f"{field.description}{listed}{default}")

@@ -94,8 +94,8 @@ def what_if(run: str, html: str | None, reading: Any, **given: Any) -> Any:
     """
     import numpy as np
 
-    from crawlrank.graphs.questions.compare import Comparison
-    from crawlrank.graphs.questions.edits import Edits, edited
+    from crawlrank.graphs.questions.edits import Edits
+    from crawlrank.graphs.questions.what_if import WhatIf
     from crawlrank.graphs.rows import LinkLists
     from crawlrank.pipeline.readers.small_lists import links_in, pages_in
 
@@ -106,9 +106,8 @@ def what_if(run: str, html: str | None, reading: Any, **given: Any) -> Any:
     def pages(verb: str) -> list[Any]:
         return [*given[f"{verb}_page"], *(name for file in given[f"{verb}_pages"] for name in pages_in(file, reading))]
 
-    solution = _solution(run)
-    changed = edited(solution, Edits(links("add"), links("remove"), pages("add"), pages("remove")))
-    return _with_page(Comparison(solution, changed), html)
+    edits = Edits(links("add"), links("remove"), pages("add"), pages("remove"))
+    return _with_page(WhatIf(_solution(run), edits), html)
 
 
 @click.command()

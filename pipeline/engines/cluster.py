@@ -16,7 +16,7 @@ from typing import Any, NamedTuple
 import dask
 import distributed
 
-from crawlrank.graphs.errors import CrawlrankError, InputError
+from crawlrank.graphs.errors import Busy, CrawlrankError, InputError
 from crawlrank.graphs.threads import thread_count
 from crawlrank.pipeline.engines.base import Engine, Holders, InOrder, Makers, WorkerLost, outcome_of
 from crawlrank.pipeline.fingerprints import code_version
@@ -152,7 +152,7 @@ def on_cluster(client: Any, address: str | None, shared: Store) -> Iterator[Engi
                     aside.submit(asyncio.run, _greet(address)).result()
                 client = stack.enter_context(distributed.Client(address, set_as_default=False))
             except (OSError, ValueError, TypeError, RuntimeError, MemoryError) as error:
-                raise InputError(
+                raise Busy(
                     redacted(f"cannot connect to the scheduler {address}: {str(error) or 'no answer'}")
                 ) from None
         engine = ClusterEngine(client, Scratch())

@@ -14,7 +14,8 @@ import fsspec
 import xxhash
 from fsspec.implementations.local import LocalFileSystem
 
-from crawlrank.graphs.errors import InputError, suggestion
+from crawlrank.graphs.errors import Absent, InputError, suggestion
+from crawlrank.pipeline.databases import is_database
 from crawlrank.pipeline.redact import redacted
 from crawlrank.pipeline.run_folder import is_result
 from crawlrank.pipeline.store import Store, filesystem_of
@@ -33,6 +34,7 @@ class InputFile:
     version: str  # changes whenever the content may have
     member: str | None = None  # of the zip archive at `url`
     is_sheet: bool = False  # a workbook's sheet, saved as text
+    is_database: bool = False
 
     @contextmanager
     def open(self) -> Iterator[Any]:
@@ -94,6 +96,9 @@ def _expand(location: str, is_listed: Callable[[str], bool]) -> list[InputFile]:
     is_ours_alone = location == "-" or location.startswith(("/dev/stdin", "/dev/fd/", "/proc/self/"))
     if is_ours_alone or Path(location).is_fifo():
         return [InputFile(location, "standard input" if location == "-" else location, PIPE, "")]
+    if is_database(location):
+        url = location if "://" in location else _located(location)[1]
+        return [InputFile(url, redacted(location), 0, "", is_database=True)]
     filesystem, root = _located(location)
     if filesystem.isfile(root):
         return [_described(filesystem, root, location if "://" in location else root, location)]
@@ -104,7 +109,7 @@ def _expand(location: str, is_listed: Callable[[str], bool]) -> list[InputFile]:
                 filesystem.info(root)  # raises any other reason, such as a refused key
         parent = Path(root).parent
         hint = suggestion(Path(root).name, [entry.name for entry in parent.iterdir()]) if parent.is_dir() else ""
-        raise InputError(f"{redacted(location)}: no such file or folder.{hint}")
+        raise Absent(f"{redacted(location)}: no such file or folder.{hint}")
 
     matches = [root] if is_folder else sorted(filesystem.glob(root))
     if not is_folder:  # a wildcard passes over what a walk passes over
@@ -124,9 +129,7 @@ def _expand(location: str, is_listed: Callable[[str], bool]) -> list[InputFile]:
     else:
         files = [_described(filesystem, path, *[filesystem.unstrip_protocol(path)] * 2) for path in paths]
     if not (files := [file for file in files if not is_listed(file.url)]):
-        raise InputError(
-            f"{redacted(location)}: {'the folder holds no data files' if is_folder else 'no file matches'}"
-        )
+        raise Absent(f"{redacted(location)}: {'the folder holds no data files' if is_folder else 'no file matches'}")
     return files
 
 

@@ -26,6 +26,10 @@ from crawlrank.pipeline.store import Store
 
 def plan(settings: InputSettings, spool: Store, split: bool, file: InputFile) -> list[Plan]:
     """A plan for each file that this one holds. With `split`, plain text is cut into byte ranges."""
+    if file.is_database:
+        from crawlrank.pipeline.readers.database import plan_database
+
+        return [plan_database(file, settings)]
     return [_plan(each, settings, split) for each in unpacked(file, settings.sheet, spool)]
 
 

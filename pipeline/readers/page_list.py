@@ -15,6 +15,7 @@ from crawlrank.pipeline.readers.files import InputFile
 from crawlrank.pipeline.readers.head import Head, Row, column_kinds, is_typed, read_head
 from crawlrank.pipeline.readers.parquet import is_parquet, parquet_columns, parquet_pieces
 from crawlrank.pipeline.readers.records import Dialect
+from crawlrank.pipeline.readers.sitemap import SitemapPiece, is_sitemap
 from crawlrank.pipeline.readers.sniff import TITLE_ROWS, table_at
 from crawlrank.pipeline.readers.streams import first_bytes
 from crawlrank.pipeline.store import Store
@@ -50,7 +51,7 @@ def preamble_length(rows: Sequence[Row]) -> int:
         )
         if below and (typed or any(map(_HEADING.fullmatch, row.cells))):
             return index + 1
-        if " " not in "".join(row.cells):
+        if " " not in "".join(row.cells) and not row.cells[0].lower().startswith("sep="):
             break
     return 0
 
@@ -60,6 +61,8 @@ def _plan(file: InputFile, encoding: str, split: bool) -> Plan:
         return Plan(
             file, "page list", parquet_pieces(file, _PageRows([_name_column(file, *parquet_columns(file))])), "row"
         )
+    if is_sitemap(first_bytes(file, 4096)):
+        return Plan(file, "sitemap", [SitemapPiece(file)], "entry")
     head = read_head(file, encoding)
     separator = next((sign for sign in "\t,;| " if _separates(file, head, sign)), "\t")
     rows = [row for row in head.rows(separator, True) if not row.is_remark]

@@ -70,7 +70,7 @@ class Stream:
         self.damage: str | None = None
         self.is_refused = False  # the damage is a limit passed, and may not be skipped
 
-    def read(self, count: int) -> bytes:
+    def read(self, count: int = 1 << 20, /) -> bytes:
         if self.is_plain:
             block = bytes(self.source.read(count))
         else:

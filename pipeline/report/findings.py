@@ -8,10 +8,12 @@ from crawlrank.graphs.questions.survey import Rows
 from crawlrank.pipeline.report import shortened
 
 Finding = tuple[str, str]
+ROUGH = 1e-3
 
 
 def findings(summary: dict[str, Any], top: Rows, dangling: Rows, traps: Rows) -> Iterator[Finding]:
     pages, mass, regions = summary["nodes"], summary["rank_mass"], summary["regions"]
+    yield from _caveats(summary)
     leaders = top[: 10 if pages > 20 else 1]
     yield (
         f"The top page is {_named(top[0]['node'])}, with {percent(top[0]['rank'])} of the rank.",
@@ -38,9 +40,26 @@ def findings(summary: dict[str, Any], top: Rows, dangling: Rows, traps: Rows) ->
     yield _undamped(summary)
 
 
+def _caveats(summary: dict[str, Any]) -> Iterator[Finding]:
+    """What changes the meaning of all the rest."""
+    settings = summary["settings"]
+    if summary["error_bound"] > ROUGH:
+        yield "These scores are rough.", f"Their errors may total {summary['error_bound']:.2g}, where all rank is 1."
+    if settings["level"] != "page":
+        yield f"Each “page” here is a whole {settings['level']}.", f"Links inside a {settings['level']} are left out."
+    if settings.get("seeds"):
+        yield (
+            "Rank is measured from chosen seeds.",
+            "The surfer jumps only to those, so a high rank means close to them.",
+        )
+
+
 def _traps(summary: dict[str, Any], traps: Rows) -> Finding:
     if summary["irreducible"]:
-        return "Every page can reach every other.", "The crawl is one strong component, so no part of it traps rank."
+        return (
+            "Every page can reach every other.",
+            "The crawl is one strong component. No link leaves it, so it counts as one trap, but a harmless one.",
+        )
     if not traps:
         return (
             "There are no traps.",

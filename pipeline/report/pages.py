@@ -56,6 +56,8 @@ def _summary(solution: Solution) -> dict[str, Any]:
         "iterations": len(solution.iterations),
         "error_bound": solution.error_bound,
         "crosscheck": crosschecked(solution),
-        "settings": solution.graph.naming.settings.model_dump() | solution.settings.model_dump(),
+        "settings": solution.graph.naming.settings.model_dump()
+        | solution.settings.model_dump()
+        | {"seeds": "given" if solution.is_seeded else None},
         "inputs": [],
     }

@@ -1,17 +1,14 @@
 """Whether a period's dump is complete: its marker is there, and its files have stopped changing."""
 
-import re
 import time
 from collections.abc import Sequence
 from contextlib import suppress
 from pathlib import Path
 
-from crawlrank.graphs.errors import InputError
+from crawlrank.graphs.errors import Absent, InputError
 from crawlrank.pipeline.readers.files import InputFile, find_files
 from crawlrank.pipeline.redact import redacted
 from crawlrank.pipeline.store import Store, checksum, store_at
-
-_ABSENT = re.compile("no such file|no file matches|holds no data files", re.IGNORECASE)
 
 
 def awaited(inputs: Sequence[str], marker: str | None, quiet: float, notes: Store, note: str) -> str | None:
@@ -22,10 +19,8 @@ def awaited(inputs: Sequence[str], marker: str | None, quiet: float, notes: Stor
             return f"the marker {redacted(marker)} is not there"
     try:
         files = find_files(inputs)
-    except InputError as error:
-        if _ABSENT.search(str(error)):
-            return str(error)
-        raise
+    except Absent as error:
+        return str(error)
     if marker is not None and {marker, str(Path(marker))} & {file.url for file in files}:
         raise InputError(
             f"{redacted(marker)}: the marker would be read as part of the dump. "

@@ -2,15 +2,8 @@
 
 import errno
 
-from crawlrank.graphs.errors import CheckError, InputError
+from crawlrank.graphs.errors import Busy, CheckError, InputError
 
-# The command line counts these as bad usage, but they end without anyone's help.
-_PASSING = (
-    "another run is writing to",
-    "changed while they were being read",
-    "cannot connect to the scheduler",
-    "is open in another program",
-)
 _OUTAGES = errno.EBUSY, errno.EIO, errno.ESTALE, errno.EHOSTUNREACH, errno.ENETUNREACH
 
 
@@ -20,4 +13,4 @@ def is_final(error: Exception) -> bool:
         return isinstance(error, CheckError)
     cause = error.__context__
     outage = isinstance(cause, ConnectionError | TimeoutError) or getattr(cause, "errno", None) in _OUTAGES
-    return not outage and not any(words in str(error) for words in _PASSING)
+    return not outage and not isinstance(error, Busy)

@@ -59,6 +59,8 @@ class ScheduleSettings(Settings):
     database_overwrite: bool = False
     database_node: str | None = None
     database_key: str | None = None
+    database_link: str | None = None
+    database_prefix: str | None = None
 
     @property
     def ticks(self) -> str:
@@ -120,7 +122,7 @@ class ScheduleSettings(Settings):
             raise ValueError("the schedule needs 'out', the folder that holds a folder for each period")
         if self.quiet > self.timeout:
             raise ValueError("quiet is longer than timeout, so no dump would be complete in time")
-        actions = {"database_overwrite": "load", "database_node": "write", "database_key": "write"}
+        actions = {"database_link": "load", "database_prefix": "write"}
         for name in sorted(name for name in self.model_fields_set if name.startswith("database_")):
             if self.database is None:
                 raise ValueError(f"{name} is set, but database is not")

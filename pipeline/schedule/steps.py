@@ -61,9 +61,10 @@ class PeriodRun:
             if self.history.newest() != self.period:
                 log.info("%s is not the newest published period, so the database is left as it is.", self.period.name)
                 return False
-            if schedule.database_action == "load":
-                crawlrank.db.load(folder, schedule.database, overwrite=schedule.database_overwrite)
-            else:
-                crawlrank.db.write(folder, schedule.database, node=schedule.database_node, key=schedule.database_key)
+            flags = {
+                name: getattr(schedule, f"database_{name}") for name in ("node", "link", "key", "prefix", "overwrite")
+            }
+            action = crawlrank.db.load if schedule.database_action == "load" else crawlrank.db.write
+            action(folder, schedule.database, **{name: value for name, value in flags.items() if value is not None})
         log.info("Wrote %s to %s.", self.period.name, redacted(schedule.database))
         return True

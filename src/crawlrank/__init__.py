@@ -4,6 +4,7 @@ from importlib import import_module
 from typing import TYPE_CHECKING, Any
 
 if TYPE_CHECKING:
+    from crawlrank import db as db
     from crawlrank.graphs.errors import CheckError as CheckError
     from crawlrank.graphs.errors import ConvergenceError as ConvergenceError
     from crawlrank.graphs.errors import CrawlrankError as CrawlrankError
@@ -42,10 +43,12 @@ __all__ = list(_HOMES)
 def __getattr__(name: str) -> Any:
     if name == "__version__":
         return import_module("importlib.metadata").version("crawlrank")
+    if name == "db":
+        return import_module("crawlrank.db")
     if name not in _HOMES:
         raise AttributeError(f"module 'crawlrank' has no attribute {name!r}")
     return getattr(import_module(f"crawlrank.{_HOMES[name]}"), name)
 
 
 def __dir__() -> list[str]:
-    return [*__all__, "__version__"]
+    return [*__all__, "db", "__version__"]

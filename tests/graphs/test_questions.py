@@ -279,3 +279,20 @@ def test_the_reports_counts_agree_with_the_tables():
     bins = np.floor(np.log2(nodes["rank"] * len(nodes))).astype(int).value_counts().to_dict()
     assert {k: count for k, count in survey.rank_counts(solution).items() if count} == bins
     assert [row["node"] for row in survey.best_pages(solution, 99, True)] == list(nodes["node"][nodes["dangling"]][:99])
+
+
+def test_ids_that_pandas_made_floats_are_the_same_pages():
+    ring = Graph.from_edges({"source": [1, 2, 3], "target": [2, 3, 1]})
+    assert ring.depth(1, nodes=pd.Series([1, 2, None])).orphans.empty
+    assert ring.what_if(add_links=[(1.0, 3.0)]).summary["new_pages"] == 0
+    with pytest.raises(InputError, match="a list or a column"):
+        ring.depth(1, nodes="sitemap.txt")
+
+
+def test_a_comparison_says_what_would_mislead():
+    graph = graph_from("home/>about about>home/ about>shop shop>shop")
+    assert "'home' is a new page. Did you mean 'home/'?" in graph.what_if(add_links=[("shop", "home")]).sentences()
+    assert "bounds are loose" in repr(graph.pagerank(iterations=2).what_if(add_links=[("shop", "about")]))
+    near_shop, near_home = graph.pagerank(seeds="shop"), graph.pagerank(seeds="home/")
+    assert "seeds are not the same" in repr(crawlrank.compare(near_shop, near_home))
+    assert "settings differ" not in repr(near_shop.what_if(add_pages="a"))

@@ -28,7 +28,7 @@ def test_names_stay_text_in_a_workbook(run):
     assert book.sheetnames == ["ranks", "components", "residuals"]
     assert {(cell.data_type, cell.hyperlink) for cell in book["ranks"]["A"]} == {("s", None)}
     heading, *rows = (
-        CalamineWorkbook.from_path("all.xlsx", load_merged_cells=False).get_sheet_by_name("ranks").to_python()
+        CalamineWorkbook.from_path("all.xlsx").get_sheet_by_name("ranks", load_merged_cells=False).to_python()
     )
     assert heading == list(run.ranks.columns)
     assert sorted(row[0] for row in rows) == sorted(FORMULAS + OTHERS)

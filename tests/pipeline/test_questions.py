@@ -92,7 +92,7 @@ def test_each_command_prints_what_python_returns(example):
         (("trust", "run", "--seeds", "blog.txt", "--table", "pages"), example.trust(f"{HOME}blog")),
         (
             ("depth", "run", HOME, "--nodes", "sitemap.csv", "--table", "orphans"),
-            example.depth(HOME, nodes=f"{HOME}lost").orphans,
+            example.depth(HOME, nodes=[f"{HOME}lost"]).orphans,
         ),
         (("hosts", "run", "--table", "hosts"), example.hosts()),
         (("compare", "run", "run", "--table", "structure"), crawlrank.compare("run", example).structure),
@@ -150,3 +150,18 @@ def test_a_seeded_run_that_holds_no_seeds_is_explained_but_not_ranked_again(rank
     assert crawlrank.report("out")
     with pytest.raises(InputError, match="does not hold them"):
         crawlrank.open_run("out").what_if(add_links=[(3, 1)])
+
+
+@pytest.mark.parametrize(
+    "listed",
+    [
+        "sep=,\nurl,lastmod\nhttp://s/a,2026-01-01\nhttp://s/b?x&y,2026-01-01\n",
+        '<?xml version="1.0"?><urlset xmlns="urn:map" xmlns:i="urn:image"><url><loc> http://s/a </loc></url>'
+        "<url><i:image><i:loc>http://s/c.png</i:loc></i:image><loc>http://s/b?x&amp;y</loc></url></urlset>",
+    ],
+)
+def test_sitemaps_give_orphans(rank, listed):
+    Path("sitemap").write_text(listed)
+    assert list(rank("http://s/,http://s/a\n", nodes="sitemap").depth("http://s/").orphans["node"]) == [
+        "http://s/b?x&y"
+    ]

@@ -1,0 +1,75 @@
+"""`crawlrank db`: graph databases."""
+
+from functools import partial
+from typing import Any
+
+import click
+
+from crawlrank.pipeline.cli.flags import flags_of, given_settings
+from crawlrank.pipeline.cli.output import show_pages, show_text
+from crawlrank.pipeline.settings import DatabaseRankSettings, InputSettings, LoadSettings, WriteSettings
+
+
+@click.group()
+def db() -> None:
+    """Rank the graph in a database, or put a run into one.
+
+    DATABASE is a Ladybug file, or a URL such as bolt://localhost:7687/neo4j. A server's login
+    comes from NEO4J_USERNAME and NEO4J_PASSWORD.
+    """
+
+
+@db.command()
+@click.argument("database")
+@flags_of(DatabaseRankSettings)
+@click.option("--seeds", metavar="FILE", help="Jump only to these nodes: a key a line, with an optional weight.")
+def rank(database: str, seeds: str | None, **flags: Any) -> None:
+    """Rank a graph where it lives, and write the results onto its nodes.
+
+    The properties are rank, component and region. For the report, give DATABASE to `crawlrank run`.
+    """
+    settings = DatabaseRankSettings.checked(given_settings(flags))
+
+    from crawlrank.graphs.questions.survey import best_pages
+    from crawlrank.pipeline.cli.display import logged
+    from crawlrank.pipeline.databases.ranking import rank_in_place
+    from crawlrank.pipeline.readers.small_lists import seeds_in
+
+    with logged():
+        teleport = None if seeds is None else partial(seeds_in, seeds, settings=InputSettings())
+        solution = rank_in_place(database, settings, teleport)
+        best, counts = best_pages(solution, 10), solution.graph.anatomy.counts()
+    show_text("{nodes:,} pages, {links:,} links, {dangling:,} dangling, {traps:,} rank traps.".format_map(counts))
+    show_text(f"Error at most {solution.error_bound:.1e} (L1).")
+    show_pages(best)
+
+
+@db.command()
+@click.argument("run")
+@click.argument("database")
+@flags_of(LoadSettings)
+def load(run: str, database: str, **flags: Any) -> None:
+    """Make a Ladybug database of a run's pages and links."""
+    from crawlrank.pipeline.databases import api
+
+    show_text(
+        "Loaded {nodes:,} pages and {links:,} links.".format_map(api.load(run, database, **given_settings(flags)))
+    )
+
+
+@db.command()
+@click.argument("run")
+@click.argument("database")
+@flags_of(WriteSettings, but=("link", "weight"))
+def write(run: str, database: str, **flags: Any) -> None:
+    """Write a run's results onto the nodes of the same names."""
+    from crawlrank.pipeline.cli.display import logged
+    from crawlrank.pipeline.databases import api
+
+    with logged():
+        counts = api.write(run, database, **given_settings(flags))
+    show_text(
+        "Nodes that the run lacks: {nodes_without_page:,}. Pages without a node: {pages_without_node:,}.".format_map(
+            counts
+        )
+    )
