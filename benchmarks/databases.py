@@ -68,7 +68,7 @@ def _kuzu(path):
     shutil.copy(path, links := HERE / "links.csv.gz")
     connection.execute("CREATE NODE TABLE Page(id INT64 PRIMARY KEY); CREATE REL TABLE Link(FROM Page TO Page)")
     connection.execute(f"COPY Page FROM (UNWIND range(0, {len(exact) - 1}) AS id RETURN id)")
-    connection.execute(f"COPY Link FROM '{links}' (delim='\\t', header=false)")
+    connection.execute(f"COPY Link FROM '{links}' (delim='\t', header=false)")
     connection.execute("CALL project_graph('crawl', ['Page'], ['Link'])")
 
     def error():
