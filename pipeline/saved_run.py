@@ -74,7 +74,7 @@ class Run(Questions):
 
     def residual_table(self) -> pa.Table:
         with self._file("residuals.csv") as file:
-            return pyarrow.csv.read_csv(pa.BufferReader(file.read()))
+            return pyarrow.csv.read_csv(pa.BufferReader(file.read()), pyarrow.csv.ReadOptions(use_threads=False))
 
     @contextmanager
     def parquet(self, name: str, **options: Any) -> Iterator[pq.ParquetFile]:

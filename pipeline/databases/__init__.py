@@ -1,12 +1,13 @@
 """Graph databases. Each kind has a `Connector`, found by its URL scheme; a plain path is a Ladybug database."""
 
 import os
-from contextlib import AbstractContextManager, suppress
+from contextlib import AbstractContextManager
 from importlib.metadata import entry_points
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
 from crawlrank.graphs.errors import InputError, shown
+from crawlrank.pipeline.databases.ladybug_files import is_ladybug
 
 if TYPE_CHECKING:
     from crawlrank.pipeline.databases.connector import Connector
@@ -27,12 +28,7 @@ def is_database(location: str) -> bool:
     """Whether an input of a run is one."""
     if scheme := _scheme(location):
         return scheme in entry_points(group=GROUP).names and bool(_without_password(location))
-    with suppress(OSError):
-        if (path := Path(location).expanduser()).is_file():
-            with path.open("rb") as file:
-                start = file.read(8)
-            return start.startswith(b"LBUG") and start.endswith(b"\0")
-    return False
+    return is_ladybug(Path(location).expanduser())
 
 
 def _scheme(database: Any) -> str:

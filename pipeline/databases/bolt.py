@@ -8,7 +8,7 @@ import logging
 import os
 import uuid
 from collections.abc import Collection, Iterator, Mapping, Sequence
-from contextlib import contextmanager
+from contextlib import contextmanager, nullcontext, suppress
 from itertools import islice
 from typing import Any, Self
 from urllib.parse import unquote, urlsplit
@@ -21,6 +21,7 @@ from crawlrank.graphs.columns import to_arrow, whole
 from crawlrank.graphs.errors import CrawlrankError, InputError
 from crawlrank.graphs.frames import column_of
 from crawlrank.graphs.kernel import Array
+from crawlrank.graphs.rows import missing, name_column
 from crawlrank.pipeline.databases.connector import Connector, LinkBatch, Nodes, chosen, driver, quoted
 from crawlrank.pipeline.progress import log
 from crawlrank.pipeline.redact import redacted
@@ -84,9 +85,11 @@ class Bolt(Connector):
             else [each for each in LIKELY_KEYS if each in there]
         )
         for each in keys:
-            ids, names = self._nodes(node, f"n.{quoted(each)}")
-            if key or pc.count_distinct(names).as_py() == len(ids):
-                return Nodes(ids, names, each)
+            with nullcontext() if key else suppress(InputError):
+                ids, values = self._nodes(node, f"n.{quoted(each)}")
+                names = name_column(values, each)
+                if key or (pc.count_distinct(names).as_py() == len(ids) and not missing(names).any()):
+                    return Nodes(ids, names, each)
         return Nodes(*self._nodes(node, "id(n)"), None)
 
     def links(self, node: str, link: str, weight: str | None) -> Iterator[LinkBatch]:

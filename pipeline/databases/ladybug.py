@@ -7,7 +7,6 @@ statement that makes it, without a table of our own among the user's, and the ma
 import math
 from collections.abc import Collection, Iterator, Mapping, Sequence
 from contextlib import ExitStack, contextmanager, suppress
-from pathlib import Path
 from typing import Any, Self
 
 import numpy as np
@@ -15,10 +14,10 @@ import psutil
 import pyarrow as pa
 
 from crawlrank.graphs.columns import TEXT, to_numpy, whole
-from crawlrank.graphs.errors import Busy, CrawlrankError, InputError, shown
+from crawlrank.graphs.errors import CrawlrankError, InputError, shown
 from crawlrank.graphs.kernel import Array
-from crawlrank.pipeline.databases import is_database
 from crawlrank.pipeline.databases.connector import Connector, LinkBatch, Nodes, chosen, driver, quoted
+from crawlrank.pipeline.databases.ladybug_files import drafted, in_use, located
 
 BATCH_LINKS = 1 << 22
 INTEGERS = "SERIAL", "INT8", "INT16", "INT32", "INT64", "UINT8", "UINT16", "UINT32", "UINT64"
@@ -39,7 +38,10 @@ class Ladybug(Connector):
                 if isinstance(location, str):
                     # The default pool, 80% of memory, would leave too little for the ranking.
                     options = {"read_only": not writing, "buffer_pool_size": psutil.virtual_memory().total // 2}
-                    database = stack.enter_context(ladybug.Database(_file(location, creating), **options))
+                    file = path = located(location, creating)
+                    if writing:
+                        file = stack.enter_context(drafted(path, lambda: ladybug.Database(path, **options).close()))
+                    database = stack.enter_context(ladybug.Database(file, **options))
                 elif not isinstance(database := getattr(location, "database", location), ladybug.Database):
                     raise InputError(
                         f"a database is a path, a URL or a Ladybug connection, not a {type(location).__name__}"
@@ -47,9 +49,11 @@ class Ladybug(Connector):
                 connector = cls(stack.enter_context(ladybug.Connection(database)))
                 with ExitStack() if writing else connector.transaction("READ ONLY"):
                     yield connector
+                if writing and isinstance(location, str):
+                    connector.rows("CHECKPOINT")
         except RuntimeError as error:
             if "lock on file" in str(error):
-                raise Busy(f"{name} is open in another program. Close it, or use that program's connection") from None
+                raise in_use(name) from None
             raise CrawlrankError(f"{name}: {error}") from None
 
     @contextmanager
@@ -71,6 +75,9 @@ class Ladybug(Connector):
         """Each property's type, default, and for nodes whether it is the primary key."""
         return {name: facts for _, name, *facts in self.rows(f"CALL table_info({literal(table)}) RETURN *")}
 
+    def their_columns(self, table: str) -> list[str]:
+        return [name for name, facts in self.columns(table).items() if _MARK not in facts[1]]
+
     def key_of(self, node: str, key: str | None) -> tuple[str, str]:
         """The property that names nodes, and its type."""
         columns = self.columns(node)
@@ -81,8 +88,15 @@ class Ladybug(Connector):
         return self._tables("NODE")
 
     def link_kinds(self, node: str) -> Collection[str]:
-        joined = {link: self.rows(f"CALL show_connection({literal(link)}) RETURN *") for link in self._tables("REL")}
-        return [link for link, pairs in joined.items() if any(pair[:2] == [node, node] for pair in pairs)]
+        return [link for link, pairs in self.attached(node).items() if [node, node] in pairs]
+
+    def attached(self, node: str) -> dict[str, list[list[str]]]:
+        """The link tables with an end in this node table, and the pairs of tables that each joins."""
+        pairs = {
+            link: [row[:2] for row in self.rows(f"CALL show_connection({literal(link)}) RETURN *")]
+            for link in self._tables("REL")
+        }
+        return {link: own for link, own in pairs.items() if any(node.lower() in map(str.lower, pair) for pair in own)}
 
     def link_properties(self, node: str, link: str) -> Collection[str]:
         return self.columns(link)
@@ -115,7 +129,7 @@ class Ladybug(Connector):
             yield LinkBatch(to_numpy(sources), to_numpy(targets), *weights)
 
     def foreign(self, node: str, properties: Sequence[str]) -> list[str]:
-        theirs = {name.lower() for name, facts in self.columns(node).items() if _MARK not in facts[1]}
+        theirs = {name.lower() for name in self.their_columns(node)}
         return [name for name in properties if name.lower() in theirs]
 
     def write(self, node: str, ids: Array, properties: Mapping[str, pa.Array], commit_every: int | None) -> None:
@@ -160,12 +174,3 @@ def type_of(kind: pa.DataType) -> str:
 def literal(text: str) -> str:
     """For the few statements that take no parameters."""
     return "'" + text.replace("\\", "\\\\").replace("'", "\\'") + "'"
-
-
-def _file(location: str, creating: bool) -> str:
-    path = Path(location.removeprefix("ladybug://")).expanduser().absolute()
-    if creating and not path.exists():
-        path.parent.mkdir(parents=True, exist_ok=True)
-    elif not is_database(str(path)):
-        raise InputError(f"{location}: {'it is not a Ladybug database' if path.exists() else 'there is no such file'}")
-    return str(path)

@@ -16,7 +16,7 @@ from crawlrank.pipeline.databases.ladybug import Ladybug, literal, our_column, t
 from crawlrank.pipeline.settings import LoadSettings
 
 BATCH_ROWS = 1 << 22
-_COMMENT = "Loaded by crawlrank: {} rows of {} properties"
+_COMMENT = "Loaded by crawlrank: {} rows, {} plain properties"
 
 
 def load_tables(solution: Solution, database: Any, settings: LoadSettings) -> dict[str, int]:
@@ -42,6 +42,11 @@ def load_tables(solution: Solution, database: Any, settings: LoadSettings) -> di
     pages = (_pages(solution, kind, at, at + BATCH_ROWS) for at in range(0, len(naming.names), BATCH_ROWS))
     with Ladybug.opened(database, writing=True, creating=True) as ladybug:
         replaced = [name for name in (link, node) if _is_replaced(ladybug, name, settings.overwrite)]
+        for other in ladybug.attached(node):
+            if other.lower() != link.lower():
+                raise InputError(
+                    f"the table {other} joins {node}, which so cannot be replaced. `db write` renews its scores"
+                )
         with ladybug.transaction():
             for name in replaced:
                 ladybug.rows(f"DROP TABLE {quoted(name)}")
@@ -63,7 +68,7 @@ def _is_replaced(ladybug: Ladybug, table: str, overwrite: bool) -> bool:
                 why = (
                     "has changed since crawlrank loaded it"
                     if comment.startswith(_COMMENT[:19])
-                    else "is not crawlrank's"
+                    else "is not known to be crawlrank's"
                 )
                 raise InputError(f"the table {name} {why}. Give other names with --node and --link, or --overwrite")
             return True
@@ -72,7 +77,7 @@ def _is_replaced(ladybug: Ladybug, table: str, overwrite: bool) -> bool:
 
 def _comment(ladybug: Ladybug, table: str, family: str) -> str:
     pattern = f"(:{quoted(table)})" if family == "NODE" else f"()-[:{quoted(table)}]->()"
-    return _COMMENT.format(ladybug.rows(f"MATCH {pattern} RETURN count(*)")[0][0], len(ladybug.columns(table)))
+    return _COMMENT.format(ladybug.rows(f"MATCH {pattern} RETURN count(*)")[0][0], len(ladybug.their_columns(table)))
 
 
 def _pages(solution: Solution, kind: pa.DataType, start: int, stop: int) -> pa.Table:

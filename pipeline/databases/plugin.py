@@ -17,6 +17,7 @@ from crawlrank.pipeline.databases.reading import Reading
 from crawlrank.pipeline.settings import DatabaseRankSettings
 
 FUNCTIONS = {"pagerank": "DOUBLE", "component": "INT64", "period": "INT64", "region": "STRING"}
+_FLOATS = "DOUBLE", "FLOAT"
 
 
 class _Values:
@@ -65,8 +66,9 @@ class Plugin:
         periods = np.zeros(len(pages), np.int64)
         periods[anatomy.number] = anatomy.period
         columns = solution.scores, anatomy.component, periods[anatomy.component], anatomy.region
-        self._register("UINT64" if key_type == "UINT64" else "INT64" if key_type in INTEGERS else "STRING")
-        by_key = dict(zip(reading.nodes.names.to_pylist(), pages.tolist(), strict=True))
+        keys = reading.nodes.names.cast(key_type.lower()) if key_type in _FLOATS else reading.nodes.names
+        self._register(key_type if key_type in ("UINT64", *_FLOATS) else "INT64" if key_type in INTEGERS else "STRING")
+        by_key = dict(zip(keys.to_pylist(), pages.tolist(), strict=True))
         self._values.current = by_key, dict(zip(FUNCTIONS, columns, strict=True))
         self._settings, self.ranking = given, Ranking(solution)
         return self

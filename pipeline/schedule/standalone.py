@@ -28,7 +28,7 @@ def _wait_for_dump(run: PeriodRun) -> None:
             raise InputError(f"the schedule's timeout has passed, and {reason}")
         if reason != said:
             log.info("Waiting, as %s", said := reason)
-        time.sleep(run.schedule.poll_seconds)
+        time.sleep(max(min(run.schedule.poll_seconds, deadline - time.monotonic()), 0))
 
 
 def _retried(step: Callable[[], Result], schedule: ScheduleSettings) -> Result:

@@ -103,7 +103,7 @@ def test_a_failed_write_leaves_the_old_values_or_says_how_to_complete_it(server,
 
 
 def test_nodes_without_a_usable_key_are_known_by_their_ids(server):
-    server.query("CREATE (:Page {url: 'a'}), (:Other)")
+    server.query("CREATE (:Page {url: 'a', name: ['x']}), (:Other)")
     with pytest.raises(InputError, match="several Page nodes have the url 'a'"):
         crawlrank.db.rank(server.url, node="Page", key="url")
     scores = crawlrank.db.rank(server.url, node="Page").scores

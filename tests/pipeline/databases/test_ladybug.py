@@ -1,5 +1,6 @@
 import subprocess
 import sys
+import time
 from collections import Counter
 from contextlib import contextmanager
 from pathlib import Path
@@ -93,7 +94,7 @@ def test_a_loaded_run_has_its_links_and_ranks_alike_after_a_change(here, monkeyp
 
 def test_loading_replaces_only_its_own_tables_and_all_at_once(sample, monkeypatch):
     old, new = (crawlrank.pagerank({"source": ["x", last], "target": ["y", "x"]}) for last in ("y", "z"))
-    with pytest.raises(InputError, match="is not crawlrank's"):
+    with pytest.raises(InputError, match="not known to be"):
         crawlrank.db.load(old, DB)
     crawlrank.db.load(new, DB, overwrite=True), crawlrank.db.load(old, DB)
     with monkeypatch.context() as patch:
@@ -128,7 +129,7 @@ Ladybug.rows = lambda self, text, **given: (rows(self, text, **given), {end} if 
 crawlrank.db.rank({DB!r}, damping=0.1)
 """
     assert subprocess.run([sys.executable, "-c", script], capture_output=True).returncode
-    assert set(stored().values()) == {None}
+    assert len(query("CALL table_info('Page') RETURN *")) == 1
     crawlrank.db.rank(DB)
     assert subprocess.run([sys.executable, "-c", script], capture_output=True).returncode
     assert stored() == expected()
@@ -150,6 +151,9 @@ def test_any_key_and_any_table_name(here, kind, keys):
     query(f"CREATE (:{node} {first})-[:`to`]->(:{node} {second})")
     crawlrank.db.rank(DB)
     assert query("MATCH (a)-[]->(b) RETURN a.rank, b.rank")[0] == pytest.approx([20 / 57, 37 / 57])
+    with connection() as opened:
+        crawlrank.db.plug_in(opened)
+        assert opened.execute("MATCH (n) RETURN pagerank(n.`the key`) = n.rank").get_all() == [[True]] * 2
 
 
 def test_choices_and_mistakes_are_named(sample):
@@ -163,12 +167,15 @@ def test_choices_and_mistakes_are_named(sample):
         ("absent.lbug", {}, "no such file"),
         ("text.csv", {}, "not a Ladybug database"),
         ("gremlin://host", {}, "no connector"),
+        ("root:secret@localhost:7687/crawl", {}, "^that looks like a server"),
     ]:
         with pytest.raises(InputError, match=message):
             crawlrank.db.rank(database, **settings)
     assert not Path("absent.lbug").exists()
     assert crawlrank.db.rank(DB, link="Link", write=False).scores.to_dict() == expected()
     with connection():
+        with pytest.raises(InputError, match="open in this program"):
+            crawlrank.db.rank(DB, write=False)
         assert "open in another program" in command("db", "rank", DB).stderr
     query("MATCH (a:Page {url: 'd'}), (b:Page {url: 'a'}) CREATE (a)-[:Link]->(b)")
     with pytest.raises(InputError, match="the link from 'd' to 'a': the weight is missing"):
@@ -232,3 +239,17 @@ def test_another_package_can_add_a_connector(sample, here, monkeypatch):
     Path("theirs-1.dist-info/entry_points.txt").write_text("[crawlrank.connectors]\ntheirs = theirs:Theirs\n")
     monkeypatch.syspath_prepend(here)
     assert scores_of(crawlrank.run("theirs://graph", out="out")) == expected()
+
+
+def test_a_kill_in_the_middle_of_the_commit_leaves_a_database_that_opens(here):
+    old = crawlrank.pagerank(random_links(150_000, 150_000))
+    crawlrank.db.load(old, DB)
+    Path(DB).chmod(0o640)
+    with subprocess.Popen([sys.executable, "-m", "crawlrank", "db", "rank", DB, "--damping", "0.5"]) as process:
+        while not any(log.stat().st_size > 10_000 for log in here.rglob("*.wal")):
+            assert process.poll() is None
+            time.sleep(0.001)
+        process.kill()
+    assert dict(query("MATCH (n:Page) RETURN n.id, n.rank")) == old.scores.to_dict()
+    crawlrank.db.write(old, DB, prefix="old_"), crawlrank.db.load(old, DB)
+    assert [(path.name, path.stat().st_mode & 0o777) for path in here.iterdir()] == [(DB, 0o640)]
