@@ -2,7 +2,7 @@
 
 import sys
 
-from benchmarks import backend, core, databases, questions, readers, scale
+from benchmarks import backend, chains, core, databases, hidden, metropolis, questions, readers, scale
 
 TABLES = {
     "solver": core.solver,
@@ -11,6 +11,9 @@ TABLES = {
     "questions": questions.questions,
     "databases": databases.databases,
     "backend": backend.backend,
+    "chains": chains.chains,
+    "hidden": hidden.hidden,
+    "metropolis": metropolis.metropolis,
     "readers": readers.tables,
     "archives": readers.archives,
     "archive-workers": scale.archives,

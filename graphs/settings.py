@@ -107,7 +107,9 @@ class RankSettings(Settings):
     @classmethod
     def _damped(cls, damping: float) -> float:
         if not 0 <= damping < 1:
-            undamped = ". The undamped chain need not have one answer, and is a job for a MarkovChain" * (damping == 1)
+            undamped = ". The undamped chain need not have one answer, and is a job for MarkovChain(graph)" * (
+                damping == 1
+            )
             raise ValueError(f"it must be at least 0 and below 1, that is in [0, 1), such as 0.85{undamped}")
         return damping + 0.0
 

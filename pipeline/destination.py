@@ -26,3 +26,8 @@ def writing_to(location: str | os.PathLike[str]) -> Iterator[Any]:
             yield file
     except (PermissionError, NotADirectoryError, FileExistsError, FileNotFoundError) as error:
         raise InputError(redacted(f"cannot write {given}: {os.strerror(error.errno or 0)}")) from None
+
+
+def save_page(location: str | os.PathLike[str], page: str) -> None:
+    with writing_to(location) as file:
+        file.write(page.encode(errors="replace"))

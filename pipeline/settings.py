@@ -4,7 +4,7 @@ import codecs
 import os
 from typing import Annotated, Any, Literal, Self
 
-from pydantic import BeforeValidator, Field, field_validator, model_validator
+from pydantic import AfterValidator, BeforeValidator, Field, field_validator, model_validator
 
 from crawlrank.graphs.settings import CrawlSettings, GraphSettings, LinkSettings, RankSettings, Settings, ThreadSettings
 
@@ -29,6 +29,18 @@ def _listed(inputs: Any) -> Any:
     if hasattr(inputs, "columns"):
         raise ValueError("these must be files. A table in memory is ranked by crawlrank.pagerank")
     return [inputs] if isinstance(inputs, str | os.PathLike) else inputs
+
+
+def _known(encoding: str) -> str:
+    try:
+        "a".encode(encoding)
+    except LookupError:
+        raise ValueError("there is no such text encoding") from None
+    return codecs.lookup(encoding).name.removesuffix("-sig")
+
+
+Encoding = Annotated[str, AfterValidator(_known)]
+_ENCODING = _setting("utf-8", "NAME", "The text encoding, such as cp1252 or utf-16.")
 
 
 class DatabaseSettings(Settings):
@@ -82,7 +94,7 @@ class InputSettings(DatabaseSettings):
         None, "NAME", "What stands between fields. Detected by default."
     )
     quotes: bool | None = Field(None, description='Whether "quotes" enclose fields, or are text. Detected by default.')
-    encoding: str = _setting("utf-8", "NAME", "The text encoding, such as cp1252 or utf-16.")
+    encoding: Encoding = _ENCODING
     nodes: Location | None = _setting(None, "FILE", "A list of pages to include even if they have no links.")
     sheet: Column | None = _setting(None, "NAME", "The sheet of a workbook, if several could hold the links.")
     bad_rows: Literal["stop", "skip"] = Field(
@@ -94,14 +106,17 @@ class InputSettings(DatabaseSettings):
     def _named(cls, separator: Any) -> Any:
         return next((name for name, sign in SEPARATORS.items() if separator in (sign, repr(sign)[1:-1])), separator)
 
-    @field_validator("encoding")
-    @classmethod
-    def _known(cls, encoding: str) -> str:
-        try:
-            "a".encode(encoding)
-        except LookupError:
-            raise ValueError("there is no such text encoding") from None
-        return codecs.lookup(encoding).name.removesuffix("-sig")
+
+class ChainFileSettings(Settings):
+    """How a Markov chain's file is read."""
+
+    kind: Literal["auto", "matrix", "transitions", "events", "lines", "words", "letters"] = _setting(
+        "auto", "NAME", "What the file holds."
+    )
+    sequence: str | None = _setting(None, "COL", "For events: the column that says whose they are.")
+    time: str | None = _setting(None, "COL", "For events: the column that orders them.")
+    state: str | None = _setting(None, "COL", "For events: the column of states.")
+    encoding: Encoding = _ENCODING
 
 
 class RunRankSettings(RankSettings):

@@ -11,6 +11,7 @@ from pathlib import Path
 import pytest
 
 from crawlrank.graphs import graph
+from crawlrank.graphs.markov import chain
 from crawlrank.pipeline.settings import RunSettings
 from tests.oracles import ROOT
 
@@ -34,8 +35,9 @@ def test_examples_run(page, here):
             assert done.returncode == 0, done.stderr
 
 
-def test_docstrings():
-    result = doctest.testmod(graph)
+@pytest.mark.parametrize("module", [graph, chain])
+def test_docstrings(module):
+    result = doctest.testmod(module)
     assert result.attempted and not result.failed
 
 

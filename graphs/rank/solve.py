@@ -9,6 +9,7 @@ import math
 import time
 from collections.abc import Callable
 from dataclasses import asdict, dataclass, field
+from functools import partial
 from typing import Any, NamedTuple, Protocol
 
 import numpy as np
@@ -35,6 +36,13 @@ class Iteration(NamedTuple):
     iteration: int
     residual: float  # the L1 change of the scores
     seconds: float  # that this iteration took
+
+
+class Goal(NamedTuple):
+    bound: Callable[[float], float]  # on the error, after a plain step that moved the scores by so much
+    tol: float
+    cap: int  # on the iterations
+    is_fixed: bool = False  # exactly that many are made
 
 
 @dataclass
@@ -84,20 +92,33 @@ def solve(
         course = Course(Stranded(*blocks.all(Member.start)))
         if settings.method == "accelerated" and min(needed, cap) > 1:
             course.anderson, (course.returning,) = Anderson(), blocks.all(Member.begin_rounds)
+    goal = Goal(
+        partial(error_bound, damping=settings.damping, links=blocks.links), settings.tol, cap, bool(settings.iterations)
+    )
+    return iterate(blocks, course, goal, watch, partial(_round, blocks, course, settings, min(needed, cap - 1)))
 
+
+def iterate(
+    blocks: Blocks,
+    course: Course,
+    goal: Goal,
+    watch: Callable[[Course], None] = lambda _: None,
+    accelerated: Callable[[Anderson], float] | None = None,
+) -> Course:
+    """The loop itself, which an undamped chain runs with a bound of its own."""
     while True:
         started = time.perf_counter()
-        if course.anderson:
-            residual = _round(blocks, course, course.anderson, settings, min(needed, cap - 1))
+        if course.anderson and accelerated:
+            residual = accelerated(course.anderson)
         else:
             residual, _ = blocks.all(Member.pull, course.stranded)
-            course.error_bound = error_bound(residual, settings.damping, blocks.links)
+            course.error_bound = goal.bound(residual)
         count = len(course.iterations) + 1
-        done = count == cap if settings.iterations else course.error_bound <= settings.tol
-        if not done and count == cap:
+        done = count == goal.cap if goal.is_fixed else course.error_bound <= goal.tol
+        if not done and count == goal.cap:
             raise ConvergenceError(
-                f"no convergence in {cap:,} iterations: the error bound is {course.error_bound:.2e}, "
-                f"and tol is {settings.tol:g}. Raise max_iterations or tol",
+                f"no convergence in {goal.cap:,} iterations: the error bound is {course.error_bound:.2e}, "
+                f"and tol is {goal.tol:g}. Raise max_iterations or tol",
                 residual,
             )
         if not done and course.error_bound < math.inf:
@@ -108,7 +129,7 @@ def solve(
         watch(course)
 
 
-def _round(blocks: Blocks, course: Course, anderson: Anderson, settings: RankSettings, most: int) -> float:
+def _round(blocks: Blocks, course: Course, settings: RankSettings, most: int, anderson: Anderson) -> float:
     """Make an accelerated round. End the rounds if a plain step is likely to prove their scores, or if they stall."""
     damping = settings.damping
     residual, mass, square, *products = blocks.all(Member.sweep, course.stranded, anderson.newest)

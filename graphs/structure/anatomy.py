@@ -64,7 +64,7 @@ def dissect(blocks: Sequence[Block], out_degree: Array, allocate: Allocate = np.
         first_page=firsts[cyclic],
         size=sizes[cyclic].astype(np.int64),
         links=inner_links[cyclic],
-        period=periods(outward, component, firsts[cyclic]),
+        period=periods(outward, component, firsts[cyclic])[0],
         closed=~leaks[cyclic],
     )
 

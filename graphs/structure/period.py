@@ -8,17 +8,18 @@ from crawlrank.graphs.kernel import Array, kernel, signed
 from crawlrank.graphs.structure.adjacency import Adjacency
 
 
-def periods(links: Adjacency, component: Array, firsts: Array) -> Array:
-    """The period of the component of each of these pages."""
-    return _periods(*links, component, firsts, *_room(len(component)))
+def periods(links: Adjacency, component: Array, firsts: Array) -> tuple[Array, Array]:
+    """The period of the component of each of these pages; and the pages' levels, wherever that period is above 1."""
+    levels, queue = _room(len(component))
+    return _periods(*links, component, firsts, levels, queue), levels
 
 
-def jump_period(outward: Adjacency, reached: Array, landing: Array, dangling: Array) -> int:
-    """The period of the closed class labelled 1 in `reached`, whose dangling pages all jump to the `landing` pages."""
+def jump_period(outward: Adjacency, reached: Array, landing: Array, dangling: Array) -> tuple[int, Array]:
+    """The same for the class labelled 1 in `reached`, whose dangling pages all jump to the `landing` pages."""
     levels, queue = _room(len(reached))
     levels[landing], queue[: len(landing)] = 0, landing
     by_links = _search(*outward, reached, levels, queue, len(landing))
-    return math.gcd(by_links, int(np.gcd.reduce(levels[dangling & (reached == 1)] + 1)))
+    return math.gcd(by_links, int(np.gcd.reduce(levels[dangling & (reached == 1)] + 1))), levels
 
 
 def _room(pages: int) -> tuple[Array, Array]:

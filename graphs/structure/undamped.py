@@ -41,7 +41,7 @@ def undamped(
         if surfer.dangling is None and reached[dangling].any():
             landing = None
         elif not reached[anatomy.first_page[traps]].any():
-            periods = np.append(periods, jump_period(outward, reached, landing.pages, dangling | teleports))
+            periods = np.append(periods, jump_period(outward, reached, landing.pages, dangling | teleports)[0])
     if landing is None and not len(periods):
         periods = np.array([1])  # a page that jumps to all pages can jump to itself
     periodic = int(np.count_nonzero(periods > 1))

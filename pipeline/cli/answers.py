@@ -16,10 +16,9 @@ if TYPE_CHECKING:
     from crawlrank.graphs.questions.answer import Answer
 
 Decorator = Callable[[Callable[..., Any]], Callable[..., Any]]
-SHOWN_ROWS = 10
 
 
-def answering(*shown: str, also: Sequence[str] = ()) -> Decorator:
+def answering(*shown: str, also: Sequence[str] = (), rows: int = 10) -> Decorator:
     """For a command that returns an `Answer`, of which these tables are printed."""
 
     def decorate(command: Callable[..., "Answer"]) -> Callable[..., None]:
@@ -27,7 +26,7 @@ def answering(*shown: str, also: Sequence[str] = ()) -> Decorator:
             "-n",
             "--count",
             type=click.IntRange(min=1),
-            help=f"Rows a table. By default {SHOWN_ROWS}; all with --table or --out.",
+            help=f"Rows a table. By default {rows}; all with --table or --out.",
         )
         @click.option("--table", type=click.Choice([*shown, *also]), help="Only this table, and nothing else.")
         @click.option("--out", metavar="FILE", help="Write tables to a .csv, .xlsx or .parquet file.")
@@ -40,10 +39,10 @@ def answering(*shown: str, also: Sequence[str] = ()) -> Decorator:
                 kind_of(out)
                 show_saved(out, save_answer(command(**arguments), out, table, count))
             elif table:
-                rows = command(**arguments).arrow(table, count)
-                show_table(rows.to_pylist(), rows.column_names)
+                asked = command(**arguments).arrow(table, count)
+                show_table(asked.to_pylist(), asked.column_names)
             else:
-                _show(command(**arguments), shown, count or SHOWN_ROWS)
+                _show(command(**arguments), shown, count or rows)
 
         return answer
 
@@ -73,10 +72,16 @@ def show_saved(out: str, rows: dict[str, int]) -> None:
 
 
 def _show(answer: "Answer", tables: Sequence[str], count: int) -> None:
-    for sentence in answer.sentences():
+    is_cut = False
+    for sentence in (said := answer.sentences()):
         show_text(sentence)
     for name in tables:
         if len(rows := answer.arrow(name, count)):
-            show_text("")
-            show_text(f"{answer.TABLES[name].__doc__}:", bold=True)
+            if len(tables) > 1 or said:
+                show_text("")
+            if len(tables) > 1:
+                show_text(f"{answer.TABLES[name].__doc__}:", bold=True)
             show_table(rows.to_pylist(), rows.column_names)
+            is_cut |= len(rows) == count
+    if is_cut:
+        click.echo(f"Tables stop at {count:,} rows. For more, give -n, --table or --out.", err=True)

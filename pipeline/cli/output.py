@@ -12,7 +12,7 @@ if TYPE_CHECKING:
     from crawlrank.pipeline.saved_run import Run
 
 _PAGE_COLUMNS = "position", "node", "rank", "in_degree", "out_degree", "region"
-_NAMES = "node", "top_node", "via", "host"
+_NAMES = "node", "top_node", "via", "host", "state", "states", "source", "target"
 _DETAILS = "old_rank", "new_rank"  # left out on a terminal, to leave room for names
 
 

@@ -9,13 +9,14 @@ from typing import NamedTuple
 
 from crawlrank.pipeline.readers.files import InputFile
 from crawlrank.pipeline.readers.headings import has_known_pair
-from crawlrank.pipeline.readers.lines import MAX_LINE, TOO_LONG, Damaged, text_blocks, undecodable
+from crawlrank.pipeline.readers.lines import MAX_LINE, TOO_LONG, Damaged, text_blocks, undecodable, undecodable_bytes
 from crawlrank.pipeline.readers.records import Dialect, parse
 from crawlrank.pipeline.readers.tidy import tidy
 from crawlrank.pipeline.settings import SEPARATORS
 
 ROWS, MAX_COLUMNS, MAX_PREAMBLE = 200, 2_000, 20_000
 REMARK = r"^[#%]([\s#%]|$)"  # marked as comments are, and not as names such as %C3%81 or #python are
+MAX_WHOLE = 256 << 20
 _BLOCK = 1 << 16
 _KINDS = {
     "number": re.compile(r"[+-]?(\d+([.,]\d*)?|\.\d+)([eE][+-]?\d+)?"),
@@ -96,6 +97,21 @@ def read_head(file: InputFile, encoding: str) -> Head:
             if not rows:
                 raise file.error(damage.problem) from None
             return Head(bytes(text[:end]), False)
+    return Head(bytes(text), True)
+
+
+def read_whole(file: InputFile, encoding: str) -> Head:
+    read_head(file, encoding)
+    text = bytearray()
+    try:
+        for block in text_blocks(file, encoding, 1 << 20):
+            text += block
+            if len(text) > MAX_WHOLE:
+                raise file.error(f"it is larger than {MAX_WHOLE >> 20} MiB, which is the limit for seeds and chains")
+    except Damaged as damage:
+        raise file.error(damage.problem) from None
+    for place in undecodable_bytes(memoryview(text))[:1]:
+        raise file.error(undecodable(encoding), len(text[: place + 1].splitlines()))
     return Head(bytes(text), True)
 
 

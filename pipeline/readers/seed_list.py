@@ -16,14 +16,12 @@ from crawlrank.graphs.seeds import found_seeds
 from crawlrank.pipeline.readers.containers import unpacked
 from crawlrank.pipeline.readers.edge_table import with_decimal_points
 from crawlrank.pipeline.readers.files import InputFile
-from crawlrank.pipeline.readers.head import Head, Row, kind, read_head
-from crawlrank.pipeline.readers.lines import Damaged, text_blocks, undecodable, undecodable_bytes
+from crawlrank.pipeline.readers.head import Head, Row, kind, read_whole
 from crawlrank.pipeline.readers.page_list import preamble_length
 from crawlrank.pipeline.readers.parquet import is_parquet
 from crawlrank.pipeline.readers.streams import first_bytes
 from crawlrank.pipeline.store import Store
 
-MAX_BYTES = 256 << 20
 _WEIGHT = re.compile("weights?|score|value|prob(ability)?|0", re.IGNORECASE)
 
 
@@ -45,7 +43,7 @@ def read_seeds(file: InputFile, encoding: str, spool: Store, find: Callable[[pa.
     if len(files) != 1 or is_parquet(first_bytes(files[0], 1024)):
         raise file.error("seeds must be one text file or one sheet")
     best = None
-    for reading in _readings(_whole(files[0], "utf-8" if files[0].is_sheet else encoding), find):
+    for reading in _readings(read_whole(files[0], "utf-8" if files[0].is_sheet else encoding), find):
         best = reading if best is None or reading.found > best.found else best
         if best.found[0]:
             break
@@ -90,18 +88,3 @@ def _readings(head: Head, find: Callable[[pa.Array], Array]) -> Iterator[_Readin
 
 def _cell(row: Row, column: int) -> str:
     return row.cells[column] if column < len(row.cells) else ""
-
-
-def _whole(file: InputFile, encoding: str) -> Head:
-    read_head(file, encoding)
-    text = bytearray()
-    try:
-        for block in text_blocks(file, encoding, 1 << 20):
-            text += block
-            if len(text) > MAX_BYTES:
-                raise file.error(f"it is larger than {MAX_BYTES >> 20} MiB, which is the limit for seeds")
-    except Damaged as damage:
-        raise file.error(damage.problem) from None
-    for place in undecodable_bytes(memoryview(text))[:1]:
-        raise file.error(undecodable(encoding), len(text[: place + 1].splitlines()))
-    return Head(bytes(text), True)

@@ -24,7 +24,7 @@ from crawlrank.pipeline.store import Store, store_at
 
 
 def seeds_in(location: str, naming: Naming, settings: InputSettings) -> Seeds:
-    with _found(location) as (files, spool):
+    with found(location) as (files, spool):
         if len(files) > 1:
             raise InputError(f"{redacted(location)}: seeds must be in one file, not {len(files)}")
         return read_seeds(
@@ -33,13 +33,13 @@ def seeds_in(location: str, naming: Naming, settings: InputSettings) -> Seeds:
 
 
 def pages_in(location: str, settings: InputSettings) -> list[Any]:
-    with _found(location) as (files, spool):
+    with found(location) as (files, spool):
         plans = [each for file in files for each in plan_page_list(settings.encoding, spool, False, file)]
         return [name for batch in _batches(plans) if batch.pages is not None for name in batch.pages.to_pylist()]
 
 
 def links_in(location: str, settings: InputSettings) -> LinkLists:
-    with _found(location) as (files, spool):
+    with found(location) as (files, spool):
         batches = _batches([each for file in files for each in plan(settings, spool, False, file)])
         rows = (
             batch.rows if batch.kinds is None else batch.rows.at(np.flatnonzero(batch.kinds == LINK))
@@ -49,7 +49,7 @@ def links_in(location: str, settings: InputSettings) -> LinkLists:
 
 
 @contextmanager
-def _found(location: str) -> Iterator[tuple[list[InputFile], Store]]:
+def found(location: str) -> Iterator[tuple[list[InputFile], Store]]:
     with TemporaryDirectory(prefix="crawlrank-") as folder:
         spool = store_at(folder)
         yield [file.saved(spool) for file in find_files([location])], spool

@@ -4,9 +4,10 @@ import cmath
 import math
 from collections import Counter
 from collections.abc import Sequence
+from statistics import fmean
 from typing import Any, NamedTuple
 
-SPACING, MARGIN = 84, 100 + 66j
+GAP, MARGIN = 52, 100 + 66j
 
 
 class Node(NamedTuple):
@@ -19,7 +20,9 @@ class Node(NamedTuple):
 def diagram(nodes: Sequence[Node], arrows: Sequence[tuple[int, int, str]]) -> dict[str, Any]:
     """What the `diagram` macro draws. Each arrow is (from, to, label). Places are complex numbers, round 0."""
     pairs = {(source, target) for source, target, _ in arrows}
-    places = _places(len(nodes), [pair for pair in pairs if pair[0] != pair[1]])
+    places = _places(
+        len(nodes), 2 * fmean(node.radius for node in nodes) + GAP, [pair for pair in pairs if pair[0] != pair[1]]
+    )
     corner, far = (complex(end(at.real for at in places), end(at.imag for at in places)) for end in (min, max))
     corner, far = corner - MARGIN, far + MARGIN
     return {
@@ -29,7 +32,7 @@ def diagram(nodes: Sequence[Node], arrows: Sequence[tuple[int, int, str]]) -> di
     }
 
 
-def _places(count: int, pairs: list[tuple[int, int]]) -> list[complex]:
+def _places(count: int, spacing: float, pairs: list[tuple[int, int]]) -> list[complex]:
     degrees = Counter(end for pair in sorted(pairs) for end in pair)
     hubs = [node for node, degree in degrees.most_common(1) if count > 5 and 2 * degree > len(pairs) > 2]
     beside = {max(pair): min(pair) for pair in sorted(pairs) if not set(pair) & set(hubs)}
@@ -38,7 +41,7 @@ def _places(count: int, pairs: list[tuple[int, int]]) -> list[complex]:
         return [*(lineage(beside[node]) if node in beside else []), node]
 
     ring, places = sorted(set(range(count)) - set(hubs), key=lineage), [0j] * count
-    radius = max(SPACING * len(ring) / math.tau, 125 if hubs else 85)
+    radius = spacing * max(len(ring) / math.tau, 1.4 if hubs else 0.95)
     for step, node in enumerate(ring):
         places[node] = cmath.rect(radius, math.tau * step / len(ring) - (math.pi if count == 2 else math.pi / 2))
     return places

@@ -6,9 +6,9 @@ from typing import Any
 from crawlrank.graphs.crosscheck import crosschecked
 from crawlrank.graphs.errors import InputError
 from crawlrank.graphs.prepared import Solution
-from crawlrank.graphs.questions import solution_of
+from crawlrank.graphs.questions import Questions, solution_of
 from crawlrank.graphs.questions.compare import Comparison
-from crawlrank.pipeline.destination import writing_to
+from crawlrank.pipeline.destination import save_page
 from crawlrank.pipeline.redact import storage_errors
 from crawlrank.pipeline.report import page
 from crawlrank.pipeline.report.crawl import contents_of, crawl_page
@@ -20,15 +20,13 @@ MOVERS = 100
 
 @storage_errors()
 def report(subject: Any, out: str | os.PathLike[str] | None = None) -> str:
-    """Write the HTML page of a `Run` or its folder, a `Ranking`, a `Graph` or a `Comparison`. Return where it is.
+    """Write the HTML page of a `Run` or its folder, a `Ranking`, a `Graph`, a comparison or a `MarkovChain`.
 
-    Without `out`, a run's own `report.html` is made again.
+    Without `out`, a run's own `report.html` is made again. Return where the page is.
     """
     subject = opened(subject)
     if out is not None:
-        text = changes_page(subject) if isinstance(subject, Comparison) else _report_of(subject)
-        with writing_to(out) as file:
-            file.write(text.encode(errors="replace"))
+        save_page(out, _page_of(subject))
         return os.fspath(out)
     if not isinstance(subject, Run):
         raise InputError("name a file for the page, as in report(ranking, 'report.html')")
@@ -43,6 +41,20 @@ def changes_page(comparison: Comparison) -> str:
     return page(
         "changes.html", sentences=comparison.sentences(), summary=comparison.summary, names=comparison.names, **tables
     )
+
+
+def _page_of(subject: Any) -> str:
+    if isinstance(subject, Comparison):
+        return changes_page(subject)
+    if isinstance(subject, Questions):
+        return _report_of(subject)
+    from crawlrank.graphs.markov.chain import MarkovChain  # which imports pandas and SciPy
+    from crawlrank.graphs.markov.description import Description
+    from crawlrank.pipeline.report.chain import chain_page
+
+    if not isinstance(subject, MarkovChain):
+        raise InputError(f"there is no page for a {type(subject).__name__}")
+    return chain_page(Description(subject), f"{len(subject):,} states")
 
 
 def _report_of(subject: Any) -> str:

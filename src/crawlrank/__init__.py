@@ -11,6 +11,10 @@ if TYPE_CHECKING:
     from crawlrank.graphs.errors import InputError as InputError
     from crawlrank.graphs.graph import Graph as Graph
     from crawlrank.graphs.graph import pagerank as pagerank
+    from crawlrank.graphs.markov.chain import MarkovChain as MarkovChain
+    from crawlrank.graphs.markov.hidden import HiddenMarkovModel as HiddenMarkovModel
+    from crawlrank.graphs.markov.metropolis import metropolis_chain as metropolis_chain
+    from crawlrank.graphs.markov.metropolis import metropolis_hastings as metropolis_hastings
     from crawlrank.graphs.results import Ranking as Ranking
     from crawlrank.graphs.results import Structure as Structure
     from crawlrank.pipeline.exports import export as export
@@ -28,6 +32,10 @@ _HOMES = {
     "InputError": "graphs.errors",
     "Graph": "graphs.graph",
     "pagerank": "graphs.graph",
+    "MarkovChain": "graphs.markov.chain",
+    "HiddenMarkovModel": "graphs.markov.hidden",
+    "metropolis_hastings": "graphs.markov.metropolis",
+    "metropolis_chain": "graphs.markov.metropolis",
     "Ranking": "graphs.results",
     "Structure": "graphs.results",
     "run": "pipeline.runner",

@@ -1,0 +1,1 @@
+"""Markov chains with labelled states, hidden Markov models, and Metropolis-Hastings."""

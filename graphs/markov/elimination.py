@@ -1,0 +1,204 @@
+"""Grassmann, Taksar and Heyman's elimination, for dense and for sparse chains.
+
+Removing a state hands its moves on to the states that lead to it. The chance of leaving a state is always taken
+as the sum of its moves elsewhere, and never as 1 minus the diagonal. Nothing is subtracted, so every result has a
+small relative error, however nearly the chain falls apart.
+
+A sparse chain first loses rounds of states that are not neighbours, cheapest first. What is left is dense, and goes
+in panels, so that nearly all the work is one matrix product.
+"""
+
+import math
+from typing import Any, NamedTuple
+
+import numpy as np
+from scipy import sparse
+from scipy.linalg import solve_triangular
+
+from crawlrank.graphs.errors import ConvergenceError
+from crawlrank.graphs.kernel import Array, kernel
+from crawlrank.graphs.markov.moves import without_diagonal
+
+PANEL, SMALL, MAX_DENSE, MAX_FILL = 128, 200, 10_000, 30_000_000
+TINY = 1e-290  # beside a smaller chance of leaving, what underflows may matter
+
+
+class TooDense(Exception):
+    """Elimination would fill the matrix."""
+
+
+class _Round(NamedTuple):
+    gone: Array  # places among the states before the round
+    kept: Array
+    arriving: Any  # from the kept to the gone
+    onward: Any  # from the gone to the kept, as shares of their leaving
+    leaving: Array
+
+
+def balance(among: Any) -> Array:
+    """The stationary distribution of an irreducible chain, from its chances off the diagonal, which are overwritten.
+
+    Masses are held as fractions and exponents: along a path, they can fall far below the floats' range and rise again.
+    """
+    original = among.copy()
+    rounds, rest, _ = _thinned(among, np.zeros(among.shape[0]))
+    order = np.arange(len(rest))
+    while (stuck := _factor(factors := rest[np.ix_(order, order)], np.zeros(len(rest)))) < len(rest) - 1:
+        if order[-1] != len(rest) - 1:
+            raise _out_of_range()
+        order[[stuck, -1]] = order[[-1, stuck]]  # one state may be that hard to leave: the last
+    fractions: Array = np.zeros(len(rest))
+    exponents: Array = np.zeros(len(rest), np.int64)
+    fractions[-1] = 0.5
+    _dense_masses(factors.T.copy(), fractions, exponents)
+    masses = [each[order.argsort()] for each in (fractions, exponents)]
+    for done in reversed(rounds):
+        columns = done.arriving.tocsc()
+        found = _sparse_masses(columns.indptr, columns.indices, columns.data, done.leaving, *masses)
+        masses = [_merged(done, *pair) for pair in zip(found, masses, strict=True)]
+    fractions, exponents = masses
+    if len(lost := np.flatnonzero(fractions == 0)):  # underflow cut them off, which is harmless if they are soon left
+        rows = original[lost]
+        if not accumulated(rows[:, lost], rows @ (fractions > 0), np.ones((len(lost), 1))).max() < 1e-20 / TINY:
+            raise _out_of_range()
+    shares = np.ldexp(fractions, (exponents - exponents[fractions > 0].max()).clip(-2000, 0))
+    return shares / shares.sum()
+
+
+def accumulated(among: Any, exits: Array, gains: Array) -> Array:
+    """From each state, the expected total of each column of `gains`, which are earned at every step until an exit."""
+    rounds, rest, exits = _thinned(among, exits)
+    alone = []
+    for done in rounds:
+        alone.append(gains[done.gone] / done.leaving[:, None])
+        gains = gains[done.kept] + done.arriving @ alone[-1]
+    if _factor(rest, exits) < len(rest):
+        raise _out_of_range()
+    totals = _solved(rest, _solved(rest, gains, lower=True), lower=False)
+    for done, own in zip(reversed(rounds), reversed(alone), strict=True):
+        totals = _merged(done, own + done.onward @ totals, totals)
+    if not np.isfinite(totals).all():
+        raise _out_of_range()
+    return totals
+
+
+def _out_of_range() -> ConvergenceError:
+    return ConvergenceError(
+        f"parts of the chain are left with a chance below {TINY:g}, which 64-bit floats cannot follow"
+    )
+
+
+def _merged(done: _Round, gone: Array, kept: Array) -> Array:
+    whole = np.empty((len(gone) + len(kept), *kept.shape[1:]), kept.dtype)
+    whole[done.gone], whole[done.kept] = gone, kept
+    return whole
+
+
+def _thinned(among: Any, exits: Array) -> tuple[list[_Round], Array, Array]:
+    rounds: list[_Round] = []
+    if not sparse.issparse(among):
+        return rounds, among, exits.copy()
+    room, random = max(MAX_FILL, 3 * among.nnz), np.random.default_rng(0)
+    while (size := among.shape[0]) > SMALL and among.nnz < 0.03 * size**2:
+        leaving, columns = among.sum(axis=1) + exits, among.tocsc()
+        fill = np.diff(among.indptr).astype(np.int64) * np.diff(columns.indptr)
+        order = np.argsort(fill + random.random(size))[: size * 2 // 3]
+        taken = _apart(order[leaving[order] >= TINY], among.indptr, among.indices, columns.indptr, columns.indices)
+        gone, kept = np.flatnonzero(taken), np.flatnonzero(~taken)
+        if len(gone) < size / 200 or among.nnz + fill[gone].sum() / 2 > room:
+            break
+        staying, onward = among[kept], sparse.diags_array(1 / leaving[gone]) @ among[gone][:, kept]
+        rounds.append(done := _Round(gone, kept, staying[:, gone], onward, leaving[gone]))
+        among = without_diagonal(staying[:, kept] + done.arriving @ onward)
+        exits = exits[kept] + done.arriving @ (exits[gone] / done.leaving)
+    if among.shape[0] > MAX_DENSE:
+        raise TooDense
+    return rounds, among.toarray(), exits.copy()
+
+
+def _factor(matrix: Array, exits: Array) -> int:
+    """Turn chances into the LU factors of (leaving - chances), in place. Return the first state that cannot be left.
+
+    The factors' entries off the diagonal are all negative, so each subtraction here adds magnitudes.
+    """
+    np.negative(matrix, out=matrix)
+    for start in range(0, len(matrix), PANEL):
+        own, later = slice(start, start + PANEL), slice(start + PANEL, None)
+        panel = matrix[own, own].copy()
+        done = _factor_panel(panel, exits[own] - matrix[own, later].sum(axis=1))
+        matrix[own, own] = panel
+        if done < len(panel):
+            return start + done
+        if start + PANEL < len(matrix):
+            upper = matrix[own, later] = _solved(panel, matrix[own, later], lower=True)
+            lower = matrix[later, own] = _solved(panel, matrix[later, own].T, lower=False, trans="T").T
+            matrix[later, later] -= lower @ upper
+            exits[later] -= lower @ _solved(panel, exits[own], lower=True)
+    return len(matrix)
+
+
+def _solved(factors: Array, values: Array, lower: bool, trans: str = "N") -> Array:
+    return np.asarray(solve_triangular(factors, values, trans, lower, unit_diagonal=lower, check_finite=False))
+
+
+@kernel
+def _factor_panel(panel: Array, beyond: Array) -> int:
+    for state in range(len(panel)):
+        onward = panel[state, state + 1 :]
+        leaving = panel[state, state] = beyond[state] - onward.sum()
+        if leaving < TINY:
+            return state
+        for other in range(state + 1, len(panel)):
+            share = panel[other, state] = panel[other, state] / leaving
+            row = panel[other, state + 1 :]
+            for column in range(len(row)):
+                row[column] -= share * onward[column]
+            beyond[other] -= share * beyond[state]
+    return len(panel)
+
+
+@kernel
+def _apart(order: Array, out_offsets: Array, targets: Array, in_offsets: Array, sources: Array) -> Array:
+    """Take each state in turn, unless a neighbour was taken."""
+    taken, barred = np.zeros(len(out_offsets) - 1, np.bool_), np.zeros(len(out_offsets) - 1, np.bool_)
+    for state in order:
+        if not barred[state]:
+            taken[state] = True
+            for other in targets[out_offsets[state] : out_offsets[state + 1]]:
+                barred[other] = True
+            for other in sources[in_offsets[state] : in_offsets[state + 1]]:
+                barred[other] = True
+    return taken
+
+
+@kernel
+def _inflow(fractions: Array, exponents: Array, sources: Array, chances: Array, leaving: float) -> tuple[float, int]:
+    """The sum of mass times chance over these sources, divided by `leaving`, as a fraction and an exponent."""
+    total, top = 0.0, -(1 << 60)
+    for place, source in enumerate(sources):
+        term = abs(fractions[source] * chances[place])
+        if term and exponents[source] > top:
+            total, top = math.ldexp(total, max(top - exponents[source], -4000)), exponents[source]
+        if term:
+            total += math.ldexp(term, max(exponents[source] - top, -4000))
+    fraction, exponent = math.frexp(total / leaving)
+    return fraction, exponent + top if total else 0
+
+
+@kernel
+def _dense_masses(columns: Array, fractions: Array, exponents: Array) -> None:
+    states = np.arange(len(columns))
+    for state in range(len(columns) - 2, -1, -1):
+        later = slice(state + 1, None)
+        fractions[state], exponents[state] = _inflow(fractions, exponents, states[later], columns[state, later], 1.0)
+
+
+@kernel
+def _sparse_masses(
+    offsets: Array, sources: Array, chances: Array, leaving: Array, fractions: Array, exponents: Array
+) -> tuple[Array, Array]:
+    found, powers = np.empty(len(leaving)), np.empty(len(leaving), np.int64)
+    for state in range(len(leaving)):
+        own = slice(offsets[state], offsets[state + 1])
+        found[state], powers[state] = _inflow(fractions, exponents, sources[own], chances[own], leaving[state])
+    return found, powers

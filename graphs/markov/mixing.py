@@ -1,0 +1,145 @@
+"""Many steps at once, and how fast a chain forgets its start."""
+
+import cmath
+from collections.abc import Iterator
+from typing import Any
+
+import numpy as np
+from scipy import sparse
+from scipy.sparse.linalg import ArpackError, LinearOperator, eigs
+
+from crawlrank.graphs.errors import ConvergenceError
+from crawlrank.graphs.kernel import Array
+from crawlrank.graphs.markov.classes import Classes
+from crawlrank.graphs.markov.moves import Moves, check_fits, without_diagonal
+
+DENSE_STATES, STARTS, WORK, MAX_BYTES = 2000, 8, 2e10, 2 << 30
+
+
+class MixingTime(int):
+    """A number of steps. Unless it is `exact`, it is the worst of a few starts, and so may be too low."""
+
+    exact = True
+
+    def __repr__(self) -> str:
+        return f"{int(self)}" if self.exact else f"at least {int(self)} (an estimate from {STARTS} starts)"
+
+
+def power(matrix: Any, steps: int) -> Any:
+    result = sparse.eye_array(matrix.shape[0], format="csr") if sparse.issparse(matrix) else np.eye(len(matrix))
+    for digit in f"{steps:b}":
+        result = _product(result, result)
+        result = _product(result, matrix) if digit == "1" else result
+    return result
+
+
+def advanced(moves: Moves, start: Array, steps: int) -> Array:
+    if moves.states <= DENSE_STATES and steps * (moves.rows.nnz + 20_000) > moves.states**3 * steps.bit_length() / 20:
+        return start @ power(moves.dense(), steps)
+    for _ in range(steps):
+        start, before = moves.after(start), start
+        if np.abs(start - before).sum() * steps <= 1e-15:  # no later step moves it further than this one
+            break
+    return start / start.sum()
+
+
+def second_eigenvalue(moves: Moves, classes: Classes) -> tuple[complex, float]:
+    """And the spectral gap, which is not taken from the rounded eigenvalue."""
+    if classes.closed.sum() > 1:
+        return 1, 0.0
+    if (period := int(classes.period[classes.closed][0])) > 1:
+        return -1 if period == 2 else cmath.rect(1, cmath.tau / period), 0.0
+    if moves.states == 1:
+        return 0, 1.0
+    if moves.states <= DENSE_STATES:
+        # The eigenvalues less 1, from a matrix whose diagonal does not round a small chance of leaving away.
+        change = without_diagonal(moves.dense().copy())
+        shifts = np.linalg.eigvals(change - np.diag(change.sum(axis=1)))
+        shifts = np.delete(shifts, np.abs(shifts).argmin())
+    else:
+        shifts = _leading_eigenvalues(moves) - 1
+    gaps = -(2 * shifts.real + np.abs(shifts) ** 2) / (1 + np.abs(1 + shifts))
+    value = complex(1 + shifts[gaps.argmin()])
+    return complex(value.real, abs(value.imag)), float(gaps.min().clip(0, 1))
+
+
+def mixing_time(moves: Moves, limit: Array, eps: float) -> MixingTime:
+    """The distance never grows, so the answer's binary digits follow from the powers of 2."""
+    if moves.states > DENSE_STATES:
+        return _estimate(moves, limit, eps)
+    reached, steps, powers = np.eye(moves.states), 0, [moves.dense()]
+    if _distance(reached, limit) <= eps:
+        return MixingTime(0)
+    while _distance(powers[-1], limit) > eps:
+        if len(powers) > 1100 or len(powers) * reached.nbytes > MAX_BYTES:
+            raise ConvergenceError(f"the chain is not within {eps:g} of its limit after 2**{len(powers) - 1} steps")
+        powers.append(_product(powers[-1], powers[-1]))
+    for digit in reversed(range(len(powers) - 1)):
+        if _distance(further := _product(reached, powers[digit]), limit) > eps:
+            reached, steps = further, steps + 2**digit
+    return MixingTime(steps + 1)
+
+
+def distances(moves: Moves, limit: Array) -> Iterator[float]:
+    """The worst distance from the limit after 0, 1, 2 and so on steps: from all starts, or from a few of many."""
+    if moves.states <= 200:
+        starts = np.arange(moves.states)
+    else:  # rare states tend to be remote, and so do the ends of the numbering
+        drawn = np.random.default_rng(0).integers(moves.states, size=STARTS - 4)
+        starts = np.r_[limit.argmin(), limit.argmax(), 0, moves.states - 1, drawn]
+    rows = 1.0 * (starts[:, None] == np.arange(moves.states))
+    while True:
+        yield _distance(rows, limit)
+        rows = moves.after(rows)
+
+
+def unabsorbed(moves: Moves, is_transient: Array) -> Iterator[float]:
+    """From the worst start, the chance of being outside all closed classes after 0, 1, 2 and so on steps."""
+    chances = 1.0 * is_transient
+    while True:
+        yield float(chances.max())
+        chances = moves.expected(chances)
+
+
+def _estimate(moves: Moves, limit: Array, eps: float) -> MixingTime:
+    most = int(WORK / STARTS / (moves.rows.nnz + 10 * moves.states))
+    for steps, distance in zip(range(most), distances(moves, limit), strict=False):
+        if distance <= eps:
+            found = MixingTime(steps)
+            found.exact = False
+            return found
+    raise ConvergenceError(
+        f"the mixing time is at least {most:,} steps, which is as far as a chain this large is followed"
+    )
+
+
+def _distance(rows: Array, limit: Array) -> float:
+    return float(np.abs(rows - limit).sum(axis=1).max() / 2)
+
+
+def _product(left: Any, right: Any) -> Any:
+    """Rows are scaled back to 1, or squaring would double their rounding each time."""
+    if not sparse.issparse(left):
+        return (product := left @ right) / product.sum(axis=1, keepdims=True)
+    terms = sparse.csr_array((np.ones(left.nnz), left.indices, left.indptr), left.shape) @ np.diff(right.indptr)
+    check_fits(np.minimum(terms, len(terms)).sum(), "that power of the matrix")
+    return sparse.diags_array(1 / (product := left @ right).sum(axis=1)) @ product
+
+
+def _leading_eigenvalues(moves: Moves) -> Array:
+    """Of the chain's action on vectors that total 0, which has every eigenvalue but the first."""
+    size = moves.states
+    action = LinearOperator((size, size), lambda vector: moves.after(vector.ravel() - vector.mean()), dtype=np.float64)
+    start, restarts = (
+        np.random.default_rng(0).standard_normal(size),
+        max(int(WORK / 40 / (moves.rows.nnz + 60 * size)), 3),
+    )
+    if np.abs(moves.after(start - start.mean())).max() < 1e-13:
+        return np.zeros(1)
+    try:
+        return np.asarray(eigs(action, 3, v0=start, ncv=40, tol=1e-8, maxiter=restarts, return_eigenvectors=False))
+    except ArpackError:
+        raise ConvergenceError(
+            f"the second eigenvalue of {size:,} states did not settle: too many others are nearly as large. "
+            "mixing_time() gives an estimate that does not need it"
+        ) from None

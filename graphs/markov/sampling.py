@@ -1,0 +1,82 @@
+"""Draw from the rows of a matrix in constant time, by Walker's alias method."""
+
+from typing import Any
+
+import numpy as np
+from scipy import sparse
+
+from crawlrank.graphs.kernel import Array, kernel, unsigned
+
+# One slot is one read from memory, and a walk can do nothing else while it waits for that.
+_SLOT = np.dtype([("below", np.float64), ("own", np.uint32), ("other", np.uint32)])
+
+
+class Sampler:
+    """For a dense or CSR matrix of weights, in which each row that is drawn from has a positive one."""
+
+    def __init__(self, matrix: Any) -> None:
+        rows = sparse.csr_array(matrix)
+        self.offsets, self.slots = rows.indptr.astype(np.uint64), np.empty(rows.nnz, _SLOT)
+        _fill(self.offsets, rows.indices.astype(np.uint32), rows.data.astype(np.float64), self.slots)
+
+    def draw(self, rows: Array, random: np.random.Generator) -> Array:
+        """A column for each of these rows."""
+        return _draw(self.offsets, self.slots, rows.astype(np.int64, copy=False), random)
+
+    def walk(self, start: int, length: int, random: np.random.Generator, states: int | None = None) -> Array:
+        """A path that begins at `start`. Rows from `states` on are passed through at once, and are not in it."""
+        return _walk(self.offsets, self.slots, start, length, len(self.offsets) if states is None else states, random)
+
+
+@kernel
+def pick(offsets: Array, slots: Array, row: int, uniform: float) -> int:
+    scaled = uniform * np.float64(offsets[row + 1] - offsets[row])
+    place = unsigned(scaled)
+    slot = slots[offsets[row] + place]
+    return np.int64(slot.own if scaled - np.float64(place) < slot.below else slot.other)  # type: ignore[return-value]
+
+
+@kernel
+def _draw(offsets: Array, slots: Array, rows: Array, random: np.random.Generator) -> Array:
+    drawn = np.empty(len(rows), np.int64)
+    for index, row in enumerate(rows):
+        drawn[index] = pick(offsets, slots, row, random.random())
+    return drawn
+
+
+@kernel
+def _walk(offsets: Array, slots: Array, state: int, length: int, states: int, random: np.random.Generator) -> Array:
+    path = np.empty(length, np.int64)
+    for step in range(length):
+        path[step] = state
+        state = pick(offsets, slots, state, random.random())
+        while state >= states:
+            state = pick(offsets, slots, state, random.random())
+    return path
+
+
+@kernel
+def _fill(offsets: Array, columns: Array, weights: Array, slots: Array) -> None:
+    """Vose's construction. The small slots wait at the front of one list, and the large ones at its back."""
+    waiting = np.empty(len(weights), np.int64)
+    for row in range(len(offsets) - 1):
+        start, stop = np.int64(offsets[row]), np.int64(offsets[row + 1])
+        scale, small, large = (stop - start) / weights[start:stop].sum(), start, stop
+        for place in range(start, stop):
+            weights[place] *= scale
+            slots[place].below, slots[place].own, slots[place].other = 1.0, columns[place], columns[place]
+            if weights[place] < 1:
+                waiting[small] = place
+                small += 1
+            else:
+                large -= 1
+                waiting[large] = place
+        while small > start and large < stop:
+            short, tall = waiting[small - 1], waiting[large]
+            slots[short].below, slots[short].other = weights[short], columns[tall]
+            weights[tall] -= 1 - weights[short]
+            if weights[tall] < 1:
+                waiting[small - 1] = tall
+                large += 1
+            else:
+                small -= 1

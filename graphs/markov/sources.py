@@ -1,0 +1,68 @@
+"""A chain's moves and states, from a user's matrix or graph."""
+
+from collections.abc import Callable
+from functools import partial
+from typing import Any
+
+import numpy as np
+import pandas as pd
+
+from crawlrank.graphs.errors import InputError, shown
+from crawlrank.graphs.graph import Graph
+from crawlrank.graphs.markov import checks
+from crawlrank.graphs.markov.moves import Moves
+from crawlrank.graphs.prepared import Prepared, Solution
+from crawlrank.graphs.rank.surfer import Seeds, Surfer
+from crawlrank.graphs.seeds import given_seeds
+from crawlrank.graphs.settings import RankSettings
+
+
+def matrix_moves(matrix: Any, states: Any) -> tuple[Moves, pd.Index]:
+    if isinstance(matrix, pd.DataFrame):
+        matrix, states = _aligned(matrix, states)
+    shape = matrix.shape if hasattr(matrix, "shape") else checks.numbers(matrix, "the matrix").shape
+    if len(shape) != 2 or shape[0] != shape[1]:
+        raise InputError(f"the matrix must be square, with a row and a column for each state, and its shape is {shape}")
+    index = checks.state_index(states, shape[0])
+    return Moves(checks.probability_rows(matrix, "the matrix", index), len(index)), index
+
+
+def graph_moves(
+    graph: Graph, states: Any, damping: float | None = None, seeds: Any = None, dangling: str = "teleport"
+) -> tuple[Moves, pd.Index, Callable[[float], Solution] | None]:
+    """With damping, also the way to its stationary distribution within a tolerance, which is PageRank."""
+    if states is not None:
+        raise InputError("a graph's states are its pages, so states cannot be given")
+    prepared, is_damped = graph._prepared, damping is not None and damping != 1
+    settings = RankSettings.checked({"dangling": dangling} | ({"damping": damping} if is_damped else {}))
+    teleport = None if seeds is None else given_seeds(prepared.naming, seeds)
+    surfer = Surfer.following(
+        settings if is_damped else settings.model_copy(update={"damping": 1.0}), len(graph), teleport
+    )
+    labels = prepared.naming.labels(prepared.naming.names.take(np.arange(len(graph))))
+    ranking = partial(_ranked, prepared, settings, teleport) if is_damped else None
+    return Moves.of_surfer(prepared, surfer), labels.rename("state"), ranking
+
+
+def _ranked(graph: Prepared, settings: RankSettings, seeds: Seeds | None, tol: float) -> Solution:
+    return graph.solved(settings.model_copy(update={"tol": min(tol, settings.tol)}), seeds)
+
+
+def _aligned(frame: pd.DataFrame, states: Any) -> tuple[pd.DataFrame, Any]:
+    """Columns are matched to rows by label. Labels that were read from a file may be text on one side only."""
+    rows, columns, plain = frame.index, frame.columns, pd.RangeIndex(len(frame))
+    if frame.shape[0] != frame.shape[1]:
+        hint = ". If the first column names the states, make it the index" * (frame.shape[1] == frame.shape[0] + 1)
+        raise InputError(f"the matrix must be square, and it has {len(rows):,} rows and {len(columns):,} columns{hint}")
+    labels = checks.state_index(rows, len(rows))
+    order = checks.state_index(columns.map(str), len(rows)).get_indexer(rows.map(str))
+    if (order >= 0).all():
+        frame = frame.iloc[:, order]
+    elif rows.equals(plain) or columns.equals(plain):
+        labels = columns if rows.equals(plain) else rows
+    else:
+        raise InputError(f"the matrix has a row {shown(rows.tolist()[order.argmin()])}, but no such column")
+    if states is not None and len(states := list(states)) == len(labels) and set(states) == set(labels):
+        order = checks.places(labels, states)
+        frame = frame.iloc[order, order]
+    return frame, labels if states is None else states

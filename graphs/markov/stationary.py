@@ -1,0 +1,112 @@
+"""The stationary distribution of one closed class: by elimination where that fits, or by iteration with a proof.
+
+Without damping a small residual proves nothing alone. But if every state reaches some state j in at most H steps
+on average, then a vector with the residual r is within 2 * H * |r| of the answer. To bound H, let S be the sum of
+the first k columns P^t e_j. Then S_j - S falls by (P^k e_j)_i in expectation at each step from i, so
+H is at most S_j over the least entry of P^k e_j.
+"""
+
+from collections.abc import Iterator
+from contextlib import suppress
+from itertools import islice
+from typing import Any, NamedTuple
+
+import numpy as np
+from scipy import sparse
+
+from crawlrank.graphs.blocks import BLOCK, Block
+from crawlrank.graphs.errors import ConvergenceError
+from crawlrank.graphs.kernel import Array, Room
+from crawlrank.graphs.markov.elimination import TooDense, balance
+from crawlrank.graphs.outflow import outflow
+from crawlrank.graphs.rank.layout import lay_out
+from crawlrank.graphs.rank.solve import Course, Goal, iterate
+from crawlrank.graphs.rank.surfer import Stranded, Surfer
+from crawlrank.graphs.rank.team import Member, Team
+from crawlrank.graphs.threads import Threads
+
+DIRECT_STATES, QUICK_STEPS, WORK = 4000, 200, 1e10
+MOVING = 0.9  # the chain is made this lazy, which keeps its answer and ends any period
+
+
+class Balance(NamedTuple):
+    shares: Array
+    method: str
+    error_bound: float | None = None  # elimination needs none
+
+
+def stationary(among: Any, tol: float) -> Balance:
+    """From an irreducible chain's chances off the diagonal, which are overwritten."""
+    if among.shape[0] == 1:
+        return Balance(np.ones(1), "elimination")
+    if not sparse.issparse(among) or among.shape[0] <= DIRECT_STATES:
+        return Balance(balance(among), "elimination")
+    leaving = among.sum(axis=1)
+    pace, steps = MOVING / leaving.max(), max(int(WORK / (among.nnz + 10 * len(leaving))), QUICK_STEPS)
+    lazy = (among * pace + sparse.diags_array(1 - leaving * pace)).tocsr()
+    reaching = _hitting_bounds(lazy)
+
+    def iterated(patience: int) -> Balance | None:
+        with suppress(StopIteration, ConvergenceError):
+            longest = next(filter(None, islice(reaching, patience)))
+            shares = _settled(lazy, Goal(lambda change: 2 * longest * change, tol / 2, 40 * patience))
+            if (bound := 2 * longest * pace * _residual(among, shares)) <= tol:
+                return Balance(shares, "iteration", bound)
+        return None
+
+    if found := iterated(QUICK_STEPS):
+        return found
+    with suppress(TooDense):
+        return Balance(balance(among.copy()), "elimination")
+    reaching = _hitting_bounds(lazy)
+    if found := iterated(steps):
+        return found
+    raise ConvergenceError(
+        f"no stationary distribution can be proven to within {tol:g} for a class of {among.shape[0]:,} states: it is "
+        "too densely connected to eliminate, and mixes too slowly for iteration. A larger tol, or damping, may help"
+    )
+
+
+def _hitting_bounds(lazy: Any) -> Iterator[float | None]:
+    """For each further step, a bound on H if a good one is at hand."""
+    weight = np.ones(lazy.shape[0])
+    for _ in range(5):
+        weight = weight @ lazy
+    column, target, visits = np.zeros(len(weight)), int(weight.argmax()), 0.0
+    column[target] = 1
+    while True:
+        visits, column = visits + column[target], lazy @ column
+        least = column.min()
+        yield 1.01 * visits / least if least > 0.7 * column[target] else None
+
+
+def _settled(lazy: Any, goal: Goal) -> Array:
+    """PageRank's own blocks and loop, at damping 1. Once rounding is all that is left, more steps cannot help."""
+    columns, run, blocks = lazy.tocsc(), Threads(None), []
+    for first in range(0, lazy.shape[0], BLOCK):
+        offsets = columns.indptr[first : first + BLOCK + 1]
+        links = slice(offsets[0], offsets[-1])
+        blocks.append(
+            Block(
+                first,
+                (offsets - offsets[0]).astype(np.uint64),
+                columns.indices[links].astype(np.uint32),
+                columns.data[links],
+            )
+        )
+    flow = outflow(blocks)
+    team = Team(
+        dict(enumerate(run(lambda block: lay_out(block, flow, Room()), blocks))),
+        Surfer(lazy.shape[0], 1.0, None, None),
+        run,
+    )
+    iterate(team, Course(Stranded(*team.all(Member.start))), goal._replace(tol=max(goal.tol, goal.bound(4e-16))))
+    return team.scores() / team.scores().sum()
+
+
+def _residual(among: Any, shares: Array) -> float:
+    """An upper bound on the L1 imbalance of flows, in extended precision where the machine has it."""
+    chances, mass = among.astype(np.longdouble), shares.astype(np.longdouble)
+    arriving, leaving = mass @ chances, mass * chances.sum(axis=1)
+    terms = np.bincount(among.indices, minlength=len(mass)) + np.diff(among.indptr) + 2
+    return float((np.abs(arriving - leaving) + terms * np.finfo(np.longdouble).eps * (arriving + leaving)).sum())
