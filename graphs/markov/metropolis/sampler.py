@@ -1,0 +1,167 @@
+"""The sampler's front: check the options, warm up, and collect the draws."""
+
+from collections.abc import Callable, Sequence
+from contextlib import suppress
+from functools import partial
+from typing import Any
+
+import numpy as np
+
+from crawlrank.graphs.errors import InputError, shown
+from crawlrank.graphs.kernel import Array
+from crawlrank.graphs.markov.checks import generator, numbers, whole_number
+from crawlrank.graphs.markov.metropolis.proposals import Proposal, ProposedChains
+from crawlrank.graphs.markov.metropolis.samples import Samples
+from crawlrank.graphs.markov.metropolis.target import Target, described
+from crawlrank.graphs.markov.metropolis.tuning import default_warmup, tuned
+from crawlrank.graphs.markov.metropolis.walk import Walk
+
+_Advance = Callable[[int], tuple[Array, Array]]
+"""Takes so many steps, and returns the path and which proposals were accepted, both by chain and step."""
+
+_BATCH = 1 << 16  # numbers of the path that are held at once, before thinning
+
+
+def metropolis_hastings(
+    log_density: Callable[..., Any],
+    start: Any = None,
+    draws: int = 5000,
+    *,
+    chains: int | None = None,
+    starts: Any = None,
+    warmup: int | None = None,
+    thin: int = 1,
+    step: Any = None,
+    tune: bool = True,
+    proposal: Callable[[Any, np.random.Generator], Any] | None = None,
+    log_proposal: Callable[[Any, Any], Any] | None = None,
+    vectorized: bool = False,
+    names: Sequence[str] | None = None,
+    seed: Any = None,
+) -> Samples:
+    """Draw from the distribution whose density is proportional to exp(log_density(state)).
+
+    A state is a number or a vector. All `chains` (4) begin at `start`, or each at its own among
+    `starts`. Each discards `warmup` steps, and then keeps every `thin`-th until it has `draws`.
+    A `vectorized` density takes the states of all chains, stacked, and returns a number for each.
+
+    Proposals are a Gaussian random walk. Its `step` is a standard deviation, one for each coordinate,
+    or a covariance matrix; with `tune`, warm-up adapts it. Or `proposal(state, random)` returns the
+    candidate, which may be discrete or text. Unless that is symmetric, `log_proposal(x, y)` must give
+    the log density of proposing y from x.
+
+    A log density of -inf is a rejection. Raises `InputError` for NaN or +inf, a start of zero
+    density, and bad shapes or options. Poor mixing raises nothing: see `Samples.converged`.
+
+    >>> samples = metropolis_hastings(lambda x: -((x - 3) ** 2) / 2, 0.0, seed=1)
+    >>> samples.draws.shape, round(samples.draws.mean()), samples.converged
+    ((4, 5000), 3, True)
+    """
+    _check_options(log_density, proposal, log_proposal, step, tune=tune, vectorized=vectorized)
+    draws, thin = whole_number(draws, "draws", 1), whole_number(thin, "thin", 1)
+    states = _starts(start, starts, chains, walking=proposal is None)
+    size, shape = states[0].size, states.shape[1:]
+    warmup = default_warmup(size) if warmup is None else whole_number(warmup, "warmup")
+    labels, random = _names(names, shape), generator(seed)
+
+    target, own = Target(log_density, vectorized), list(states) if shape else states.tolist()
+    levels = np.array(target.levels(own))
+    if levels.min() == -np.inf:
+        raise InputError(
+            f"the density is zero at the start {described(own[levels.argmin()])}: start inside its support"
+        )
+
+    advance: _Advance
+    if proposal is not None:
+        advance = ProposedChains(target, Proposal(proposal, log_proposal), own, levels, random).advance
+    else:
+        walk, factor = Walk(target, states, levels, random), _factor(step, size)
+        if tune:
+            factor, warmup = tuned(walk, factor, warmup), 0
+        advance = partial(walk.gaussian, factor)
+        step = factor @ factor.T if shape else factor.item()
+    kept, rates = _collect(advance, warmup, draws, thin, max(1, _BATCH // states.size))
+    kept = kept.reshape(len(states), draws, *shape)
+    kept.flags.writeable = False  # the diagnostics are computed later, and kept
+    return Samples(kept, rates, step, labels)
+
+
+def _collect(advance: _Advance, warmup: int, draws: int, thin: int, batch: int) -> tuple[Array, Array]:
+    """The draws, and each chain's acceptance rate."""
+    for done in range(0, warmup, batch):
+        advance(min(batch, warmup - done))
+    kept, counts, steps = [], [], draws * thin
+    for done in range(0, steps, batch):
+        path, accepted = advance(min(batch, steps - done))
+        kept.append(path[:, (-done - 1) % thin :: thin].copy())
+        counts.append(accepted.sum(axis=1))
+    return np.concatenate(kept, axis=1), np.sum(counts, axis=0) / steps
+
+
+def _check_options(log_density: Any, proposal: Any, log_proposal: Any, step: Any, **flags: Any) -> None:
+    for name, function in ("log_density", log_density), ("proposal", proposal), ("log_proposal", log_proposal):
+        if not callable(function) and (function is not None or name == "log_density"):
+            raise InputError(f"{name} must be a function, not {shown(function)}")
+    for name, flag in flags.items():
+        if not isinstance(flag, bool | np.bool_):
+            raise InputError(f"{name} must be True or False, not {shown(flag)}")
+    if proposal is None and log_proposal is not None:
+        raise InputError("log_proposal describes a proposal, and none was given")
+    if proposal is not None and step is not None:
+        raise InputError("step belongs to the Gaussian random walk, which a proposal replaces: give only one of them")
+
+
+def _starts(start: Any, starts: Any, chains: int | None, walking: bool) -> Array:
+    """A state for each chain."""
+    if (start is None) == (starts is None):
+        raise InputError("give either start, for all chains, or starts, with a state for each")
+    count = 4 if chains is None else whole_number(chains, "chains", 1)
+    given = start if starts is None else starts
+    try:
+        states = np.array([start] * count if starts is None else starts)
+    except ValueError:
+        raise InputError(f"a start must be a number or a vector, all of one length, not {shown(given)}") from None
+    if states.ndim not in (1, 2) or not states.size:
+        raise InputError(
+            "start must be a number or a vector, and starts a list of them with one for each chain, "
+            f"not something of shape {np.shape(given)}"
+        )
+    if chains is not None and len(states) != count:
+        raise InputError(f"there are {count:,} chains, and {len(states):,} starts for them")
+    if states.dtype.kind == "U" and states.ndim == 1 and not walking:
+        return states
+    if states.dtype.kind not in "biuf" or not np.isfinite(states).all():
+        raise InputError(f"a start must be finite numbers, or one text with a proposal, not {shown(given)}")
+    return np.ascontiguousarray(states, np.float64) if walking else states
+
+
+def _names(names: Any, shape: tuple[int, ...]) -> tuple[str, ...]:
+    default = tuple(f"x[{place}]" for place in range(shape[0])) if shape else ("x",)
+    if names is None:
+        return default
+    given = tuple(map(str, names if np.iterable(names) and not isinstance(names, str) else [names]))
+    if not len(given) == len(set(given)) == len(default):
+        raise InputError(f"names must be {len(default):,} different names, one for each coordinate, not {shown(names)}")
+    return given
+
+
+def _factor(step: Any, size: int) -> Array:
+    """The matrix that turns standard normal noise into a move."""
+    if step is None:
+        return np.eye(size) * 2.38 / np.sqrt(size)  # the best for a standard normal target
+    values = numbers(step, "step")
+    if values.shape not in ((), (size,), (size, size)):
+        raise InputError(
+            f"step must be a standard deviation, one for each of the {size:,} coordinates, or their covariance "
+            f"matrix, and its shape is {values.shape}"
+        )
+    if values.ndim < 2:
+        if not ((values > 0) & (values < np.inf)).all():
+            raise InputError(f"step must be positive and finite, not {shown(step)}")
+        return np.eye(size) * values
+    with suppress(np.linalg.LinAlgError):
+        if np.isfinite(values).all():
+            factor, spreads = np.linalg.cholesky(values), np.sqrt(values.diagonal())
+            if (np.abs(values - values.T) <= 1e-6 * np.outer(spreads, spreads)).all():
+                return factor
+    raise InputError("a step that is a matrix is a covariance, and must be symmetric and positive definite")
