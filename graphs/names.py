@@ -11,19 +11,18 @@ import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from crawlrank.graphs.columns import TEXT, frozen, text_buffers, texts, to_arrow, to_numpy, whole
+from crawlrank.graphs.columns import TEXT, frozen, texts, to_arrow, to_numpy, whole
 from crawlrank.graphs.kernel import Array, kernel, unsigned
+from crawlrank.graphs.spans import Spans, distinct
 
 _INTEGER = r"^(0|-?[1-9][0-9]{0,19})$"
-_TWENTY_DIGITS = np.uint64(10**19)
 
 
 def narrowed(names: pa.Array) -> pa.Array:
     """Integer or `TEXT` names in the first of `int64`, `uint64` and `TEXT` that holds them all unchanged."""
     if names.type == TEXT:
-        values = np.empty(len(names), np.uint64)
-        ordinary, negative, huge = _parse_integers(*text_buffers(names), values)
-        return to_arrow(values if huge else values.view(np.int64)) if ordinary and not (negative and huge) else names
+        integers = Spans.of(names).integers()
+        return names if integers is None else integers
     return names if names.type == pa.uint64() and (pc.max(names).as_py() or 0) >> 63 else names.cast(pa.int64())
 
 
@@ -37,10 +36,17 @@ def common_type(samples: Iterable[pa.Array]) -> pa.DataType:
 
 
 def encode(columns: Sequence[pa.Array]) -> tuple[pa.Array, list[Array]]:
-    """The distinct names of these columns, narrowed, and each column as `uint32` indices into them."""
+    """The distinct names of these columns, narrowed, and each column as `uint32` indices into them.
+
+    Dictionary columns must share one dictionary that is so already.
+    """
+    if pa.types.is_dictionary(columns[0].type):
+        return columns[0].dictionary, [to_numpy(column.indices) for column in columns]
     columns = [narrowed(column) for column in columns]
     kind = common_type(columns)
     columns = [column.cast(kind) for column in columns]
+    if kind == TEXT:
+        return distinct([Spans.of(column) for column in columns])
     count = sum(map(len, columns))
     if kind == pa.int64() and count:
         values = [to_numpy(column) for column in columns]
@@ -148,31 +154,3 @@ def _rank(values: Array, least: int, bitmap: Array, before: Array, names: Array)
             code += one
         codes[row], names[code] = code, values[row]
     return codes
-
-
-@kernel
-def _parse_integers(offsets: Array, data: Array, values: Array) -> tuple[bool, bool, bool]:
-    """Whether all are ordinary integers, whether any is negative, and whether any needs all 64 bits.
-
-    Arrow's cast would read 007, 0x7 and -0 as numbers, and so merge distinct pages.
-    """
-    negative, huge, ten, sign_bit = False, False, unsigned(10), unsigned(1) << unsigned(63)
-    for row in range(len(values)):
-        start, end = offsets[row], offsets[row + 1]
-        minus = end - start > 1 and data[start] == 45
-        start += minus
-        if not 0 < end - start <= 20 or (data[start] == 48 and (minus or end - start > 1)):
-            return False, False, False
-        value = unsigned(0)
-        for place in range(unsigned(start), unsigned(end)):
-            digit = unsigned(data[place]) - unsigned(48)
-            if digit >= ten:
-                return False, False, False
-            value = value * ten + digit
-        # Twenty digits that fit start with a 1, and do not wrap round to something smaller.
-        if (end - start == 20 and (data[start] != 49 or value < _TWENTY_DIGITS)) or (minus and value > sign_bit):
-            return False, False, False
-        negative |= minus
-        huge |= not minus and value >= sign_bit
-        values[row] = ~value + unsigned(1) if minus else value
-    return True, negative, huge

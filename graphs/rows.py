@@ -15,7 +15,7 @@ _NUMBER = r"^[+-]?(\d+\.?\d*|\.\d+)([eE][+-]?\d+)?$"
 
 
 class Rows(NamedTuple):
-    """A batch of links, with names as integers or `TEXT`."""
+    """A batch of links, with names as integers, as `TEXT`, or as indices into one dictionary of it."""
 
     sources: pa.Array
     targets: pa.Array

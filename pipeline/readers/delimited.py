@@ -9,9 +9,11 @@ import pyarrow.compute as pc
 from crawlrank.graphs.columns import text_buffers, texts, to_arrow, to_numpy
 from crawlrank.graphs.rows import missing
 from crawlrank.pipeline.readers.batch import Batch, Meaning, Sieve, interpreted
-from crawlrank.pipeline.readers.head import REMARK
+from crawlrank.pipeline.readers.edge_table import LinkRows
+from crawlrank.pipeline.readers.head import REMARK, kind
 from crawlrank.pipeline.readers.headings import has_known_pair
-from crawlrank.pipeline.readers.lines import Text, undecodable
+from crawlrank.pipeline.readers.lines import Text, undecodable, whole_lines
+from crawlrank.pipeline.readers.plain import plain_rows
 from crawlrank.pipeline.readers.records import Records, parse
 from crawlrank.pipeline.readers.sniff import Table
 from crawlrank.pipeline.readers.tidy import QUOTE, SWALLOWING, UNCLOSED
@@ -27,6 +29,9 @@ class TextPiece:
         return self.text.batches(self._read)
 
     def _read(self, text: bytes, final: bool) -> tuple[Batch, int]:
+        body = memoryview(text)[: whole_lines(text, final)]
+        if type(self.meaning) is LinkRows and (rows := plain_rows(body, self.table, self.meaning.link)):
+            return Batch(rows, span=len(rows.sources)), len(body)
         records = parse(text, self.table.dialect, [0, *self.meaning.columns], final)
         sieve = Sieve(len(records))
         if len(records):
@@ -59,7 +64,8 @@ def _set_aside(table: Table, records: Records, columns: list[int], sieve: Sieve)
         )
     sieve.leave_out(marked, "comment")
     headings = table.headings
-    if headings and (has_known_pair(headings) or table.kinds[columns[0]] != "word"):
+    # A row like the header is a link if the headings could be names: pandas heads unnamed columns 0 and 1.
+    if headings and (has_known_pair(headings) or table.kinds[columns[0]] not in ("word", kind(headings[columns[0]]))):
         again = initials == headings[0].encode()[0] if headings[0] else missing(first)
         for column in columns[:2]:
             rows = np.flatnonzero(again)

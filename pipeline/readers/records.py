@@ -87,10 +87,10 @@ def _read(
         ),
         csv.ConvertOptions(column_types=dict.fromkeys(kept, TEXT), include_columns=kept, check_utf8=False),
     )
-    return [_trimmed(whole(column)) if trim else whole(column) for column in table.columns]
+    return [trimmed(whole(column)) if trim else whole(column) for column in table.columns]
 
 
-def _trimmed(column: pa.Array) -> pa.Array:
+def trimmed(column: pa.Array) -> pa.Array:
     offsets, data = text_buffers(column)
     if len(data):  # looking at each end costs a fraction of trimming
         ends = np.concatenate([data.take(offsets[:-1], mode="clip"), data.take(offsets[1:] - 1, mode="clip")])

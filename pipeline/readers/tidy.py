@@ -7,14 +7,15 @@ stood, and reads `"Weird Al" Yankovic` without its quotes. Only text that needs 
 from typing import NamedTuple
 
 import numpy as np
+from numba.cpython.unsafe.numbers import trailing_zeros
 
+from crawlrank.graphs.intrinsics import matches
 from crawlrank.graphs.kernel import Array, kernel, signed, unsigned
 from crawlrank.pipeline.readers.lines import MAX_LINE
 
 TAB, LF, CR, SPACE, QUOTE = b'\t\n\r "'
 # What a row's quotes were like, from best to worst.
 FINE, STRAY, SWALLOWING, UNCLOSED, _CUT_OFF = range(5)
-_STRIDE = 4096
 
 
 class Tidied(NamedTuple):
@@ -41,31 +42,32 @@ def tidy(text: bytes | memoryview, separator: str, quotes: bool, columns: list[i
 
 
 @kernel
+def marks_at(data: Array, first: int, one: int, other: int) -> int:
+    """A bit for each of up to 64 bytes, set for these two and for those up to CR, which include TAB and LF."""
+    if first + 64 <= len(data):
+        return matches(data, first, 0, CR) | matches(data, first, one, one) | matches(data, first, other, other)
+    marks = unsigned(0)
+    for offset, byte in enumerate(data[first:]):
+        marks |= unsigned(byte <= CR or byte in (one, other)) << unsigned(offset)
+    return marks
+
+
+@kernel
 def strict_lines(data: Array, separator: int) -> int:
     """The number of lines, if Arrow can take every quote as it stands; else 0."""
     quotes = lines = 0
-    marks, faulty = np.zeros(_STRIDE, np.uint8), False
-    eights, words, places = marks.view(np.uint64), np.empty(_STRIDE // 8, np.uint64), np.empty(_STRIDE, np.int64)
-    for start in range(0, len(data), _STRIDE):
-        # Find the quotes and line ends without a branch: by the vector, then by the word, then by the byte.
-        stretch, marked, found = data[start : start + _STRIDE], 0, 0
-        marks[len(stretch) :] = 0
-        for offset in range(len(stretch)):
-            marks[offset] = (stretch[offset] == QUOTE) | (stretch[offset] <= CR)
-        for word in range(len(eights)):
-            words[unsigned(marked)] = 8 * word
-            marked += eights[word] != 0
-        for first in words[:marked]:
-            for offset in range(8):
-                places[unsigned(found)] = signed(first) + offset
-                found += marks[first + unsigned(offset)]
-        for place in places[:found]:
-            byte, after = data[start + place], _byte(data, start + place + 1)
+    faulty = False
+    for first in range(0, len(data), 64):
+        marks = marks_at(data, first, signed(QUOTE), signed(QUOTE))
+        while marks:
+            place = first + signed(trailing_zeros(marks))
+            marks &= marks - unsigned(1)
+            byte, after = data[place], _byte(data, place + 1)
             if byte == QUOTE:
-                beside = after if quotes % 2 else data[start + place - 1] if start + place else LF
+                beside = after if quotes % 2 else data[place - 1] if place else LF
                 faulty |= not (_ends_field(beside, separator) or beside == QUOTE)
                 quotes += 1
-            elif byte == LF or (byte == CR and (after != LF or start + place + 1 == len(data))):
+            elif byte == LF or (byte == CR and (after != LF or place + 1 == len(data))):
                 faulty |= quotes % 2 == 1 and separator == TAB  # it may be SWALLOWING
                 lines += 1
     return 0 if faulty or quotes % 2 else lines + (data[-1] != LF and data[-1] != CR)

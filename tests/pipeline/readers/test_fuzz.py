@@ -5,6 +5,7 @@ import io
 from collections import Counter
 from contextlib import suppress
 
+import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
@@ -89,6 +90,50 @@ def test_noise_is_read_or_refused_but_never_crashes(tmp_path, start, noise):
                 assert all(bad.place >= 1 and bad.problem for bad in batch.bad)
                 assert len(batch.rows.sources) == len(batch.rows.targets)
                 assert not {"", None} & {*batch.rows.sources.to_pylist(), *batch.rows.targets.to_pylist()}
+
+
+def everything_in(path):
+    (planned,) = plan(InputSettings(header=True), DiskStore(str(path.parent)), True, *find_files([str(path)]))
+    return [
+        ([list(map(str, column.tolist())) for column in batch.rows if column is not None], list(batch.bad), batch.span)
+        for piece in planned.pieces
+        for batch in piece.batches()
+    ]
+
+
+@settings(max_examples=1000)
+@given(
+    st.sampled_from(["source,target", "target,source,weight", "source,note,target", "note,source,target"]),
+    st.sampled_from([["1", "25", "123456789012"], ["a", "b c", "é" * 40, "7", "007", "1.5"]]),
+    st.lists(st.sampled_from(["", " 1", "a\xa0", "#1", "%", '"1"', "source", "target", "-1", "1,1", "\r"]), max_size=1),
+    st.sampled_from(",;\t "),
+    st.sampled_from(["\n", "\r\n"]),
+    st.randoms(use_true_random=False),
+)
+def test_the_short_way_reads_what_the_long_way_does(tmp_path, monkeypatch, header, names, odd, separator, end, random):
+    rows = [random.choices(names, k=header.count(",") + 1) for _ in range(random.randint(1, 12))]
+    for cell in odd:
+        random.choice(rows)[random.randrange(2)] = cell
+    rows += [header.split(",")] * (random.random() < 0.1)
+    (path := tmp_path / "links").write_text(end.join([header, *map(",".join, rows), ""]).replace(",", separator))
+    with suppress(InputError), monkeypatch.context() as patch:
+        short = everything_in(path)
+        patch.setattr("crawlrank.pipeline.readers.delimited.plain_rows", lambda *_: None)
+        assert everything_in(path) == short
+
+
+@pytest.mark.parametrize("rows", ["1,2\n2,3\n", "a,b c\r\nb c,é\r\n"])
+def test_plain_text_takes_the_short_way(tmp_path, monkeypatch, rows):
+    (path := tmp_path / "links").write_text("source,target\n" + rows)
+    monkeypatch.delattr("crawlrank.pipeline.readers.delimited.parse")
+    assert everything_in(path) == [
+        ([list(column) for column in zip(*csv.reader(rows.splitlines()), strict=True)], [], 2)
+    ]
+
+
+@pytest.mark.parametrize("quote", ["", '"'])
+def test_a_link_that_looks_like_a_numeric_header_is_kept(rank, quote):
+    assert links_of(rank(f"0,1\n{quote}0{quote},1\n1,2\n".encode(), header=True)) == Counter([(0, 1), (1, 2)])
 
 
 @settings(max_examples=150)

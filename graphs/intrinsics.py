@@ -1,0 +1,61 @@
+"""What processors can do and numba has no words for. They are portable LLVM, and check no bounds."""
+
+from typing import Any
+
+from llvmlite import ir
+from numba import types
+from numba.core import cgutils
+from numba.extending import intrinsic
+
+_BYTE, _INT, _WORD = ir.IntType(8), ir.IntType(32), ir.IntType(64)
+
+
+def _pointer(context: Any, builder: Any, signature: Any, arguments: Any, to: Any) -> Any:
+    """To the element of the first argument that the second names."""
+    array = context.make_array(signature.args[0])(context, builder, arguments[0])
+    return builder.bitcast(builder.gep(array.data, [arguments[1]]), to.as_pointer())
+
+
+@intrinsic
+def word_at(_typing: Any, data: Any, place: Any) -> Any:
+    """Eight bytes as one number."""
+
+    def emit(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
+        return builder.load(_pointer(context, builder, signature, arguments, _WORD), align=1)
+
+    return types.uint64(data, types.int64), emit
+
+
+@intrinsic
+def put_word(_typing: Any, data: Any, place: Any, word: Any) -> Any:
+    def emit(context: Any, builder: Any, signature: Any, arguments: Any) -> None:
+        builder.store(arguments[2], _pointer(context, builder, signature, arguments, _WORD), align=1)
+
+    return types.void(data, types.int64, types.uint64), emit
+
+
+@intrinsic
+def matches(_typing: Any, data: Any, place: Any, least: Any, most: Any) -> Any:
+    """A bit for each of 64 bytes, set if it lies between two values or is one of them."""
+    vector = ir.VectorType(_BYTE, 64)
+
+    def emit(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
+        found = builder.load(_pointer(context, builder, signature, arguments, vector), align=1)
+        firsts = (builder.insert_element(vector(None), value, _INT(0)) for value in arguments[2:])
+        low, high = (builder.shuffle_vector(first, first, ir.VectorType(_INT, 64)(None)) for first in firsts)
+        return builder.bitcast(builder.icmp_unsigned("<=", builder.sub(found, low), builder.sub(high, low)), _WORD)
+
+    return types.uint64(data, types.int64, types.uint8, types.uint8), emit
+
+
+@intrinsic
+def prefetch(_typing: Any, array: Any, index: Any) -> Any:
+    """Have an element on its way to the cache. Any index is harmless."""
+
+    def emit(context: Any, builder: Any, signature: Any, arguments: Any) -> None:
+        pointer = _pointer(context, builder, signature, arguments, _BYTE)
+        kind = ir.FunctionType(ir.VoidType(), [pointer.type, _INT, _INT, _INT])
+        function = cgutils.get_or_insert_function(builder.module, kind, "llvm.prefetch.p0")
+        builder.call(function, [pointer, _INT(0), _INT(3), _INT(1)])  # to read, kept close, data
+
+    return types.void(array, types.int64), emit
