@@ -15,7 +15,7 @@ from crawlrank.graphs.intrinsics import prefetch, put_word, word_at
 from crawlrank.graphs.kernel import Array, kernel, signed, unsigned
 
 _TWENTY_DIGITS = np.uint64(10**19)
-_ODD = np.uint64(0x9E3779B97F4A7C15)
+_ODD = unsigned(0x9E3779B97F4A7C15)
 _AHEAD = 64  # names whose cache misses overlap
 
 
@@ -48,7 +48,7 @@ def distinct(columns: Sequence[Spans]) -> tuple[pa.Array, list[Array]]:
     # Room that is not used is never touched.
     offsets, text = np.empty(total + 1, np.int64), np.empty(sum(map(_extent, columns)) + 8, np.uint8)
     codes = [np.empty(len(column.starts), np.uint32) for column in columns]
-    offsets[0], count, seed = 0, 0, np.uint64(secrets.randbits(64))  # so that no page's author can plan collisions
+    offsets[0], count, seed = 0, 0, unsigned(secrets.randbits(64))  # so that no page's author can plan collisions
     for column, own in zip(columns, codes, strict=True):
         count = _enter(*column, seed, table, offsets, text, count, own)
     return _column(offsets[: count + 1].copy(), text[: offsets[count]].copy()), [frozen(own) for own in codes]

@@ -110,9 +110,10 @@ class InputSettings(DatabaseSettings):
 class ChainFileSettings(Settings):
     """How a Markov chain's file is read."""
 
-    kind: Literal["auto", "matrix", "transitions", "events", "lines", "words", "letters"] = _setting(
+    kind: Literal["auto", "matrix", "transitions", "events", "lines", "states", "words", "letters"] = _setting(
         "auto", "NAME", "What the file holds."
     )
+    normalize: bool = Field(False, description="Divide each row by its sum: for rounded numbers, or counts.")
     sequence: str | None = _setting(None, "COL", "For events: the column that says whose they are.")
     time: str | None = _setting(None, "COL", "For events: the column that orders them.")
     state: str | None = _setting(None, "COL", "For events: the column of states.")

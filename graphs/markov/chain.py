@@ -212,6 +212,7 @@ class MarkovChain:
         """
         if not 1e-12 <= eps < 1:
             raise InputError(f"eps must be at least 1e-12 and below 1, not {shown(eps)}")
+        self._only_closed("a mixing time", "absorption_times() gives the steps until one is reached")
         limit = self.stationary().to_numpy()
         return math.inf if eps < 1 - 1 / self.period else mixing.mixing_time(self._moves, limit, eps)
 

@@ -20,6 +20,13 @@ def spelled(states: Iterable[Any]) -> list[str]:
     return [" ".join(map(str, state)) if isinstance(state, tuple) else str(state) for state in states]
 
 
+def dead_ends(chain: MarkovChain) -> list[str]:
+    """A sentence, if a fitted chain has states that absorb only because the data ended there."""
+    stuck = [] if getattr(chain, "smoothing", 0) else getattr(chain, "never_left", [])
+    said = f"Never seen to be left, and so absorbing unless smoothed: {len(stuck):,}, such as {shown(stuck[:1])[1:-1]}."
+    return [said] if stuck else []
+
+
 class Description(Answer):
     """What cannot be established is said so, and the rest is still given."""
 
@@ -103,6 +110,7 @@ class Description(Answer):
                 f"{facts['closed_classes']:,} of them closed. Transient states: {len(chain.transient_states):,}. "
                 f"Absorbing states: {len(chain.absorbing_states):,}."
             ]
+        said += dead_ends(chain)
         if len(self._closed) > 1:
             said.append(
                 "Each closed class has a stationary distribution of its own, so the long run depends on the start."

@@ -1,11 +1,12 @@
 """Observed sequences as numbered symbols, and the contexts that occur in them."""
 
-from collections.abc import Hashable, Iterable
+from collections.abc import Hashable, Iterable, Mapping
 from itertools import chain
 from typing import Any, NamedTuple
 
 import numpy as np
 import pandas as pd
+from pandas.api.typing import DataFrameGroupBy, SeriesGroupBy
 
 from crawlrank.graphs.errors import InputError, shown
 from crawlrank.graphs.kernel import Array
@@ -52,8 +53,10 @@ class Contexts(NamedTuple):
 
 
 def observe(given: Any, states: Any = None, **columns: Hashable) -> Observed:
+    if isinstance(given, pd.Series) and isinstance(given.index, pd.MultiIndex | pd.DatetimeIndex):
+        given = given.to_frame("state")
     if isinstance(given, pd.DataFrame):
-        values, lengths = _events(given, **columns)
+        values, lengths = _events(_with_index(given, columns.values()), **columns)
     elif columns:
         raise InputError(f"{' and '.join(columns)} can be given only with a DataFrame of events")
     else:
@@ -77,7 +80,11 @@ def observe(given: Any, states: Any = None, **columns: Hashable) -> Observed:
 
 def _listed(given: Any) -> tuple[Any, Array]:
     """A string is a sequence of letters, but a list of strings is one sequence of states."""
-    if not isinstance(given, Iterable) or isinstance(given, dict | set):
+    if isinstance(given, Mapping | SeriesGroupBy):
+        given = [
+            list(each) if isinstance(each, Iterable) else each for _, each in getattr(given, "items", given.__iter__)()
+        ]
+    if not isinstance(given, Iterable) or isinstance(given, set | DataFrameGroupBy):
         raise InputError(
             f"sequences must be a list of states, a list of such lists, or a DataFrame, not a {type(given).__name__}"
         )
@@ -92,6 +99,16 @@ def _listed(given: Any) -> tuple[Any, Array]:
     return pd.Series(np.concatenate(parts) if are_numbers else list(chain.from_iterable(parts))), np.array(
         [len(each) for each in parts]
     )
+
+
+def _with_index(frame: pd.DataFrame, wanted: Iterable[Hashable]) -> pd.DataFrame:
+    """An index that may hold sequence ids or times counts as columns."""
+    names = [name for name in frame.index.names if name is not None]
+    if set(names) & set(frame.columns) or (frame.shape[1] >= 3 and not set(names) & set(wanted)):
+        return frame
+    if isinstance(frame.index, pd.DatetimeIndex) and not {"time", *wanted} & {*names, *frame.columns} - {"state"}:
+        return frame.rename_axis("time").reset_index()
+    return frame.reset_index() if frame.index.nlevels > 1 or names not in ([], ["line"]) else frame
 
 
 def _events(frame: pd.DataFrame, **given: Hashable) -> tuple[Any, Array]:
@@ -126,6 +143,7 @@ def _events(frame: pd.DataFrame, **given: Hashable) -> tuple[Any, Array]:
         raise InputError(
             f"{_row(frame.index, row)}: its sequence has another event at the time "
             f"{frame[named['time']].iloc[row]}, so their order is unknown. Give times that differ, such as row numbers"
+            + (f". The columns were taken as {named}" if others and not given else "")
         )
     return frame[named["state"]].iloc[order], np.bincount(owners)
 
@@ -139,10 +157,22 @@ def _times(column: pd.Series) -> pd.Series:
     if not pd.api.types.is_string_dtype(column) or isinstance(column.dtype, pd.CategoricalDtype):
         return column
     numbers = pd.to_numeric(column, errors="coerce")
-    clock = column.str.fullmatch(r"\d\d?:\d\d:\d\d(\.\d+)?").all()
-    dates = pd.to_timedelta(column) if clock else pd.to_datetime(column, format="ISO8601", utc=True, errors="coerce")
+    if column.str.fullmatch(r"\d\d?:\d\d(:\d\d(\.\d+)?)?").all():
+        return pd.to_timedelta(column.where(column.str.len() > 5, column + ":00"))
+    dates = _dates(column)
     times = numbers if numbers.count() >= dates.count() else dates
     if (bad := times.isna().to_numpy()).any():
         where, value = _row(column.index, bad.argmax()), column.iloc[bad.argmax()]
         raise InputError(f"{where}: the time {shown(value)} is neither a number nor of the form 2026-01-31 12:00")
     return times
+
+
+def _dates(column: pd.Series) -> pd.Series:
+    """Of the two ways to read 01/02/2026, the one that fits more rows. If both fit, they must give one order."""
+    spelled = r"^(\d\d?)[./-](\d\d?)[./-](\d{4})"
+    if not column.str.match(spelled).any():
+        return pd.to_datetime(column, format="ISO8601", utc=True, errors="coerce")
+    one, other = (_dates(column.str.replace(spelled, order, regex=True)) for order in (r"\3-\1-\2", r"\3-\2-\1"))
+    if one.count() == other.count() == len(column) and not one.rank().equals(other.rank()):
+        raise InputError(f"in times such as {shown(column.iloc[0])}, day or month may be first. Write 2026-01-31")
+    return max(one, other, key=pd.Series.count)

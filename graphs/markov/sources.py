@@ -52,7 +52,9 @@ def _aligned(frame: pd.DataFrame, states: Any) -> tuple[pd.DataFrame, Any]:
     """Columns are matched to rows by label. Labels that were read from a file may be text on one side only."""
     rows, columns, plain = frame.index, frame.columns, pd.RangeIndex(len(frame))
     if frame.shape[0] != frame.shape[1]:
-        hint = ". If the first column names the states, make it the index" * (frame.shape[1] == frame.shape[0] + 1)
+        extra = columns[~columns.map(str).isin(rows.map(str))]
+        hint = f". The column {shown(extra.tolist()[0])} has no row" if len(extra) else ""
+        hint += ". If it names the states, make it the index" * (rows.equals(plain) and len(columns) == len(rows) + 1)
         raise InputError(f"the matrix must be square, and it has {len(rows):,} rows and {len(columns):,} columns{hint}")
     labels = checks.state_index(rows, len(rows))
     order = checks.state_index(columns.map(str), len(rows)).get_indexer(rows.map(str))
@@ -62,7 +64,13 @@ def _aligned(frame: pd.DataFrame, states: Any) -> tuple[pd.DataFrame, Any]:
         labels = columns if rows.equals(plain) else rows
     else:
         raise InputError(f"the matrix has a row {shown(rows.tolist()[order.argmin()])}, but no such column")
-    if states is not None and len(states := list(states)) == len(labels) and set(states) == set(labels):
+    if states is not None and len(states := list(states)) == len(labels) and _reorder(states, labels):
         order = checks.places(labels, states)
         frame = frame.iloc[order, order]
     return frame, labels if states is None else states
+
+
+def _reorder(states: list[Any], labels: pd.Index) -> bool:
+    """Or else they rename. Where only some are the frame's labels, one is likelier to be misspelt."""
+    shared = set(states) & set(labels)
+    return len(shared) == len(labels) or (bool(shared) and not isinstance(labels, pd.RangeIndex))

@@ -87,13 +87,11 @@ def fit(model: Any, html: str | None) -> Any:
 
     At order 1, the table that --out writes can be read as a chain again.
     """
-    from crawlrank.graphs.markov.description import Framed
+    from crawlrank.graphs.markov.description import Framed, dead_ends
 
     if html is not None:
         _described(model, html)
-    said = f"{len(model):,} states."
-    if stuck := getattr(model, "never_left", None) if not getattr(model, "smoothing", 0) else None:
-        said += f" Never seen to be left, and so absorbing: {len(stuck):,}, such as {stuck[0]!r}."
+    said = " ".join([f"{len(model):,} states.", *dead_ends(model)])
     return Framed(model.transitions if getattr(model, "order", 1) > 1 else _steps_table(model, 1), said)
 
 

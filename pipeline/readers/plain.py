@@ -42,7 +42,7 @@ def plain_rows(text: memoryview, table: Table, link: LinkColumns) -> Rows | None
     if (sources := fields[0].integers()) is not None and (targets := fields[1].integers()) is not None:
         return Rows(sources, targets, weights)
     names, codes = distinct(fields[:2])
-    if not _are_plain(names, table.headings and table.headings[link.source]):
+    if not _are_plain(names, table.headings[link.source] if table.headings else None):
         return None
     sources, targets = (pa.DictionaryArray.from_arrays(to_arrow(own), names, safe=False) for own in codes)
     return Rows(sources, targets, weights)

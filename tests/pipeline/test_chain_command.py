@@ -37,6 +37,11 @@ def read(text, name="chain.csv", **settings):
         ("source\ttarget\tcount\na\ta\t6\na\tb\t2\nb\ta\t5\n", "ab"),
         ("from,to\na,a\na,a\na,a\na,b\nb,a\n", "ab"),
         ("user_id,Time,State\n1,10,b\n1,9,a\n1,11,a\n2,1,a\n2,2,a\n2,3,a\n2,4,a\n", "ab"),
+        ("state,2,1\n1,0.25,0.75\n2,0,1\n", "12"),
+        ("from,to,transition_probability\na,a,0.75\na,b,0.25\nb,a,1\n", "ab"),
+        ("date,state\n1/9/2024,a\n1/10/2024,a\n1/13/2024,a\n2/1/2024,a\n3/1/2024,b\n1/2/2025,a\n", "ab"),
+        ("date;state\n9.1.2024 9:05;a\n9.1.2024 10:05;a\n13.1.2024;a\n1.2.2024;a\n2.2.2024;b\n1.1.2025;a\n", "ab"),
+        ("time,state\n9:00,a\n9:30,a\n10:00,a\n10:00:01,a\n11:00,b\n12:00,a\n", "ab"),
         ("a a a a\na b a\n", "ab"),
         ("a\na\na\na\nb\na\n", "ab"),
         ("1 1 1 1 2 1\n", "12"),
@@ -60,11 +65,25 @@ def test_one_chain_as_people_write_it(here, text, states):
         ("who,when,what\nx,1,a\nx,2,b\n", "--state"),
         ("weather\nsun\nrain\nsun\n", "--state"),
         ("\n", "empty"),
+        ('from,to,count\na,a,"1,200"\na,b,300\n', "line 2: '1,200' has either decimals or a thousands"),
+        ("from;to;count\na;a;1.200\na;b;300\n", "thousands"),
+        ("from,to,customers\na,a,9\na,b,1\n", "column 'customers'"),
+        ("patient,visit_date,state\n1,2024-02-01,b\n2,2024-01-02,c\n", "'patient'.* --sequence"),
+        ("date,state\n1/2/2024,a\n2/1/2024,b\n", "day or month"),
+        ("0 1 1\n1 0 0\n0 0 1\n", "--normalize.* --kind lines"),
+        (",a,b,Total\na,0.5,0.5,1\nb,1,0,1\n", "'Total' has no row"),
     ],
 )
 def test_bad_or_unclear_files_are_named(here, text, message):
     with pytest.raises(InputError, match=message):
         read(text)
+
+
+def test_counts_can_be_normalized_and_states_can_hold_spaces(here):
+    assert read(",a,b\na,30,10\nb,7,0\n", normalize=True).matrix.to_numpy().tolist() == [[0.75, 0.25], [1, 0]]
+    assert list(read("very hot\ncold\nvery hot\n", kind="states").states) == ["cold", "very hot"]
+    Path("last.txt").write_text("a b a b c")
+    assert "Never seen to be left" in command("chain", "describe", "last.txt").stdout
 
 
 def test_describe_step_fit_and_sample(here):

@@ -52,7 +52,7 @@ def test_events_are_put_in_order_and_never_joined_across_sequences():
         assert chain.never_left == chain.absorbing_states == ["c", "y"] and chain.initial["x"] == 0.5
     for broken, message in [
         (events.assign(at=1), "order is unknown"),
-        (events.assign(at="01/02/2026"), "neither a number nor"),
+        (events.assign(at="Monday"), "neither a number nor"),
         (events.assign(page=None), "a state is missing"),
         (events.assign(z=0), "name the columns"),
     ]:
@@ -97,3 +97,19 @@ def test_the_true_order_has_the_lowest_bic(order):
     table = MarkovChain.compare_orders(path)
     assert table["bic"].idxmin() == order and list(table["parameters"]) == [1, 2, 4, 8]
     assert table["log_likelihood"][3] == pytest.approx(MarkovChain.fit(path, 3).log_probability(path, given_start=True))
+
+
+def test_sequences_and_times_may_stand_in_the_index_or_in_groups():
+    events = pd.DataFrame({"user": [1, 2, 1, 2], "when": [1, 1, 2, 2], "state": list("acbd")})
+    indexed = events.set_index(["user", "when"])
+    for data in indexed, indexed["state"], events.groupby("user")["state"], {1: "ab", 2: "cd"}:
+        assert MarkovChain.fit(data).transitions[["source", "target"]].sum(axis=1).tolist() == ["ab", "cd"]
+    newest_first = pd.DataFrame({"state": ["b", "a"]}, pd.to_datetime(["2026-01-02", "2026-01-01"]))
+    assert MarkovChain.fit(newest_first).never_left == MarkovChain.fit(newest_first["state"]).never_left == ["b"]
+
+
+def test_states_that_are_only_partly_a_frames_labels_are_refused():
+    frame = pd.DataFrame([[0.9, 0.1], [0.5, 0.5]], ["sun", "cloud"], ["sun", "cloud"])
+    with pytest.raises(InputError, match="'cloudy' is not a state"):
+        MarkovChain(frame, ["cloudy", "sun"])
+    assert MarkovChain(frame, ["x", "y"]).matrix.loc["x", "x"] == 0.9
