@@ -59,7 +59,7 @@ def test_placeholders():
         ("database: db/{period}", "line 4: database cannot be 'db/{period}': all periods share it"),
         ("quiet: 2d", "line 2: quiet is longer than timeout"),
         ("database_key: url", "line 2: database_key is set, but database is not"),
-        ("database: x\n  database_key: url", "database_key needs 'database_action: write'"),
+        ("database: x\n  database_prefix: cr_", "database_prefix needs 'database_action: write'"),
         ("database: bolt://127.0.0.1", "For a server, set 'database_action: write'"),
     ],
 )
