@@ -9,7 +9,7 @@ from typing import Any, NoReturn
 import click
 
 from crawlrank.graphs.errors import CheckError, CrawlrankError, InputError
-from crawlrank.pipeline.cli import questions
+from crawlrank.pipeline.cli import questions, startup
 from crawlrank.pipeline.cli.chain import chain
 from crawlrank.pipeline.cli.db import db
 from crawlrank.pipeline.cli.flags import GroupedCommand, flags_of, given_settings
@@ -50,6 +50,8 @@ def run(config: str | None, **flags: Any) -> None:
 
     settings = resolve(config, given_settings(flags))
 
+    startup.prepare_run()
+
     from crawlrank.pipeline.cli.display import displayed
     from crawlrank.pipeline.runner import execute
 
@@ -68,6 +70,7 @@ for question in questions.COMMANDS:
 def main() -> None:
     """Run a command. This is the one place where errors become exit statuses."""
     signal.signal(signal.SIGTERM, signal.default_int_handler)
+    startup.tune_process()
     try:
         sys.exit(crawlrank.main(standalone_mode=False))
     except click.ClickException as error:
