@@ -45,7 +45,7 @@ class Prepared:
 
     @cached_property
     def anatomy(self) -> Anatomy:
-        return dissect(self.blocks, self.outflow.degree, self.room.array)
+        return dissect(self.blocks, self.outflow.degree, self.room.array, Threads(self.threads))
 
     def undamped(self, surfer: Surfer) -> Undamped:
         return undamped(lambda: self.blocks, self.anatomy, surfer, self.outflow.evaporating, self.room.array)

@@ -20,14 +20,14 @@ _AHEAD = 64  # names whose cache misses overlap
 
 
 class Spans(NamedTuple):
-    data: Array
+    data: Array  # of at least eight bytes
     starts: Array
     ends: Array
 
     @classmethod
     def of(cls, column: pa.Array) -> "Spans":
         offsets, data = text_buffers(column)
-        return cls(data, offsets[:-1], offsets[1:])
+        return cls(data if len(data) >= 8 else frozen(np.resize(data, 8)), offsets[:-1], offsets[1:])
 
     def integers(self) -> pa.Array | None:
         """As `int64` or else `uint64`, if one of those holds them all unchanged."""
@@ -64,14 +64,15 @@ def _column(offsets: Array, data: Array) -> pa.Array:
 
 @kernel
 def word_of(data: Array, place: int, end: int) -> int:
-    """Up to eight bytes from `place`, the first one lowest, and zeros for those from `end` on."""
-    if place + 8 <= len(data):
-        word = word_at(data, place)
-        return word if end - place >= 8 else word & ((unsigned(1) << unsigned(8 * (end - place))) - unsigned(1))
-    word = unsigned(0)
-    for offset in range(end - place):
-        word |= unsigned(data[place + offset]) << unsigned(8 * offset)
-    return word
+    """One to eight bytes from `place`, the first one lowest, and zeros for those from `end` on."""
+    at = min(place, len(data) - 8)  # no branch, or numba would count references to `data` at every call
+    word = word_at(data, at) >> unsigned(8 * (place - at))
+    return word & (~unsigned(0) >> unsigned(64 - 8 * min(end - place, 8)))
+
+
+@kernel
+def _stirred(word: int) -> int:
+    return (word * _ODD) ^ ((word * _ODD) >> unsigned(29))
 
 
 @kernel
@@ -93,9 +94,10 @@ def _enter(
         for index in range(some):
             start, end = signed(starts[first + index]), signed(ends[first + index])
             mixed = seed + unsigned(end - start)
-            for place in range(start, end, 8):
-                mixed = (mixed ^ word_of(data, place, end)) * _ODD
-                mixed ^= mixed >> unsigned(29)
+            while start < end - 8:
+                mixed, start = _stirred(mixed ^ word_at(data, start)), start + 8
+            if start < end:
+                mixed = _stirred(mixed ^ word_of(data, start, end))
             hashes[index] = mixed = (mixed * _ODD) >> unsigned(32)
             prefetch(table, mixed & mask)
         for index in range(some):
@@ -110,10 +112,10 @@ def _enter(
             while table[slot]:
                 code = (table[slot] & mask) - unsigned(1)
                 if table[slot] & ~mask == tag and offsets[code + unsigned(1)] - offsets[code] == end - start:
-                    differing, shift = unsigned(0), offsets[code] - start
-                    for place in range(start, end, 8):
-                        differing |= word_of(data, place, end) ^ word_of(text, place + shift, end + shift)
-                    if not differing:
+                    place, shift = start, offsets[code] - start
+                    while place < end - 8 and word_at(data, place) == word_at(text, place + shift):
+                        place += 8
+                    if place == end or word_of(data, place, end) == word_of(text, place + shift, end + shift):
                         break
                 slot = (slot + unsigned(1)) & mask
             else:

@@ -1,12 +1,15 @@
 """What grows with the links lives in mapped files on the process's own disk, which the system can page out.
 
 The files have no names once they are mapped, so they go when the arrays or the process do.
+They cost time, so a fixed allowance stays in memory.
 """
 
 import mmap
 import os
 import tempfile
-from collections.abc import Callable, Mapping
+import threading
+import weakref
+from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
@@ -15,10 +18,25 @@ import numpy as np
 import pyarrow as pa
 from numpy.typing import DTypeLike
 
+from crawlrank.graphs.columns import frozen
 from crawlrank.graphs.kernel import Array, Room
 from crawlrank.pipeline.array_files import Batches, write_batches
 
-IN_MEMORY = 16 << 20
+SMALL, ALLOWANCE = 16 << 20, 320 << 20
+
+_held: dict[object, int] = {}  # the bytes of each array that is in memory and counts against the allowance
+_holding = threading.Lock()
+
+
+def _are_allowed(arrays: Sequence[Array]) -> bool:
+    """If so, they count for as long as they live."""
+    with _holding:
+        if sum(list(_held.values())) + sum(array.nbytes for array in arrays) > ALLOWANCE:
+            return False
+        for array in arrays:
+            _held[key := object()] = array.nbytes
+            weakref.finalize(array, _held.pop, key)
+    return True
 
 
 @dataclass(frozen=True)
@@ -27,8 +45,10 @@ class Scratch(Room):
 
     def array(self, count: int, dtype: DTypeLike) -> Array:
         size = count * np.dtype(dtype).itemsize
-        if size <= IN_MEMORY:
-            return np.empty(count, dtype)
+        if size <= ALLOWANCE:
+            array = np.empty(count, dtype)
+            if size <= SMALL or _are_allowed([array]):
+                return array
         with tempfile.TemporaryFile(dir=self._made()) as file:
             if hasattr(os, "posix_fallocate"):
                 os.posix_fallocate(file.fileno(), 0, size)  # a full disk is an error here, and a crash if met later
@@ -37,6 +57,8 @@ class Scratch(Room):
             return np.frombuffer(mmap.mmap(file.fileno(), size), dtype)
 
     def kept(self, arrays: Mapping[str, Array | None]) -> dict[str, Any]:
+        if _are_allowed([array for array in arrays.values() if array is not None]):
+            return {name: None if array is None else frozen(array) for name, array in arrays.items()}
         return dict.fromkeys(arrays) | Batches(self.mapped(lambda path: write_batches(path, [arrays]))).arrays()
 
     def mapped(self, write: Callable[[str], object]) -> pa.BufferReader:

@@ -12,6 +12,7 @@ from crawlrank.graphs.kernel import Array, kernel
 from crawlrank.graphs.prepared import Solution
 from crawlrank.graphs.questions.answer import Answer, Columns, Named, counted, largest, percent, table
 from crawlrank.graphs.structure.adjacency import Adjacency
+from crawlrank.graphs.threads import Threads
 
 UNREACHED = np.iinfo(np.int32).max
 
@@ -24,8 +25,8 @@ class Depths(Answer):
             raise InputError("click depth needs at least one start page")
         graph = solution.graph
         self._naming, self._scores, starts = graph.naming, solution.scores, np.unique(graph.naming.pages(start))
-        inward = Adjacency.inward(graph.blocks, graph.room.array)
-        self._depth, self._via = _search(*inward.reversed(graph.outflow.degree, graph.room.array), starts)
+        inward = Adjacency.inward(graph.blocks, graph.room.array, run := Threads(graph.threads))
+        self._depth, self._via = _search(*inward.reversed(graph.outflow.degree, graph.room.array, run), starts)
         self._orphans = np.flatnonzero(_unlinked(*inward) & (self._depth != 0))
         self._absent = sorted({str(nodes[row]) for row in np.flatnonzero(graph.naming.find(nodes) < 0).tolist()})
         reached = self._depth != UNREACHED

@@ -7,7 +7,9 @@ import numpy as np
 from numba.cpython.unsafe.numbers import trailing_zeros
 
 from crawlrank.graphs.blocks import Block
+from crawlrank.graphs.intrinsics import prefetch
 from crawlrank.graphs.kernel import Allocate, Array, kernel, signed, unsigned
+from crawlrank.graphs.threads import Threads
 
 GATHERED_LINKS = 1 << 24
 
@@ -19,33 +21,39 @@ class Adjacency(NamedTuple):
     neighbours: Array
 
     @classmethod
-    def inward(cls, blocks: Sequence[Block], allocate: Allocate) -> "Adjacency":
-        offsets = allocate(blocks[-1].pages.stop + 1, np.uint64)
-        neighbours, start = allocate(sum(len(block.sources) for block in blocks), np.uint32), 0
-        for block in blocks:
-            offsets[block.first : block.pages.stop + 1] = block.offsets + np.uint64(start)
-            neighbours[start : start + len(block.sources)] = block.sources
-            start += len(block.sources)
+    def inward(cls, blocks: Sequence[Block], allocate: Allocate, run: Threads) -> "Adjacency":
+        starts = np.cumsum([0, *(len(block.sources) for block in blocks)], dtype=np.uint64)
+        offsets, neighbours = allocate(blocks[-1].pages.stop + 1, np.uint64), allocate(int(starts[-1]), np.uint32)
+        offsets[-1] = starts[-1]
+
+        def copy(index: int) -> None:
+            np.add(blocks[index].offsets[:-1], starts[index], out=offsets[blocks[index].pages])
+            neighbours[starts[index] : starts[index + 1]] = blocks[index].sources
+
+        run(copy, range(len(blocks)))
         return cls(offsets, neighbours)
 
-    def reversed(self, degree: Array, allocate: Allocate) -> "Adjacency":
+    def reversed(self, degree: Array, allocate: Allocate, run: Threads) -> "Adjacency":
         """The same links from their other end, whose degrees are given. Each page's neighbours must ascend.
 
-        Scattered writes to a mapped file make the system write it out again and again. So the links
-        of a range of pages are gathered in memory, about 32 bytes a page at a time, and copied in one go.
+        Scattered writes to a mapped file make the system write it out again and again. So the links of a range
+        of pages are gathered in memory, about 32 bytes a page at a time on all threads, and copied in one go.
         """
         pages, links = len(degree), len(self.neighbours)
         offsets, neighbours = allocate(pages + 1, np.uint64), allocate(links, np.uint32)
         offsets[0] = 0
         np.cumsum(degree, out=offsets[1:].view(np.int64))
-        gathered, taken = np.empty(min(links, max(GATHERED_LINKS, 8 * pages)), np.uint32), np.zeros(pages, np.uint32)
-        first = 0
-        while first < pages:
-            stop = max(int(np.searchsorted(offsets, offsets[first] + np.uint64(len(gathered)), "right")) - 1, first + 1)
+        count = run.count * -(-links // max(GATHERED_LINKS, 8 * pages))
+        borders = np.unique(np.searchsorted(offsets, np.linspace(0, links, count + 1).astype(np.uint64))).tolist()
+
+        def reverse(index: int) -> None:
+            first, stop = borders[index : index + 2]
             place = neighbours[offsets[first] : offsets[stop]]
-            room = gathered[: len(place)] if len(place) <= len(gathered) else place
-            _gather(*self, taken, first, offsets[first:stop] - offsets[first], room)
-            place[:], first = room, stop
+            room = np.empty_like(place) if len(place) <= 2 * links // count else place  # not so for a hub
+            _gather(*self, first, offsets[first:stop] - offsets[first], room)
+            place[:] = room
+
+        run(reverse, range(len(borders) - 1))
         return Adjacency(offsets, neighbours)
 
     def relabel_reachable(self, labels: Array, starts: Array, old: int, new: int) -> None:
@@ -57,7 +65,8 @@ class Adjacency(NamedTuple):
 
 def reach(blocks: Sequence[Block], out_degree: Array, starts: Array, allocate: Allocate) -> tuple[Adjacency, Array]:
     """The out-links, and the label 1 for each page that they lead to from these pages, which are included."""
-    outward = Adjacency.inward(blocks, allocate).reversed(out_degree, allocate)
+    run = Threads(1)
+    outward = Adjacency.inward(blocks, allocate, run).reversed(out_degree, allocate, run)
     reached = np.zeros(len(out_degree), np.int32)
     reached[starts] = 1
     outward.relabel_reachable(reached, reached == 1, 0, 1)
@@ -73,7 +82,9 @@ def flood(offsets: Array, neighbours: Array, labels: Array, queue: Array, count:
         if len(level) > len(labels) // 64:
             _put_in_order(level, len(labels))
         done = count
-        for page in level:
+        for index, page in enumerate(level):
+            prefetch(offsets, level[min(index + 16, len(level) - 1)])
+            prefetch(neighbours, offsets[level[min(index + 8, len(level) - 1)]])
             for link in range(offsets[page], offsets[page + 1]):
                 other = neighbours[link]
                 if labels[other] == old:
@@ -96,13 +107,17 @@ def _put_in_order(level: Array, pages: int) -> None:
 
 
 @kernel
-def _gather(offsets: Array, neighbours: Array, taken: Array, first: int, cursors: Array, gathered: Array) -> None:
-    """Reverse the links to the pages that have cursors. Earlier calls have `taken` the start of each list."""
-    for page in range(len(taken)):
-        link, end = offsets[page] + unsigned(taken[page]), offsets[page + 1]
-        while link < end and neighbours[link] < first + len(cursors):
+def _gather(offsets: Array, neighbours: Array, first: int, cursors: Array, gathered: Array) -> None:
+    """Reverse the links to the pages that have cursors."""
+    one, stop = unsigned(1), first + len(cursors)
+    for page in range(len(offsets) - 1):
+        link, end = offsets[page], offsets[page + 1]
+        if link == end or neighbours[end - one] < first:
+            continue
+        while neighbours[link] < first:
+            link += unsigned(16) if link + unsigned(16) < end and neighbours[link + unsigned(16)] < first else one
+        while link < end and neighbours[link] < stop:
             other = unsigned(neighbours[link] - first)
             gathered[cursors[other]] = page
-            cursors[other] += unsigned(1)
-            link += unsigned(1)
-        taken[page] = link - offsets[page]
+            cursors[other] += one
+            link += one

@@ -1,6 +1,8 @@
 """The structure of the links alone: components, their periods and closedness, and the bow-tie."""
 
 from collections.abc import Sequence
+from functools import partial
+from operator import call
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -10,6 +12,7 @@ from crawlrank.graphs.kernel import Allocate, Array
 from crawlrank.graphs.structure.adjacency import Adjacency
 from crawlrank.graphs.structure.components import numbered, strong_labels, tally
 from crawlrank.graphs.structure.period import periods
+from crawlrank.graphs.threads import Threads
 
 REGIONS = ("core", "in", "out", "tube", "tendril", "disconnected")
 CORE, IN, OUT, TUBE, TENDRIL, DISCONNECTED, _FED_BY_IN = range(7)
@@ -47,19 +50,26 @@ class Anatomy(NamedTuple):
         }
 
 
-def dissect(blocks: Sequence[Block], out_degree: Array, allocate: Allocate = np.empty) -> Anatomy:
-    inward = Adjacency.inward(blocks, allocate)
-    outward = inward.reversed(out_degree, allocate)
+def dissect(blocks: Sequence[Block], out_degree: Array, allocate: Allocate, run: Threads) -> Anatomy:
+    inward = Adjacency.inward(blocks, allocate, run)
+    outward = inward.reversed(out_degree, allocate, run)
     component, sizes, firsts = numbered(strong_labels(inward, outward))
-    inner_links, leaks, weak_labels = tally(*inward, component, len(sizes))
-    weak_component = numbered(weak_labels[component])[0]
+
+    def tallied() -> tuple[Array, Array, Array]:
+        inner_links, leaks, weak_labels = tally(*inward, component, len(sizes))
+        return inner_links, leaks, numbered(weak_labels[component])[0]
+
+    (inner_links, leaks, weak_component), region = run(
+        call, [tallied, partial(_bow_tie, inward, outward, component == 0)]
+    )
+    region[weak_component != weak_component[firsts[0]]] = DISCONNECTED
     cyclic = np.flatnonzero(inner_links)
     return Anatomy(
         in_degree=np.diff(inward.offsets).view(np.int64),
         out_degree=out_degree,
         component=component,
         weak_component=weak_component,
-        region=_bow_tie(inward, outward, component == 0, weak_component == weak_component[firsts[0]]),
+        region=region,
         number=cyclic,
         first_page=firsts[cyclic],
         size=sizes[cyclic].astype(np.int64),
@@ -69,10 +79,9 @@ def dissect(blocks: Sequence[Block], out_degree: Array, allocate: Allocate = np.
     )
 
 
-def _bow_tie(inward: Adjacency, outward: Adjacency, core: Array, attached: Array) -> Array:
-    region = np.full(len(core), DISCONNECTED, np.int32)
-    region[attached] = TENDRIL
-    region[core] = CORE
+def _bow_tie(inward: Adjacency, outward: Adjacency, core: Array) -> Array:
+    """Disconnected pages are left as tendrils."""
+    region = np.where(core, np.int32(CORE), np.int32(TENDRIL))
     inward.relabel_reachable(region, core, TENDRIL, IN)
     outward.relabel_reachable(region, core, TENDRIL, OUT)
     outward.relabel_reachable(region, region == IN, TENDRIL, _FED_BY_IN)

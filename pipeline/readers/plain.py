@@ -10,6 +10,7 @@ import pyarrow.compute as pc
 from numba.cpython.unsafe.numbers import trailing_zeros
 
 from crawlrank.graphs.columns import frozen, texts, to_arrow
+from crawlrank.graphs.intrinsics import matches
 from crawlrank.graphs.kernel import Array, kernel, signed, unsigned
 from crawlrank.graphs.rows import Faults, Rows, weight_column
 from crawlrank.graphs.spans import Spans, distinct
@@ -23,12 +24,12 @@ from crawlrank.pipeline.readers.tidy import CR, LF, QUOTE, marks_at
 def plain_rows(text: memoryview, table: Table, link: LinkColumns) -> Rows | None:
     """A row for each line, unless the text is not plain."""
     dialect, columns = table.dialect, [column for column in link if column is not None]
-    if 0 not in link[:2] or max(columns) >= dialect.width or text[-1:] != b"\n":
+    if 0 not in link[:2] or max(columns) >= dialect.width or len(text) < 8 or text[-1:] != b"\n":
         return None
     data, separator = frozen(np.frombuffer(text, np.uint8)), ord(dialect.separator)
     kept = np.full(dialect.width, -1)
     kept[columns] = range(len(columns))
-    starts, ends = np.empty((2, len(columns), len(data) // (2 * dialect.width) + 1), np.uint32)
+    starts, ends = np.empty((2, len(columns), _count_lines(data) + 1), np.uint32)
     count = _find_fields(data, separator, separator if dialect.quotes is False else QUOTE, kept, starts, ends)
     if not count or len(undecodable_bytes(text)):
         return None
@@ -54,6 +55,16 @@ def _are_plain(names: pa.Array, heading: str | None) -> bool:
     if ((initials == ord("#")) | (initials == ord("%"))).any() or not trimmed(names).equals(names):
         return False
     return not heading or not pc.any(pc.equal(names, texts([heading])[0])).as_py()
+
+
+@kernel
+def _count_lines(data: Array) -> int:
+    count, whole = 0, len(data) // 64 * 64
+    for first in range(0, whole, 64):
+        marks = matches(data, first, LF, LF)
+        while marks:  # the compiler turns this loop into one population count
+            marks, count = marks & (marks - unsigned(1)), count + 1
+    return count + len(data) - whole  # at most
 
 
 @kernel

@@ -2,7 +2,8 @@
 
 import operator
 import time
-from collections.abc import Iterable
+from collections.abc import Callable
+from concurrent.futures import ThreadPoolExecutor
 from functools import partial
 from typing import Any
 
@@ -38,8 +39,8 @@ def _write_ranks(solved: Solved, store: Store) -> None:
     solution = solved.opened()
     names, anatomy = solution.graph.naming.names, solution.graph.anatomy
     step = _group_rows(names)
-    tables = (page_table(names, anatomy, solution.ranked, at, at + step) for at in range(0, len(names), step))
-    _write_parquet(store, "ranks.parquet", tables)
+    starts, ranked = range(0, len(names), step), solution.ranked
+    _write_parquet(store, "ranks.parquet", lambda at: page_table(names, anatomy, ranked, at, at + step), starts)
 
 
 def _write_the_rest(solved: Solved, store: Store) -> tuple[dict[str, Any], Contents]:
@@ -58,22 +59,24 @@ def _write_components(solution: Solution, store: Store) -> None:
     names, anatomy, ranks = solution.graph.naming.names, solution.graph.anatomy, solution.component_ranks
     step = _group_rows(names)
     starts = range(0, max(len(anatomy.number), 1), step)
-    tables = (component_table(names, anatomy, ranks, slice(at, at + step)) for at in starts)
-    _write_parquet(store, "components.parquet", tables)
+    _write_parquet(
+        store, "components.parquet", lambda at: component_table(names, anatomy, ranks, slice(at, at + step)), starts
+    )
 
 
 def _group_rows(names: NameTable) -> int:
     return max(1, min(GROUP_ROWS, GROUP_BYTES * len(names) // sum(part.nbytes for part in names.parts)))
 
 
-def _write_parquet(store: Store, name: str, tables: Iterable[pa.Table]) -> None:
-    with store.writing(name) as file:
-        writer = None
-        for table in tables:
-            # Without the stored Arrow schema, `region` reads back as plain text in every tool.
-            writer = writer or pq.ParquetWriter(
-                file, table.schema, use_dictionary=["region"], write_page_checksum=True, store_schema=False
-            )
+def _write_parquet(store: Store, name: str, table_at: Callable[[int], pa.Table], starts: range) -> None:
+    """Each row group is gathered while the one before it is written."""
+    with store.writing(name) as file, ThreadPoolExecutor(1) as ahead:
+        table = table_at(starts[0])
+        # Without the stored Arrow schema, `region` reads back as plain text in every tool.
+        options = {"use_dictionary": ["region"], "write_page_checksum": True, "store_schema": False}
+        with pq.ParquetWriter(file, table.schema, **options) as writer:
+            for start in starts[1:]:
+                coming = ahead.submit(table_at, start)
+                writer.write_table(table)
+                table = coming.result()
             writer.write_table(table)
-        if writer:
-            writer.close()

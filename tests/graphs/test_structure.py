@@ -9,6 +9,7 @@ from hypothesis import strategies as st
 
 from crawlrank import Graph
 from crawlrank.graphs.structure import adjacency, components
+from crawlrank.graphs.threads import Threads
 from tests.oracles import bow_tie, period_by_powers, random_links, transitions
 
 
@@ -73,8 +74,8 @@ def test_links_are_reversed_a_range_at_a_time(monkeypatch):
     frame = random_links(50, 5000)
     frame.loc[:999, "source"] = 7  # more links than are gathered at once
     graph = Graph.from_edges(frame, nodes=range(50))
-    offsets, targets = adjacency.Adjacency.inward(graph._prepared.blocks, np.empty).reversed(
-        graph._prepared.outflow.degree, np.empty
+    offsets, targets = adjacency.Adjacency.inward(graph._prepared.blocks, np.empty, Threads(3)).reversed(
+        graph._prepared.outflow.degree, np.empty, Threads(3)
     )
     found = list(zip(np.repeat(range(50), np.diff(offsets).astype(int)), targets, strict=True))
     assert found == sorted(frame.itertuples(index=False, name=None))
