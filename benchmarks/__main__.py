@@ -2,10 +2,13 @@
 
 import sys
 
-from benchmarks import backend, chains, core, databases, hidden, metropolis, questions, readers, scale
+from benchmarks import backend, chains, core, databases, hidden, in_memory, metropolis, questions, readers, scale
 
 TABLES = {
-    "solver": core.solver,
+    "solver": in_memory.solver,
+    "frames": in_memory.frames,
+    "structure": in_memory.structure,
+    "threads": in_memory.threads,
     "command": core.command,
     "startup": core.startup,
     "questions": questions.questions,

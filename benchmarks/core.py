@@ -1,58 +1,32 @@
-"""The solver against igraph's, the whole command against `peers.py`, and start-up."""
+"""The whole command against `peers.py`, and start-up."""
 
 import os
 from functools import partial
 
-import igraph
-import numpy as np
-import polars as pl
+import pandas as pd
 
-import crawlrank
-from benchmarks.measure import HERE, OUT, alternate, crawlrank_run, crawls, heading, process, row
+from benchmarks.measure import CRAWLS, HERE, OUT, alternate, crawlrank_run, heading, process, row
 from benchmarks.peers import PEERS
 
 EXAMPLE = HERE.parent / "examples/crawl.csv"
 
 
-def solver():
-    heading("Crawl", "`Graph.pagerank`", "igraph", "Ratio", "Iterations", "L1 difference")
-    for name, path in crawls().items():
-        if "URLs" in name:
-            continue
-        links = pl.read_csv(path, separator="\t", has_header=False, new_columns=["source", "target"])
-        ours, (pages, ends) = (
-            crawlrank.Graph.from_edges(links),
-            np.unique(links.to_numpy().T.ravel(), return_inverse=True),
-        )
-        theirs = igraph.Graph(
-            len(pages), zip(ends[: len(links)].data, ends[len(links) :].data, strict=True), directed=True
-        )
-        ours.pagerank()
-        found = alternate(
-            {"ours": partial(ours.pagerank, tol=1e-10), "igraph": theirs.pagerank}, 15 if len(pages) < 1e6 else 3
-        )
-        (our_time, ranking), (their_time, scores) = found.values()
-        difference = np.abs(ranking.scores.sort_index().to_numpy() - scores).sum()
-        row(
-            name,
-            f"{our_time:.3f} s",
-            f"{their_time:.3f} s",
-            f"{their_time / our_time:.1f}x",
-            ranking.iterations,
-            f"{difference:.0e}",
-        )
-
-
 def command():
-    heading("Crawl", "`crawlrank run`", *PEERS, "Against the fastest")
-    for name, path in crawls().items():
-        if "shuffled" in name:
-            continue
+    """A peer that is over half as slow again as the best in a first round is not run again."""
+    heading("Crawl", "`crawlrank run`", *PEERS, "Against the fastest", "L1 difference")
+    for name in [name for name in CRAWLS if name != "1M, URLs"]:
+        path = CRAWLS[name]()
         peers = {peer: partial(process, HERE / "peers.py", peer, path, OUT / "peer.parquet") for peer in PEERS}
+        first = alternate(peers, 1)
+        best = min(first, key=first.get)
         crawlrank_run(path)
-        ours, *theirs = alternate({"ours": partial(crawlrank_run, path)} | peers, 3).values()
-        cells = [f"{seconds:.1f} s, {memory:.1f} GB" for seconds, memory in (ours, *theirs)]
-        row(name, *cells, f"{min(theirs)[0] / ours[0]:.1f}x")
+        ranks, other = (
+            pd.read_parquet(OUT / file).set_index("node")["rank"] for file in ("run/ranks.parquet", "peer.parquet")
+        )
+        close = {peer: run for peer, run in peers.items() if first[peer][0] < 1.5 * first[best][0]}
+        ours, *theirs = ({"ours": None} | first | alternate({"ours": partial(crawlrank_run, path)} | close, 3)).values()
+        cells = [f"{seconds:.2f} s, {memory:.1f} GB" for seconds, memory in (ours, *theirs)]
+        row(name, *cells, f"{min(theirs)[0] / ours[0]:.2f}x", f"{(ranks - other).abs().sum():.0e}")
 
 
 def startup():
@@ -63,6 +37,7 @@ def startup():
         ),
         "The example": partial(crawlrank_run, EXAMPLE),
         "`crawlrank --help`": partial(process, "-m", "crawlrank", "--help"),
+        "`import crawlrank`": partial(process, "-c", "import crawlrank"),
     }
     heading("Start-up", "Time")
     for name, (seconds, _) in alternate(contenders, 3).items():

@@ -43,6 +43,11 @@ def crawl(pages: int, seed: int = 0, local: float = 0.85) -> tuple[np.ndarray, n
     return pairs // pages, pairs % pages, host
 
 
+def urls(host: np.ndarray, numbers: pa.Array) -> pa.Array:
+    text = [pc.cast(pa.array(column), pa.string()) for column in (host, numbers)]
+    return pc.binary_join_element_wise("https://www.site-", text[0], ".example/articles/page-", text[1], ".html", "")
+
+
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawTextHelpFormatter)
     parser.add_argument("out")
@@ -57,10 +62,7 @@ def main() -> None:
     rng = np.random.default_rng(args.seed + 1)
     names = pa.array(rng.permutation(args.pages) if args.shuffle else np.arange(args.pages))
     if args.urls:
-        text = [pc.cast(pa.array(column), pa.string()) for column in (host, names)]
-        names = pc.binary_join_element_wise(
-            "https://www.site-", text[0], ".example/articles/page-", text[1], ".html", ""
-        )
+        names = urls(host, names)
     if args.shuffle:
         order = rng.permutation(len(source))
         source, target = source[order], target[order]

@@ -10,7 +10,7 @@ from pathlib import Path
 
 import numpy as np
 
-from benchmarks.measure import WORK, crawls, heading, row
+from benchmarks.measure import WORK, heading, public_crawl, row
 
 HERE = WORK / "databases"
 
@@ -19,7 +19,7 @@ def databases():
     import crawlrank
 
     shutil.rmtree(HERE, ignore_errors=True)
-    path = crawls()["cnr-2000"]
+    path = public_crawl()
     run = crawlrank.run(path, out=HERE / "run", tol=1e-12)
     np.save(HERE / "exact.npy", run.ranks.sort_values("node")["rank"])
     started = time.perf_counter()

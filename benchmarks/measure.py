@@ -6,6 +6,7 @@ import statistics
 import subprocess
 import sys
 import time
+from functools import partial
 from pathlib import Path
 
 import psutil
@@ -13,11 +14,12 @@ import psutil
 HERE = Path(__file__).parent
 WORK = Path(os.environ.get("CRAWLRANK_BENCH", HERE / "data"))
 OUT = WORK / "out"
+SEED = int(os.environ.get("CRAWLRANK_SEED", 0))
 
 
 def synthetic(name, *options):
     """A crawl from `crawlgen.py`, made on first use."""
-    path = WORK / name
+    path, options = WORK / f"{SEED}-{name}", ("--seed", SEED, *options)
     if not path.exists():
         WORK.mkdir(parents=True, exist_ok=True)
         subprocess.run(
@@ -27,13 +29,16 @@ def synthetic(name, *options):
     return path
 
 
-def crawls():
-    public = Path(os.environ.get("CRAWLRANK_DATA", "absent"), "cnr-2000/edges.tsv.gz")
-    return ({"cnr-2000": public} if public.exists() else {}) | {
-        "3M": synthetic("3m.tsv", "--pages", 3_000_000),
-        "3M, shuffled": synthetic("3m-shuffled.tsv", "--pages", 3_000_000, "--shuffle"),
-        "1M, URLs": synthetic("1m-urls.tsv", "--pages", 1_000_000, "--urls"),
-    }
+def public_crawl():
+    return Path(os.environ.get("CRAWLRANK_DATA", "absent"), "cnr-2000/edges.tsv.gz")
+
+
+CRAWLS = ({"cnr-2000": public_crawl} if public_crawl().exists() else {}) | {
+    "3M": partial(synthetic, "3m.tsv", "--pages", 3_000_000),
+    "3M, shuffled": partial(synthetic, "3m-shuffled.tsv", "--pages", 3_000_000, "--shuffle"),
+    "3M, URLs": partial(synthetic, "3m-urls.tsv", "--pages", 3_000_000, "--urls"),
+    "1M, URLs": partial(synthetic, "1m-urls.tsv", "--pages", 1_000_000, "--urls"),
+}
 
 
 def alternate(contenders, repeats):
@@ -69,6 +74,10 @@ def process(*arguments, **options):
 
 def crawlrank_run(*arguments, **options):
     return process("-m", "crawlrank", "run", *arguments, "--out", OUT / "run", **options)
+
+
+def seconds_text(seconds):
+    return f"{1000 * seconds:#.3g}".rstrip(".") + " ms" if seconds < 0.1 else f"{seconds:.2f} s"
 
 
 def row(*cells):

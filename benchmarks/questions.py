@@ -6,16 +6,15 @@ from functools import partial
 from unittest.mock import patch
 
 import crawlrank
-from benchmarks.measure import OUT, WORK, alternate, crawls, heading, process, row, synthetic
+from benchmarks.measure import CRAWLS, OUT, WORK, alternate, heading, process, row, synthetic
 
 SAVED = WORK / "saved"
 
 
 def questions():
-    paths = crawls()
     cases = {
-        "3M": (paths["3M"], synthetic("3m-next.tsv", "--pages", 3_100_000, "--seed", 1)),
-        "1M, URLs": (paths["1M, URLs"], synthetic("1m-urls-next.tsv", "--pages", 1_050_000, "--urls")),
+        "3M": (CRAWLS["3M"](), synthetic("3m-next.tsv", "--pages", 3_100_000)),
+        "1M, URLs": (CRAWLS["1M, URLs"](), synthetic("1m-urls-next.tsv", "--pages", 1_050_000, "--urls")),
     }
     found = {name: _timed(*files) for name, files in cases.items()}
     heading("Work", *found)
