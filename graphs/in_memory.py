@@ -14,20 +14,25 @@ from crawlrank.graphs.kernel import Room
 from crawlrank.graphs.names import NameTable, common_type, encode, number
 from crawlrank.graphs.rows import Rows
 from crawlrank.graphs.settings import GraphSettings
-from crawlrank.graphs.threads import Map
+from crawlrank.graphs.threads import Map, Threads
 from crawlrank.graphs.urls import normalized
 
-BATCH_ROWS = 1 << 21
+BATCH_ROWS, THREAD_ROWS = 1 << 21, 1 << 17  # the most, and the least that is worth a thread
 
 
-def partition(rows: Rows, pages: pa.Array | None, settings: GraphSettings, run: Map) -> tuple[NameTable, list[Block]]:
+def partition(
+    rows: Rows, pages: pa.Array | None, settings: GraphSettings, run: Threads
+) -> tuple[NameTable, list[Block]]:
+    count = max(len(rows.sources), 1)
+    step = max(-(-count // (run.count * -(-count // (run.count * BATCH_ROWS)))), THREAD_ROWS)  # a like share for each
+
     def encoded(start: int) -> Any:
-        batch = slice(start, start + BATCH_ROWS)
+        batch = slice(start, start + step)
         names, codes = encode([rows.sources[batch], rows.targets[batch], *([] if start or pages is None else [pages])])
         links = Links(codes[0], codes[1], None if rows.weights is None else rows.weights[batch])
         return normalized(names) if settings.normalize_urls else names, links
 
-    dictionaries, batches = zip(*run(encoded, range(0, max(len(rows.sources), 1), BATCH_ROWS)), strict=True)
+    dictionaries, batches = zip(*run(encoded, range(0, count, step)), strict=True)
     names, numbers = number(dictionaries, common_type(dictionaries))
     new_pages = np.full(len(names) * settings.folds, DROPPED)
     if settings.folds:

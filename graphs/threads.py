@@ -18,7 +18,8 @@ def thread_count(wanted: int | None) -> int:
 class Threads:
     """A `Map` that is cheap enough to call hundreds of times in a solve of 50 ms.
 
-    The calling thread works too, and all threads draw items from one queue. They end when this object does.
+    The calling thread works too. Each thread starts on the same items in every call, which may still be in its
+    cache, and then takes what others have left. The threads end when this object does.
     """
 
     def __init__(self, wanted: int | None) -> None:
@@ -27,17 +28,27 @@ class Threads:
 
     def __call__(self, function: Callable[[Any], Any], items: Sequence[Any]) -> list[Any]:
         results: list[Any] = [None] * len(items)
-        waiting = iter(range(len(items)))
+        count = min(self.count, len(items))
+        shares = [deque(range(first, len(items), count)) for first in range(count)]
 
-        def work() -> None:
+        def work(own: int) -> None:
             try:
-                for index in waiting:
-                    results[index] = function(items[index])
+                for share in shares[own:] + shares[:own]:
+                    while (index := _taken(share)) is not None:
+                        results[index] = function(items[index])
             finally:
-                deque(waiting, 0)  # after a failure, leave nothing for the other threads
+                for share in shares:  # after a failure, leave nothing for the other threads
+                    share.clear()
 
-        helpers = [self.pool.submit(work) for _ in range(min(self.count, len(items)) - 1)]
-        work()
+        helpers = [self.pool.submit(work, own) for own in range(1, count)]
+        work(0)
         for helper in helpers:
             helper.result()
         return results
+
+
+def _taken(share: deque[int]) -> int | None:
+    try:
+        return share.popleft()
+    except IndexError:  # another thread could empty it between a test and the call
+        return None

@@ -2,12 +2,11 @@
 
 import math
 from collections.abc import Sequence
-from contextlib import suppress
 from dataclasses import dataclass, field
 
 import numpy as np
 
-from crawlrank.graphs.kernel import Array
+from crawlrank.graphs.kernel import Array, kernel
 
 DEPTH = 4  # the kernels in `sweep` are written out for this depth
 GROWTH = 1.5
@@ -35,21 +34,39 @@ class Anderson:
 
         The round just made gives the `square` of its change, and its `products` with the changes in the history.
         """
-        places = (self.newest - np.arange(DEPTH + 1)) % DEPTH
-        self.products[1:, 1:] = self.products[:-1, :-1]
-        self.products[0] = self.products[:, 0] = square, *(products[place] for place in places[1:])
         # The safeguard: when the residual grows, forget the history and take the plain round.
         self.usable = 0 if residual > GROWTH * self.residual else min(self.usable + 1, DEPTH)
+        shares = _least_squares(self.products, square, tuple(products), self.newest, self.usable)
         self.rounds, self.residual = self.rounds + 1, residual
         if residual < self.best:
             self.best, self.best_round = residual, self.rounds
-
-        # Least squares over the differences of successive changes, which match the steps of the flow.
-        with_changes = self.products[:-1] - self.products[1:]
-        gram = (with_changes[:, :-1] - with_changes[:, 1:])[: self.usable, : self.usable]
-        shares = np.zeros(DEPTH)
-        if self.usable and gram.diagonal().min() > 0:
-            with suppress(np.linalg.LinAlgError):
-                ridged = gram + np.diag(RIDGE * gram.diagonal())
-                shares[places[: self.usable]] = np.linalg.solve(ridged, with_changes[: self.usable, 0])
         return shares
+
+
+@kernel
+def _least_squares(held: Array, square: float, products: tuple[float, ...], newest: int, usable: int) -> Array:
+    """Enter a round's products in those `held`, and fit the differences of successive changes to the newest.
+
+    Those differences match the steps of the flow. NumPy would take longer over this than a small graph's sweep.
+    """
+    for row in range(DEPTH, 0, -1):
+        for column in range(DEPTH, 0, -1):
+            held[row, column] = held[row - 1, column - 1]
+    for age in range(DEPTH + 1):
+        held[0, age] = held[age, 0] = products[(newest - age) % DEPTH] if age else square
+    system, shares = np.empty((usable, usable + 1)), np.zeros(DEPTH)
+    for row in range(usable):
+        for column in range(usable):
+            left, right = held[row, column] - held[row + 1, column], held[row, column + 1] - held[row + 1, column + 1]
+            system[row, column] = (left - right) * (1 + RIDGE * (row == column))
+        system[row, usable] = held[row, 0] - held[row + 1, 0]
+    for pivot in range(usable):  # Gauss-Jordan, which needs no pivoting on a positive definite matrix
+        if not system[pivot, pivot] > 0:
+            return shares
+        for row in range(usable):
+            factor = 0.0 if row == pivot else system[row, pivot] / system[pivot, pivot]
+            for column in range(usable + 1):
+                system[row, column] -= factor * system[pivot, column]
+    for age in range(usable):
+        shares[(newest - age) % DEPTH] = system[age, usable] / system[age, age]
+    return shares

@@ -9,6 +9,7 @@ import numpy as np
 from crawlrank.graphs.kernel import Array, Weights, kernel, unsigned
 
 SWEEPS = 2
+_PARTS = 64
 
 
 @kernel
@@ -106,14 +107,24 @@ def _record(
 
     Returns the L1 change, the scores' mass, and the change times itself and times each of the last four.
     """
-    flow_step, change = flow_steps[newest], changes[newest]
-    residual = mass = p0 = p1 = p2 = p3 = own = 0.0
-    for slot in range(len(out_weight)):
+    slots, flow_step, change = len(out_weight), flow_steps[newest], changes[newest]
+    moved, sums = np.empty(slots, np.float32), np.zeros((7, _PARTS))
+    for slot in range(slots):
         step = flow[slot] - before[slot]
-        moved = np.float64(np.float32(step * out_weight[slot]))
+        moved[slot] = step * out_weight[slot]
         flow_step[slot] += step
-        residual, mass, own = residual + abs(moved), mass + flow[slot] * out_weight[slot], own + moved * moved
-        p0, p1 = p0 + moved * changes[0, slot], p1 + moved * changes[1, slot]
-        p2, p3 = p2 + moved * changes[2, slot], p3 + moved * changes[3, slot]
-        change[slot] = moved
-    return residual, mass, own, p0, p1, p2, p3
+    c0, c1, c2, c3 = changes[0], changes[1], changes[2], changes[3]
+    for first in range(0, slots, _PARTS):  # sums in parts vectorise, with the same bits on any processor
+        for part in range(min(_PARTS, slots - first)):
+            at = unsigned(first + part)
+            own = np.float64(moved[at])
+            sums[0, part] += abs(own)
+            sums[1, part] += flow[at] * out_weight[at]
+            sums[2, part] += own * own
+            sums[3, part] += own * c0[at]
+            sums[4, part] += own * c1[at]
+            sums[5, part] += own * c2[at]
+            sums[6, part] += own * c3[at]
+    for slot in range(slots):
+        change[slot] = moved[slot]
+    return sums[0].sum(), sums[1].sum(), sums[2].sum(), sums[3].sum(), sums[4].sum(), sums[5].sum(), sums[6].sum()

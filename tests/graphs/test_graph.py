@@ -17,6 +17,7 @@ from crawlrank import Graph, InputError
 from crawlrank.graphs.columns import TEXT, texts
 from crawlrank.graphs.names import narrowed
 from crawlrank.graphs.ordering import best_first
+from tests.oracles import random_links
 
 WORDS = pd.DataFrame({"source": ["p", "q", "q"], "target": ["q", "p", "r"], "other": None})
 NUMBERS = pd.DataFrame({"source": [9, 10, 10], "target": [10, 9, 11]})
@@ -151,3 +152,10 @@ def test_notebook_views_show_names_as_text():
     for view in ranking._repr_html_(), graph.structure(ranking)._repr_html_():
         assert "&lt;b&gt;" in view
         assert "<b>" not in view
+
+
+@pytest.mark.parametrize("prefix", ["", "https://a.example/"])
+def test_the_same_bits_however_rows_are_shared_among_threads(prefix):
+    frame = prefix + random_links(40_000, 400_000).astype(str)
+    one, three = (crawlrank.pagerank(frame, threads=count).scores for count in (1, 3))
+    assert one.equals(three)
