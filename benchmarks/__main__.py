@@ -2,15 +2,15 @@
 
 import sys
 
-from benchmarks import backend, chains, core, databases, hidden, in_memory, metropolis, questions, readers, scale
+from benchmarks import backend, chains, command, databases, hidden, in_memory, metropolis, questions, readers, scale
 
 TABLES = {
     "solver": in_memory.solver,
     "frames": in_memory.frames,
     "structure": in_memory.structure,
     "threads": in_memory.threads,
-    "command": core.command,
-    "startup": core.startup,
+    "command": command.command,
+    "startup": command.startup,
     "questions": questions.questions,
     "databases": databases.databases,
     "backend": backend.backend,

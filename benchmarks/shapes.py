@@ -45,14 +45,14 @@ def _cnr():
 
 
 SHAPES = ({"cnr-2000": _cnr} if public_crawl().exists() else {}) | {
-    "10 pages": lambda: Shape(synthetic(100)[:100]),
-    "100 pages": lambda: Shape(synthetic(300)[:1000]),
-    "1k": lambda: Shape(synthetic(1400)),
+    "100 links": lambda: Shape(synthetic(100)[:100]),
+    "1,000 links": lambda: Shape(synthetic(300)[:1000]),
+    "10,000 links": lambda: Shape(synthetic(2000)[:10_000]),
     "10k": lambda: Shape(synthetic(10_000)),
     "100k": lambda: Shape(synthetic(100_000)),
     "300k": lambda: Shape(synthetic(300_000)),
     "3M": lambda: Shape(synthetic(3_000_000)),
-    "1k, URLs": lambda: Shape(synthetic(1400, named=True)),
+    "10,000 links, URLs": lambda: Shape(synthetic(2000, named=True)[:10_000]),
     "300k, URLs": lambda: Shape(synthetic(300_000, named=True)),
     "100k, shuffled": lambda: Shape(synthetic(100_000, shuffled=True)),
     "1M, shuffled": lambda: Shape(synthetic(1_000_000, shuffled=True)),

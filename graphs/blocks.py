@@ -14,7 +14,7 @@ import numpy as np
 
 from crawlrank.graphs.errors import InputError
 from crawlrank.graphs.kernel import Allocate, Array, Room, Weights, joined, kernel, signed, unsigned
-from crawlrank.graphs.ordering import stable_order
+from crawlrank.graphs.ordering import by_source
 from crawlrank.graphs.settings import GraphSettings
 
 BLOCK = 1 << 15  # a block's scores fill half of a small L2 cache, and its rows take 16-bit indices
@@ -99,7 +99,7 @@ def build(
     offsets = np.zeros(min(BLOCK, pages - first) + 1, np.uint64)
     sources = allocate(count, np.uint32)
     weights = None if links.weights is None else allocate(count, np.float64)
-    _fill_rows(*links, stable_order(links.sources, allocate), first, offsets, sources, weights)
+    _fill_rows(*by_source(*links, allocate), first, offsets, sources, weights)
     if weights is not None:
         _sort_repeats(offsets, sources, weights)
     collapsed = (
@@ -169,7 +169,6 @@ def _fill_rows(
     sources: Array,
     targets: Array,
     weights: Weights,
-    by_source: Array,
     first: int,
     offsets: Array,
     new_sources: Array,
@@ -180,8 +179,9 @@ def _fill_rows(
         offsets[target - first] += unsigned(1)
     for row in range(1, len(offsets)):
         offsets[row] += offsets[row - 1]
-    for link in by_source[::-1]:
-        row = targets[link] - first
+    for back in range(len(sources)):
+        link = unsigned(len(sources) - 1 - back)
+        row = unsigned(targets[link] - first)
         place = offsets[row] - unsigned(1)
         offsets[row] = place
         new_sources[place] = sources[link]

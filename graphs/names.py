@@ -10,9 +10,10 @@ from itertools import pairwise
 import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
+from numba.cpython.unsafe.numbers import trailing_zeros
 
 from crawlrank.graphs.columns import TEXT, frozen, texts, to_arrow, to_numpy, whole
-from crawlrank.graphs.kernel import Array, kernel, unsigned
+from crawlrank.graphs.kernel import Array, kernel, signed, unsigned
 from crawlrank.graphs.spans import Spans, distinct
 
 _INTEGER = r"^(0|-?[1-9][0-9]{0,19})$"
@@ -130,9 +131,8 @@ def _encode_dense(columns: list[Array], least: int, span: int) -> tuple[pa.Array
         _mark(column, least, bitmap)
     counts = np.bitwise_count(bitmap)
     before = np.cumsum(counts, dtype=np.uint32) - counts
-    names = np.empty(int(counts.sum()), np.int64)
-    codes = [frozen(_rank(column, least, bitmap, before, names)) for column in columns]
-    return to_arrow(names), codes
+    names = _marked(bitmap, least, int(counts.sum()))
+    return to_arrow(names), [frozen(_rank(column, least, bitmap, before)) for column in columns]
 
 
 @kernel
@@ -143,7 +143,17 @@ def _mark(values: Array, least: int, bitmap: Array) -> None:
 
 
 @kernel
-def _rank(values: Array, least: int, bitmap: Array, before: Array, names: Array) -> Array:
+def _marked(bitmap: Array, least: int, count: int) -> Array:
+    values, found = np.empty(count, np.int64), 0
+    for word, bits in enumerate(bitmap):
+        while bits:
+            values[found] = least + 64 * word + signed(trailing_zeros(bits))
+            bits, found = bits & (bits - unsigned(1)), found + 1
+    return values
+
+
+@kernel
+def _rank(values: Array, least: int, bitmap: Array, before: Array) -> Array:
     codes, one = np.empty(len(values), np.uint32), unsigned(1)
     for row in range(len(values)):
         bit = unsigned(values[row] - least)
@@ -152,5 +162,5 @@ def _rank(values: Array, least: int, bitmap: Array, before: Array, names: Array)
         while lower:  # the compiler turns this loop into one population count
             lower &= lower - one
             code += one
-        codes[row], names[code] = code, values[row]
+        codes[row] = code
     return codes

@@ -1,17 +1,36 @@
 """Stable sorts built on NumPy's vectorised sort of plain integers, which is several times faster than `argsort`."""
 
+from typing import Any
+
 import numpy as np
 
-from crawlrank.graphs.kernel import Allocate, Array, kernel, unsigned
+from crawlrank.graphs.kernel import Allocate, Array, Weights, kernel, unsigned
 
 
 def stable_order(values: Array, allocate: Allocate = np.empty) -> Array:
     """The indices that sort fewer than 2**32 `uint32` values, equal ones in their given order."""
     keys = allocate(len(values), np.uint64)
-    if not _pack(values, keys):
-        keys.sort()
+    _pack(values, None, keys)
+    keys.sort()
     keys &= np.uint64(0xFFFFFFFF)
     return keys.view(np.int64)
+
+
+def by_source(sources: Array, ends: Array, weights: Weights, allocate: Allocate) -> tuple[Array, Array, Weights]:
+    """Links by their `uint32` sources. Where the other `ends` ascend, they still do within a source."""
+    if _ascend(sources):
+        return sources, ends, weights
+    new_sources, new_ends = allocate(len(sources), np.uint32), allocate(len(sources), ends.dtype)
+    if weights is not None:
+        order, new_weights = stable_order(sources, allocate), allocate(len(sources), np.float64)
+        for old, new in (sources, new_sources), (ends, new_ends), (weights, new_weights):
+            np.take(old, order, out=new, mode="clip")
+        return new_sources, new_ends, new_weights
+    keys = allocate(len(sources), np.uint64)  # a whole link fits in a key, so nothing is gathered afterwards
+    _pack(sources, ends, keys)
+    keys.sort()
+    new_sources[:], new_ends[:] = keys.view(np.uint32)[1::2], keys
+    return new_sources, new_ends, None
 
 
 def best_first(scores: Array) -> Array:
@@ -24,11 +43,15 @@ def best_first(scores: Array) -> Array:
 
 
 @kernel
-def _pack(values: Array, keys: Array) -> bool:
-    """Put each value above its index, and say whether the values were in order already."""
-    ordered, previous = True, np.uint32(0)
+def _ascend(values: Array) -> bool:
+    falls = 0
+    for index in range(len(values) - 1):
+        falls += values[index] > values[index + 1]
+    return not falls
+
+
+@kernel
+def _pack(values: Array, lower: Any, keys: Array) -> None:
+    """Put each value above a `lower` one, or else above its index."""
     for index in range(len(values)):
-        keys[index] = (unsigned(values[index]) << unsigned(32)) | unsigned(index)
-        ordered &= previous <= values[index]
-        previous = values[index]
-    return ordered
+        keys[index] = (unsigned(values[index]) << unsigned(32)) | unsigned(index if lower is None else lower[index])

@@ -14,7 +14,7 @@ import numpy as np
 
 from crawlrank.graphs.blocks import Block
 from crawlrank.graphs.kernel import Array, Room, Weights, kernel, signed
-from crawlrank.graphs.ordering import stable_order
+from crawlrank.graphs.ordering import by_source, stable_order
 from crawlrank.graphs.outflow import Outflow
 
 WINDOW = 1024
@@ -62,14 +62,9 @@ def lay_out(block: Block, outflow: Outflow, room: Room) -> Layout:
     outside = allocate(outer, np.uint32), allocate(outer, np.uint16), weighted(outer)
     links, places = (block.offsets, block.sources, weights, block.first), (rows, slot_of, starts, strides)
     _place(*links, *places, self_weight, inner_slots, inner_weights, *outside)
-    by_source = stable_order(outside[0], allocate)
-    outer_links: list[Weights] = [
-        None if column is None else np.take(column, by_source, out=allocate(outer, column.dtype), mode="clip")
-        for column in outside
-    ]
     evaporating = None if outflow.evaporating is None else outflow.evaporating[block.pages]
     slices = ends, is_one_row, inner_slots, inner_weights
-    made = weights, out_weight, evaporating, rows, self_weight, *slices, *outer_links
+    made = weights, out_weight, evaporating, rows, self_weight, *slices, *by_source(*outside, allocate)
     return Layout(block.offsets, block.sources, **room.kept(dict(zip(Layout._fields[2:], made, strict=True))))
 
 
