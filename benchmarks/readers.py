@@ -35,6 +35,7 @@ def read(path):
 def made(name, write):
     path = WORK / name
     if not path.exists():
+        WORK.mkdir(parents=True, exist_ok=True)
         write(path)
     return path
 
