@@ -22,7 +22,7 @@ from crawlrank.graphs.columns import frozen
 from crawlrank.graphs.kernel import Array, Room
 from crawlrank.pipeline.array_files import Batches, write_batches
 
-SMALL, ALLOWANCE = 16 << 20, 320 << 20
+SMALL, ALLOWANCE = 16 << 20, 256 << 20
 
 _held: dict[object, int] = {}  # the bytes of each array that is in memory and counts against the allowance
 _holding = threading.Lock()
