@@ -106,7 +106,9 @@ def frames():
     """A peer that is over twice as slow as the best in a first round is not run again."""
     heading("Graph", "Links", "crawlrank", "SciPy", "igraph", "NetworKit", "Against the fastest", "L1 difference")
     for name, shape, repeats in _shapes():
-        peers = {peer: partial(peer, shape) for peer in (_by_scipy, _by_igraph, *[_by_networkit] * (not shape.seeds))}
+        # NetworKit takes no seeds, and igraph once ran on at damping 0.99 until it was stopped after 15 minutes.
+        able = {_by_scipy: True, _by_igraph: shape.damping < 0.99, _by_networkit: not shape.seeds}
+        peers = {peer: partial(peer, shape) for peer in able if able[peer]}
         ours = {
             "ours": lambda shape=shape: crawlrank.pagerank(shape.links, damping=shape.damping, seeds=shape.seeds).scores
         }
@@ -116,7 +118,7 @@ def frames():
             ours | {peer: run for peer, run in peers.items() if first[peer][0] < 2 * best + 0.1}, repeats
         )
         (our_time, scores), *theirs = found.values()
-        times = [seconds_text(seconds) for seconds, _ in found.values()] + [""] * (3 - len(peers))
+        times = [seconds_text(found[each][0]) if each in found else "" for each in (*ours, *able)]
         difference = max((scores - other).abs().sum() for _, other in theirs)
         row(
             name,

@@ -6,10 +6,12 @@ They are bound by memory traffic, so whatever only steers the mixing is held in 
 
 import numpy as np
 
+from crawlrank.graphs.intrinsics import prefetch
 from crawlrank.graphs.kernel import Array, Weights, kernel, unsigned
 
 SWEEPS = 2
 _PARTS = 64
+_AHEAD = 256  # links; sources ascend, but with gaps that the processor does not foresee
 
 
 @kernel
@@ -36,6 +38,7 @@ def sweep(
     """
     arriving = np.full(len(gain), jump[0]) if len(jump) == 1 else jump.copy()
     for link in range(len(outer_sources)):
+        prefetch(shared_flow, outer_sources[unsigned(min(link + _AHEAD, len(outer_sources) - 1))])
         along = damping * shared_flow[outer_sources[link]]
         arriving[outer_slots[link]] += along if outer_weights is None else along * outer_weights[link]
     before = flow.copy()
