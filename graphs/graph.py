@@ -11,11 +11,11 @@ import pyarrow as pa
 from crawlrank.graphs.columns import TEXT
 from crawlrank.graphs.errors import InputError, shown
 from crawlrank.graphs.frames import column_of, frame_rows
-from crawlrank.graphs.in_memory import partition
 from crawlrank.graphs.kernel import Array, Room
 from crawlrank.graphs.names import narrowed
 from crawlrank.graphs.naming import Naming
 from crawlrank.graphs.networkx_edges import edges_of
+from crawlrank.graphs.partition import partition
 from crawlrank.graphs.prepared import Prepared, Solution
 from crawlrank.graphs.questions import Questions
 from crawlrank.graphs.results import Ranking, Structure

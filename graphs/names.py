@@ -1,22 +1,19 @@
-"""From names to page numbers and back. Pages are numbered in name order.
+"""From names to page numbers. Pages are numbered in name order.
 
 Names are text, taken literally. Where all of them are 64-bit integers in their ordinary spelling
 they are held as integers, and ordered by value; otherwise they are ordered by their UTF-8 bytes.
 """
 
 from collections.abc import Iterable, Sequence
-from itertools import pairwise
 
 import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 from numba.cpython.unsafe.numbers import trailing_zeros
 
-from crawlrank.graphs.columns import TEXT, frozen, texts, to_arrow, to_numpy, whole
+from crawlrank.graphs.columns import TEXT, frozen, to_arrow, to_numpy
 from crawlrank.graphs.kernel import Array, kernel, signed, unsigned
 from crawlrank.graphs.spans import Spans, distinct
-
-_INTEGER = r"^(0|-?[1-9][0-9]{0,19})$"
 
 
 def narrowed(names: pa.Array) -> pa.Array:
@@ -70,58 +67,6 @@ def number(dictionaries: Sequence[pa.Array], kind: pa.DataType) -> tuple[pa.Arra
     place = np.empty(len(names), np.uint32)
     place[to_numpy(order)] = np.arange(len(names), dtype=np.uint32)
     return names.take(order), [place.take(column) for column in codes]
-
-
-class NameTable:
-    """The names of all pages, as consecutive sorted parts, which may be mapped from files."""
-
-    def __init__(self, parts: Sequence[pa.Array]) -> None:
-        self.parts, self.type = parts, parts[0].type
-        self.starts = np.cumsum([0, *map(len, parts)])
-
-    def __len__(self) -> int:
-        return int(self.starts[-1])
-
-    def take(self, pages: Array) -> pa.Array:
-        """The names of these pages. Arrow's own `take` would first copy all parts into one."""
-        if len(self.parts) == 1:
-            return self.parts[0].take(to_arrow(pages))
-        owner = (np.searchsorted(self.starts, pages, side="right") - 1).astype(np.uint16)
-        order = np.argsort(owner, kind="stable")
-        grouped, ends = pages[order], np.searchsorted(owner[order], np.arange(len(self.starts)))
-        taken = [
-            part.take(to_arrow(grouped[low:high] - start))
-            for part, start, (low, high) in zip(self.parts, self.starts, pairwise(ends), strict=False)
-        ]
-        return pa.concat_arrays(taken).take(pc.inverse_permutation(to_arrow(order)))
-
-    def name(self, page: int) -> int | str:
-        return self.take(np.array([page]))[0].as_py()
-
-    def find(self, names: pa.Array) -> Array:
-        """The page of each of these names, or -1. They may be of another type than the table's."""
-        pages, asked = np.full(len(names), -1), np.arange(len(names))
-        if names.type != self.type and self.type != TEXT:
-            asked, names = _as_integers(names.cast(TEXT), self.type)
-        names, filled = names.cast(self.type), [index for index, part in enumerate(self.parts) if len(part)]
-        firsts = pa.concat_arrays([self.parts[index][:1] for index in filled])
-        owners = to_numpy(whole(pc.search_sorted(firsts, names, side="right"))) if len(names) else asked
-        for owner in np.flatnonzero(np.bincount(owners.astype(np.int64))[1:]):
-            part, rows = self.parts[filled[owner]], np.flatnonzero(owners == owner + 1)
-            wanted = names.take(to_arrow(rows))
-            places = to_numpy(whole(pc.search_sorted(part, wanted, side="right"))).astype(np.int64) - 1
-            found = to_numpy(pc.equal(part.take(to_arrow(places)), wanted))
-            pages[asked[rows[found]]] = self.starts[filled[owner]] + places[found]
-        return pages
-
-
-def _as_integers(names: pa.Array, kind: pa.DataType) -> tuple[Array, pa.Array]:
-    """The places and the values of those names that are ordinary integers of this type."""
-    places, limits = np.flatnonzero(to_numpy(pc.match_substring_regex(names, _INTEGER))), np.iinfo(str(kind))
-    values = names.take(to_arrow(places)).cast(pa.decimal128(21))
-    least, greatest = texts([str(limits.min), str(limits.max)]).cast(values.type)
-    fits = pc.and_(pc.greater_equal(values, least), pc.less_equal(values, greatest))
-    return places[to_numpy(fits)], values.filter(fits).cast(kind)
 
 
 def _encode_dense(columns: list[Array], least: int, span: int) -> tuple[pa.Array, list[Array]]:

@@ -11,7 +11,7 @@ from crawlrank.graphs.columns import TEXT, texts, to_arrow
 from crawlrank.graphs.errors import InputError, shown
 from crawlrank.graphs.folding import as_pages
 from crawlrank.graphs.kernel import Array
-from crawlrank.graphs.names import NameTable
+from crawlrank.graphs.name_table import NameTable
 from crawlrank.graphs.near import near_names
 from crawlrank.graphs.settings import GraphSettings
 

@@ -6,7 +6,7 @@ import numpy as np
 import pyarrow.compute as pc
 
 from crawlrank.graphs.columns import TEXT, texts, to_arrow, to_numpy, whole
-from crawlrank.graphs.names import NameTable
+from crawlrank.graphs.name_table import NameTable
 
 FEW, NEIGHBOURS, COMPARED_LENGTH, LIKENESS = 2000, 100, 300, 0.6
 

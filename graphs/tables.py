@@ -7,7 +7,7 @@ import pyarrow as pa
 
 from crawlrank.graphs.columns import texts, to_arrow
 from crawlrank.graphs.kernel import Array
-from crawlrank.graphs.names import NameTable
+from crawlrank.graphs.name_table import NameTable
 from crawlrank.graphs.ordering import best_first
 from crawlrank.graphs.structure.anatomy import REGIONS, Anatomy
 

@@ -7,7 +7,7 @@ from typing import Any, Self
 
 from crawlrank.graphs.blocks import BLOCK, Block, block_count
 from crawlrank.graphs.kernel import Array, Room
-from crawlrank.graphs.names import NameTable
+from crawlrank.graphs.name_table import NameTable
 from crawlrank.graphs.naming import Naming
 from crawlrank.graphs.outflow import Outflow
 from crawlrank.graphs.prepared import Prepared

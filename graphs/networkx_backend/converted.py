@@ -8,7 +8,7 @@ import numpy as np
 from crawlrank.graphs.blocks import Links, block_count, build, cut, route
 from crawlrank.graphs.columns import to_arrow
 from crawlrank.graphs.kernel import Array, Room
-from crawlrank.graphs.names import NameTable
+from crawlrank.graphs.name_table import NameTable
 from crawlrank.graphs.naming import Naming
 from crawlrank.graphs.networkx_edges import Edges, edges_of
 from crawlrank.graphs.prepared import Prepared

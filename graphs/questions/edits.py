@@ -15,7 +15,8 @@ from crawlrank.graphs.columns import TEXT
 from crawlrank.graphs.errors import InputError, shown
 from crawlrank.graphs.folding import DROPPED, folded
 from crawlrank.graphs.kernel import Array
-from crawlrank.graphs.names import NameTable, common_type, narrowed, number
+from crawlrank.graphs.name_table import NameTable
+from crawlrank.graphs.names import common_type, narrowed, number
 from crawlrank.graphs.naming import Naming
 from crawlrank.graphs.prepared import Prepared, Solution
 from crawlrank.graphs.rank.surfer import Seeds

@@ -55,6 +55,7 @@ def run(config: str | None, **flags: Any) -> None:
     from crawlrank.pipeline.cli.display import displayed
     from crawlrank.pipeline.runner import execute
 
+    startup.import_ahead()
     with displayed() as progress:
         finished = execute(settings, progress)
     show_summary(finished)

@@ -162,7 +162,7 @@ def orders(file: str, max_order: int, reading: ChainFileSettings) -> Any:
 
 
 def _read(file: str, reading: ChainFileSettings) -> Any:
-    from crawlrank.pipeline.readers.chain_files import read_chain_file
+    from crawlrank.pipeline.readers.chain.kinds import read_chain_file
 
     read = read_chain_file(file, reading)
     click.echo(printable(f"{redacted(file)}: read as {read.how}"), err=True)

@@ -6,9 +6,11 @@ import gc
 import os
 import platform
 import sys
+from concurrent.futures import ThreadPoolExecutor
 from importlib import import_module
 
 _BLAS = "scipy.linalg.cython_blas"
+_NEEDED_LATER = "igraph", "networkx", "pygal", "scipy.sparse"
 _MALLOC = {-1: 128 << 20, -2: 64 << 20, -3: 32 << 20}  # M_TRIM_THRESHOLD, M_TOP_PAD and M_MMAP_THRESHOLD
 
 
@@ -31,3 +33,8 @@ def prepare_run() -> None:
     sys.modules[_BLAS] = None  # type: ignore[assignment]
     import_module("numba.np.arraymath")
     del sys.modules[_BLAS]
+
+
+def import_ahead() -> None:
+    """For the last stages, during the first: reading is mostly kernels, which leave the interpreter free."""
+    ThreadPoolExecutor(1).map(import_module, _NEEDED_LATER)

@@ -10,10 +10,11 @@ from crawlrank.graphs.columns import TEXT, texts, to_arrow
 from crawlrank.graphs.crosscheck import crosschecked
 from crawlrank.graphs.errors import InputError, shown
 from crawlrank.graphs.folding import as_pages
-from crawlrank.graphs.in_memory import assembled
 from crawlrank.graphs.kernel import Array
-from crawlrank.graphs.names import NameTable, narrowed, number
+from crawlrank.graphs.name_table import NameTable
+from crawlrank.graphs.names import narrowed, number
 from crawlrank.graphs.naming import Naming
+from crawlrank.graphs.partition import assembled
 from crawlrank.graphs.prepared import Prepared, Solution
 from crawlrank.graphs.rank.surfer import Seeds
 from crawlrank.graphs.settings import GraphSettings

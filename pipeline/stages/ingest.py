@@ -3,11 +3,9 @@
 import json
 from collections import Counter
 from collections.abc import Sequence
-from concurrent.futures import ThreadPoolExecutor
 from contextlib import ExitStack
 from copy import deepcopy
 from functools import partial
-from importlib import import_module
 from itertools import chain
 from typing import Any
 
@@ -25,8 +23,6 @@ from crawlrank.pipeline.stages.chunks import save_chunk
 from crawlrank.pipeline.stages.job import Job
 from crawlrank.pipeline.stages.numbering import SAMPLE
 from crawlrank.pipeline.store import Store
-
-NEEDED_LATER = "igraph", "networkx", "pygal", "scipy.sparse"
 
 
 def ingest(job: Job, files: list[InputFile], lists: list[InputFile], store: Store) -> dict[str, Any]:
@@ -78,9 +74,7 @@ def _read_all(
     plans += chain.from_iterable(
         job.engine.map(partial(plan_page_list, job.settings.encoding, job.spool, split), lists)
     )
-    with ThreadPoolExecutor(1) as meanwhile:  # reading is mostly kernels, which leave the interpreter free
-        meanwhile.map(import_module, NEEDED_LATER)
-        return plans, tables, _read_plans(job, plans, store, "range" if split else "stream")
+    return plans, tables, _read_plans(job, plans, store, "range" if split else "stream")
 
 
 def _read_plans(job: Job, plans: list[Plan], store: Store, label: str) -> list[Yield]:

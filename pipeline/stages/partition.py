@@ -18,7 +18,7 @@ from crawlrank.pipeline.stages import chunks
 from crawlrank.pipeline.stages.account import why_left_out
 from crawlrank.pipeline.stages.chunks import Chunk, Group
 from crawlrank.pipeline.stages.job import Done, Job
-from crawlrank.pipeline.stages.meant import Meant, number_pages
+from crawlrank.pipeline.stages.resolving import Resolver, number_pages
 from crawlrank.pipeline.store import Store
 from crawlrank.pipeline.stored_graph import StoredGraph
 
@@ -40,7 +40,7 @@ def partition(job: Job, ingested: Done, store: Store) -> dict[str, Any]:
     facts, exchange = ingested.facts, job.folder.scratch / "partition"
     saved = [Chunk(*chunk) for chunk in facts["chunks"]]
     groups = chunks.grouped(ingested.store, saved)
-    graph, meant, notes = number_pages(job, groups, exchange, store)
+    graph, resolver, notes = number_pages(job, groups, exchange, store)
 
     count, tasks = (
         blocks.block_count(graph.pages),
@@ -55,7 +55,7 @@ def partition(job: Job, ingested: Done, store: Store) -> dict[str, Any]:
         weighted=any(chunk.weighted for chunk in saved),
         evaporating=job.settings.nofollow == "evaporate" and any(chunk.crawled for chunk in saved),
     )
-    left_out = sum(job.each("routing links", partial(_route, shuffle, meant), groups), Counter(facts["left_out"]))
+    left_out = sum(job.each("routing links", partial(_route, shuffle, resolver), groups), Counter(facts["left_out"]))
     if not graph.pages:
         raise InputError(f"{facts['inputs'][0]['path']}: it holds no links{why_left_out(left_out)}")
     left_out["repeat"] = sum(
@@ -79,10 +79,10 @@ def partition(job: Job, ingested: Done, store: Store) -> dict[str, Any]:
     }
 
 
-def _route(shuffle: _Shuffle, meant: Meant, group: Group) -> Counter[str]:
+def _route(shuffle: _Shuffle, resolver: Resolver, group: Group) -> Counter[str]:
     pieces, left_out = [], Counter[str]()
-    for loaded in group.load(meant.as_read):
-        links, counts = meant.links(loaded)
+    for loaded in group.load(resolver.as_read):
+        links, counts = resolver.links(loaded)
         if links.weights is None and (shuffle.weighted or shuffle.evaporating):
             links = links._replace(weights=np.ones(len(links.sources)))
         pieces.append(links)

@@ -10,7 +10,7 @@ from typing import Any
 import pyarrow as pa
 import pyarrow.parquet as pq
 
-from crawlrank.graphs.names import NameTable
+from crawlrank.graphs.name_table import NameTable
 from crawlrank.graphs.prepared import Solution
 from crawlrank.graphs.tables import component_table, page_table
 from crawlrank.pipeline.report.crawl import Contents, contents_of, crawl_page

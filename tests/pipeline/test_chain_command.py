@@ -7,7 +7,7 @@ import pytest
 
 import crawlrank
 from crawlrank import InputError
-from crawlrank.pipeline.readers.chain_files import read_chain_file
+from crawlrank.pipeline.readers.chain.kinds import read_chain_file
 from crawlrank.pipeline.settings import ChainFileSettings
 from tests.browser import opened
 from tests.oracles import ROOT, command

@@ -10,7 +10,8 @@ from hypothesis import strategies as st
 import crawlrank
 from crawlrank import CheckError
 from crawlrank.graphs.columns import texts, to_arrow
-from crawlrank.graphs.names import NameTable, narrowed
+from crawlrank.graphs.name_table import NameTable
+from crawlrank.graphs.names import narrowed
 from tests.graphs.test_pagerank import error, graph_of, problems
 from tests.oracles import command, dense_pagerank, random_links, scores_of
 

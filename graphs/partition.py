@@ -11,7 +11,8 @@ from crawlrank.graphs.blocks import Block, Links, block_count, build, cut, kept_
 from crawlrank.graphs.errors import InputError
 from crawlrank.graphs.folding import DROPPED, folded, refolded
 from crawlrank.graphs.kernel import Room
-from crawlrank.graphs.names import NameTable, common_type, encode, number
+from crawlrank.graphs.name_table import NameTable
+from crawlrank.graphs.names import common_type, encode, number
 from crawlrank.graphs.rows import Rows
 from crawlrank.graphs.settings import GraphSettings
 from crawlrank.graphs.threads import Map, Threads

@@ -28,7 +28,7 @@ from crawlrank.pipeline.stored_graph import StoredGraph, name_file
 
 
 @dataclass(frozen=True)
-class Meant:
+class Resolver:
     settings: RunSettings
     as_read: Numbering
     work: Store | None  # None where names are pages as they stand
@@ -56,7 +56,7 @@ class Meant:
         return self.loaded[name]
 
 
-def number_pages(job: Job, groups: list[Group], work: Store, store: Store) -> tuple[StoredGraph, Meant, list[str]]:
+def number_pages(job: Job, groups: list[Group], work: Store, store: Store) -> tuple[StoredGraph, Resolver, list[str]]:
     """Write the name table to `store`. Also return notes for the user."""
     chunks = [chunk for group in groups for chunk in group.chunks]
     files, size = (
@@ -66,22 +66,22 @@ def number_pages(job: Job, groups: list[Group], work: Store, store: Store) -> tu
     aliased = [group for group in groups if any(chunk.aliased for chunk in group.chunks)]
     if not (aliased or job.settings.folds or any(chunk.crawled for chunk in chunks)):
         numbering = number_names(job, groups[0].store, files, size, work / "read", store)
-        return _graph(store, numbering), Meant(job.settings, numbering, None), []
+        return _graph(store, numbering), Resolver(job.settings, numbering, None), []
 
     as_read = number_names(job, groups[0].store, files, size, work / "read", work)
-    meant, read_graph = Meant(job.settings, as_read, work), _graph(work, as_read)
+    resolver, read_graph = Resolver(job.settings, as_read, work), _graph(work, as_read)
     if any(chunk.captures for chunk in chunks):
         job.one("choosing captures", _choose_captures, as_read, groups, work)
-    notes = job.one("following redirects", _follow, meant, groups, read_graph)
+    notes = job.one("following redirects", _follow, resolver, groups, read_graph)
     if aliased:
-        sizes = job.each("naming vertices", partial(_rename_vertices, meant, work), list(enumerate(aliased)))
+        sizes = job.each("naming vertices", partial(_rename_vertices, resolver, work), list(enumerate(aliased)))
     else:
-        sizes = job.each("naming pages", partial(_rename_pages, meant, work), range(read_graph.name_parts))
+        sizes = job.each("naming pages", partial(_rename_pages, resolver, work), range(read_graph.name_parts))
     renamed = number_names(
-        job, work, [[f"renamed-{part}"] for part in range(len(sizes))], sum(sizes), work / "meant", store
+        job, work, [[f"renamed-{part}"] for part in range(len(sizes))], sum(sizes), work / "resolved", store
     )
     job.one("renumbering", _save_pages, read_graph, renamed, len(sizes), bool(aliased))
-    return _graph(store, renamed), meant, notes
+    return _graph(store, renamed), resolver, notes
 
 
 def _graph(store: Store, numbering: Numbering) -> StoredGraph:
@@ -101,14 +101,14 @@ def _choose_captures(as_read: Numbering, groups: list[Group], work: Store) -> No
     )
 
 
-def _follow(meant: Meant, groups: list[Group], graph: StoredGraph) -> list[str]:
+def _follow(resolver: Resolver, groups: list[Group], graph: StoredGraph) -> list[str]:
     """Save where each name's redirects end, and which names are pages then."""
     mentioned, (redirects, canonicals) = np.zeros(graph.pages, bool), np.full((2, graph.pages), crawl.NOWHERE)
-    for loaded in (loaded for group in groups for loaded in group.load(meant.as_read)):
+    for loaded in (loaded for group in groups for loaded in group.load(resolver.as_read)):
         if not loaded.chunk.crawled:
             mentioned[loaded.pages] = True
             continue
-        found = meant.sorted(loaded)
+        found = resolver.sorted(loaded)
         mentioned[found.pages] = mentioned[found.links.sources] = mentioned[found.links.targets] = True
         for onward, rows in (redirects, found.redirects), (canonicals, found.canonicals):
             np.minimum.at(onward, rows.sources, rows.targets)  # of rival targets, the first by name
@@ -125,24 +125,24 @@ def _follow(meant: Meant, groups: list[Group], graph: StoredGraph) -> list[str]:
     return [f"{np.count_nonzero(looping):,} pages are on a redirect loop, and are not folded: {examples}"]
 
 
-def _rename_pages(meant: Meant, work: Store, part: int) -> int:
-    start, stop = meant.as_read.starts[part : part + 2]
-    existing = np.flatnonzero(meant.saved("ends")["exists"][start:stop])
+def _rename_pages(resolver: Resolver, work: Store, part: int) -> int:
+    start, stop = resolver.as_read.starts[part : part + 2]
+    existing = np.flatnonzero(resolver.saved("ends")["exists"][start:stop])
     names = work.load_columns(name_file(part))["names"].take(to_arrow(existing))
-    return _save_renamed(meant, work, part, start + existing, names)
+    return _save_renamed(resolver, work, part, start + existing, names)
 
 
-def _rename_vertices(meant: Meant, work: Store, task: tuple[int, Group]) -> int:
+def _rename_vertices(resolver: Resolver, work: Store, task: tuple[int, Group]) -> int:
     part, group = task
-    vertices = [loaded for loaded in group.load(meant.as_read) if loaded.chunk.aliased]
+    vertices = [loaded for loaded in group.load(resolver.as_read) if loaded.chunk.aliased]
     names = pa.concat_arrays([group.store.load_columns(loaded.chunk.file)["aliases"] for loaded in vertices])
     return _save_renamed(
-        meant, work, part, np.concatenate([each.pages[each.arrays["aliased"]] for each in vertices]), names
+        resolver, work, part, np.concatenate([each.pages[each.arrays["aliased"]] for each in vertices]), names
     )
 
 
-def _save_renamed(meant: Meant, work: Store, part: int, numbers: Array, names: pa.Array) -> int:
-    staying, new_names = folded(names, meant.settings)
+def _save_renamed(resolver: Resolver, work: Store, part: int, numbers: Array, names: pa.Array) -> int:
+    staying, new_names = folded(names, resolver.settings)
     dictionary, (codes,) = encode([new_names])
     return save_dictionary(work, f"renamed-{part}", dictionary, named=numbers, staying=staying, codes=codes)
 

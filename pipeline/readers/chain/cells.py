@@ -1,0 +1,73 @@
+"""A chain's file as lines of cells, and cells as numbers."""
+
+import csv
+import io
+import re
+from fractions import Fraction
+from itertools import islice
+from typing import NamedTuple
+
+from crawlrank.graphs.errors import shown
+from crawlrank.pipeline.readers.files import InputFile
+from crawlrank.pipeline.readers.head import REMARK
+
+NUMBER = re.compile(r"[+-]?(\d+[.,]?\d*|[.,]\d+)([eE][+-]?\d{1,3})?( ?%)?|\d+/0*[1-9]\d*")
+
+
+class Line(NamedTuple):
+    number: int
+    cells: list[str]
+
+
+def split_lines(file: InputFile, text: str) -> tuple[str, list[Line]]:
+    """Those that hold anything, split at the first separator that most of them have."""
+    filled = (line for line in io.StringIO(text, None) if line.strip() and not re.match(REMARK, line))
+    sample = list(islice(filled, 50))[-30:]
+    separator = next((sign for sign in "\t;,|" if 2 * sum(sign in line for line in sample) >= max(len(sample), 1)), " ")
+    reader, lines = csv.reader(io.StringIO(text, None), delimiter=separator, skipinitialspace=True, strict=True), []
+    split = (
+        enumerate((line.split() for line in io.StringIO(text, None)), 1)
+        if separator == " "
+        else ((reader.line_num, cells) for cells in reader)
+    )
+    try:
+        for number, cells in split:
+            cells = [cell.strip() for cell in cells]
+            while cells and not cells[-1]:
+                cells.pop()
+            if cells and not re.match(REMARK, cells[0]):
+                lines.append(Line(number, cells))
+    except csv.Error as error:
+        raise file.error(
+            f"its quotes do not pair up ({error}). If it is running text, give --kind words", reader.line_num
+        ) from None
+    if not lines:
+        raise file.error("it holds nothing but comments")
+    return separator, lines
+
+
+def filled(file: InputFile, lines: list[Line], roles: dict[str, int]) -> list[Line]:
+    if not lines:
+        raise file.error("it holds only a header")
+    for line in lines:
+        for role, at in roles.items():
+            if at >= len(line.cells) or not line.cells[at]:
+                raise file.error(f"the {role} is missing", line.number)
+    return lines
+
+
+class Numbers(NamedTuple):
+    file: InputFile
+    separator: str
+    are_counts: bool  # and so need not total 1
+
+    def read(self, line: Line, cell: str) -> float:
+        """0.25, 0,25, 25% or 1/4. A blank is 0."""
+        if cell and not NUMBER.fullmatch(cell):
+            raise self.file.error(f"{shown(cell)} is not a number", line.number)
+        if self.are_counts and re.fullmatch(rf"[1-9]\d{{0,2}}[,{'.' * (self.separator == ';')}]\d{{3}}", cell):
+            problem = "has either decimals or a thousands separator. Save counts without one"
+            raise self.file.error(f"{shown(cell)} {problem}", line.number)
+        if "/" in cell:
+            return float(Fraction(cell))
+        return float(cell.rstrip(" %").replace(",", ".") or 0) / (100 if cell.endswith("%") else 1)
