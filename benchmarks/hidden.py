@@ -15,12 +15,16 @@ def hidden():
     heading(f"{STATES} states, {STEPS:,} steps", "crawlrank", "hmmlearn", "Ratio", "Difference")
     random = np.random.default_rng(0)
     initial, transitions = random.dirichlet(np.ones(STATES)), random.dirichlet(np.ones(STATES), STATES)
+    symbols = random.dirichlet(np.ones(SYMBOLS), STATES)
+    normals = {"means": random.normal(0, 3, STATES), "variances": random.uniform(0.5, 2, STATES)}
+    onward = np.eye(STATES, k=1) * STATES / STEPS
     kinds = {
-        "Categorical": random.dirichlet(np.ones(SYMBOLS), STATES),
-        "Gaussian": {"means": random.normal(0, 3, STATES), "variances": random.uniform(0.5, 2, STATES)},
+        "Categorical": (initial, transitions, symbols),
+        "Gaussian": (initial, transitions, normals),
+        "Left to right": (np.eye(STATES)[0], onward + np.diag(1 - onward.sum(axis=1)), symbols),
     }
-    for kind, emissions in kinds.items():
-        model = crawlrank.HiddenMarkovModel(initial, transitions, emissions)
+    for kind, parameters in kinds.items():
+        model = crawlrank.HiddenMarkovModel(*parameters)
         for task, (ours, theirs, difference) in tasks(model, model.sample(STEPS, seed=1).observations).items():
             ours()
             (our_time, found), (their_time, expected) = alternate({"ours": ours, "hmmlearn": theirs}, 5).values()

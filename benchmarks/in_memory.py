@@ -1,5 +1,6 @@
 """Graphs in memory: the solver, the way from a DataFrame, the structure, threads, and memory bandwidth."""
 
+import multiprocessing
 import os
 import time
 from functools import partial
@@ -16,11 +17,18 @@ from crawlrank.graphs.rank.sweep import SWEEPS
 from crawlrank.graphs.threads import Threads
 
 
-def _shapes(least_links=0):
-    """CRAWLRANK_SHAPES may name some, between semicolons."""
-    for name in filter(None, os.environ.get("CRAWLRANK_SHAPES", ";".join(SHAPES)).split(";")):
+PATIENCE = 180  # seconds for one graph's race. At damping 0.99, igraph's solver now and then never ends.
+
+
+def _shapes(least_links=0, names=None):
+    for name in names or _names():
         if len((shape := SHAPES[name]()).links) >= least_links:
             yield name, shape, 3 if len(shape.links) > 4e6 else 7 if len(shape.links) > 5e5 else 31
+
+
+def _names():
+    """CRAWLRANK_SHAPES may name some, between semicolons."""
+    return list(filter(None, os.environ.get("CRAWLRANK_SHAPES", ";".join(SHAPES)).split(";")))
 
 
 def _numbered(links):
@@ -50,7 +58,17 @@ def _weights(shape):
 
 def solver():
     heading("Graph", "Links", "`Graph.pagerank`", "igraph", "Ratio", "Iterations", "L1 difference")
-    for name, shape, repeats in _shapes(1e6):
+    for name in _names():
+        race = multiprocessing.get_context("spawn").Process(target=_race_solvers, args=[name])
+        race.start()
+        race.join(PATIENCE)
+        if race.is_alive():
+            race.kill()
+            row(name, f"Stopped after {PATIENCE} s", *[""] * 5)
+
+
+def _race_solvers(wanted):
+    for name, shape, repeats in _shapes(1e6, [wanted]):
         ours, (names, *ends) = crawlrank.Graph.from_edges(shape.links), _numbered(shape.links)
         contenders = {
             "ours": partial(ours.pagerank, shape.damping, 1e-10, shape.seeds),
@@ -106,7 +124,7 @@ def frames():
     """A peer that is over twice as slow as the best in a first round is not run again."""
     heading("Graph", "Links", "crawlrank", "SciPy", "igraph", "NetworKit", "Against the fastest", "L1 difference")
     for name, shape, repeats in _shapes():
-        # NetworKit takes no seeds, and igraph once ran on at damping 0.99 until it was stopped after 15 minutes.
+        # NetworKit takes no seeds, and igraph may never end at damping 0.99.
         able = {_by_scipy: True, _by_igraph: shape.damping < 0.99, _by_networkit: not shape.seeds}
         peers = {peer: partial(peer, shape) for peer in able if able[peer]}
         ours = {
