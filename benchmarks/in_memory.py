@@ -16,7 +16,6 @@ from benchmarks.shapes import SHAPES
 from crawlrank.graphs.rank.sweep import SWEEPS
 from crawlrank.graphs.threads import Threads
 
-
 PATIENCE = 180  # seconds for one graph's race. At damping 0.99, igraph's solver now and then never ends.
 
 

@@ -5,9 +5,11 @@ from typing import Any
 import numpy as np
 from scipy import sparse
 
+from crawlrank.graphs.intrinsics import prefetch
 from crawlrank.graphs.kernel import Array, kernel, unsigned
 
-# One slot is one read from memory, and a walk can do nothing else while it waits for that.
+# One slot is one read from memory. A walk would wait for each in turn, but the reads for several draws overlap.
+_AHEAD, _CACHED_ROWS = 32, 1 << 13
 _SLOT = np.dtype([("below", np.float64), ("own", np.uint32), ("other", np.uint32)])
 
 
@@ -46,12 +48,22 @@ def _draw(offsets: Array, slots: Array, rows: Array, random: np.random.Generator
 
 @kernel
 def _walk(offsets: Array, slots: Array, state: int, length: int, states: int, random: np.random.Generator) -> Array:
-    path = np.empty(length, np.int64)
-    for step in range(length):
-        path[step] = state
-        state = pick(offsets, slots, state, random.random())
-        while state >= states:
-            state = pick(offsets, slots, state, random.random())
+    """Each row's successors are drawn ahead, some at a time, and used in turn. That is the same chain."""
+    rows, path, step = len(offsets) - 1, np.empty(length, np.int64), 0
+    depth = _AHEAD if rows <= _CACHED_ROWS else 1
+    drawn, left, uniforms = np.empty((rows, depth), np.uint32), np.zeros(rows, np.uint8), np.empty(depth)
+    while step < length:
+        path[step], row = state, unsigned(state)
+        step += state < states
+        if not left[row]:
+            for index in range(depth):
+                uniforms[index] = random.random()
+                prefetch(slots, offsets[row] + unsigned(uniforms[index] * (offsets[state + 1] - offsets[row])))
+            for index in range(depth):
+                drawn[row, index] = pick(offsets, slots, state, uniforms[index])
+            left[row] = depth
+        left[row] -= 1
+        state = np.int64(drawn[row, left[row]])  # type: ignore[assignment]
     return path
 
 
