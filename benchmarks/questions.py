@@ -30,9 +30,11 @@ def _timed(old, new):
     command("run", old, "--out", run), command("run", new, "--out", other)
     best = [str(name) for name in crawlrank.open_run(run).top(100)["node"]]
     (SAVED / "seeds.txt").write_text("\n".join(best))
-    contenders = {
+    runs = {  # apart from the questions, or one of the two would always follow the export's writes
         "`run`": partial(command, "run", old, "--out", OUT / "run"),
         "`run`, with the report taken out": partial(process, "-m", __name__, "run", old, "--out", OUT / "run"),
+    }
+    contenders = {
         "`top`": partial(command, "top", run),
         "`explain`, of the top page": partial(command, "explain", run, best[0]),
         "`compare`": partial(command, "compare", run, other, "--html", OUT / "changes.html"),
@@ -43,7 +45,8 @@ def _timed(old, new):
         "`depth`": partial(command, "depth", run, best[0]),
         "`export` to CSV": partial(command, "export", run, OUT / "ranks.csv"),
     }
-    cells = {name: f"{seconds:.2f} s, {memory:.2f} GB" for name, (seconds, memory) in alternate(contenders, 3).items()}
+    found = alternate(runs, 5) | alternate(contenders, 3)
+    cells = {name: f"{seconds:.2f} s, {memory:.2f} GB" for name, (seconds, memory) in found.items()}
     for name, ask in (
         ("explain", lambda: crawlrank.open_run(run).explain(best[0]).destinations),
         (

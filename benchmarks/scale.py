@@ -47,8 +47,8 @@ def show(contenders, repeats):
         sizes = [f"{each:.2f} GB" for each in (memory, 0.75 + 100e-9 * pages)]
         row(
             name,
-            f"{links / 1e6:,.0f}M",
-            f"{pages / 1e6:.1f}M",
+            f"{links:,}",
+            f"{pages:,}",
             *times,
             f"{seconds / links * 1e9:.0f} ns",
             *sizes,
