@@ -164,9 +164,14 @@ def _is_header(table: Table, row: Row, is_only_row: bool) -> bool:
     """The rule for a first row that holds no known pair."""
     if row.cells[:3] == ["", "0", "1"]:  # what pandas writes for columns that have no names
         return True
-    if is_only_row or len(row.cells) < 2 or any(kind(cell) != "word" for cell in row.cells if cell):
+    if is_only_row or len(row.cells) < 2:
         return False
-    if any(cell and below in ("number", "URL") for cell, below in zip(row.cells, table.kinds, strict=False)):
+    if row.cells == list(map(str, range(len(row.cells)))) and "number" not in table.kinds[:2]:  # or without its index
+        if "URL" in table.kinds[:2]:
+            return True
+    elif any(kind(cell) != "word" for cell in row.cells if cell):
+        return False
+    elif any(cell and below in ("number", "URL") for cell, below in zip(row.cells, table.kinds, strict=False)):
         return True
     with closing(text_blocks(table.file, table.encoding, CHUNK)) as blocks, suppress(Damaged):
         text, *more = islice(blocks, 2)

@@ -283,3 +283,21 @@ def test_a_sheet_with_a_far_cell_is_refused(rank):
     book.save("far.xlsx")
     with pytest.raises(InputError, match="limit for a workbook"):
         rank(Path("far.xlsx").read_bytes())
+
+
+@pytest.mark.parametrize(
+    "text, links",
+    [
+        ("0,1\nhttp://a/,http://b/\n", [("http://a/", "http://b/")]),
+        ("0,1,2\nhttp://a/,http://b/,7\n", [("http://a/", "http://b/")]),
+        ("0,1\n2,3\n", [(0, 1), (2, 3)]),
+        ("0,1\nx,y\n1,x\n", [("0", "1"), ("x", "y"), ("1", "x")]),
+    ],
+)
+def test_the_numbers_that_pandas_gives_unnamed_columns(rank, text, links):
+    assert links_of(rank(text)) == Counter(links)
+
+
+def test_those_numbers_above_words_could_be_either(rank):
+    with pytest.raises(InputError, match="could be a header or a link"):
+        rank("0,1\na,b\nb,c\n")
