@@ -9,10 +9,10 @@ from collections.abc import Iterable, Sequence
 import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
-from numba.cpython.unsafe.numbers import trailing_zeros
 
+from crawlrank.graphs.bitmaps import bit_count, list_marked, mark
 from crawlrank.graphs.columns import TEXT, frozen, to_arrow, to_numpy
-from crawlrank.graphs.kernel import Array, kernel, signed, unsigned
+from crawlrank.graphs.kernel import Array, kernel, unsigned
 from crawlrank.graphs.spans import Spans, distinct
 
 
@@ -73,28 +73,12 @@ def _encode_dense(columns: list[Array], least: int, span: int) -> tuple[pa.Array
     """Integers that lie close together need no hashing: a name's code is its rank in a bitmap."""
     bitmap = np.zeros(span // 64 + 1, np.uint64)
     for column in columns:
-        _mark(column, least, bitmap)
+        mark(column, least, bitmap)
     counts = np.bitwise_count(bitmap)
     before = np.cumsum(counts, dtype=np.uint32) - counts
-    names = _marked(bitmap, least, int(counts.sum()))
+    names = np.empty(int(counts.sum()), np.int64)
+    list_marked(bitmap, least, names)
     return to_arrow(names), [frozen(_rank(column, least, bitmap, before)) for column in columns]
-
-
-@kernel
-def _mark(values: Array, least: int, bitmap: Array) -> None:
-    for value in values:
-        bit = unsigned(value - least)
-        bitmap[bit >> unsigned(6)] |= unsigned(1) << (bit & unsigned(63))
-
-
-@kernel
-def _marked(bitmap: Array, least: int, count: int) -> Array:
-    values, found = np.empty(count, np.int64), 0
-    for word, bits in enumerate(bitmap):
-        while bits:
-            values[found] = least + 64 * word + signed(trailing_zeros(bits))
-            bits, found = bits & (bits - unsigned(1)), found + 1
-    return values
 
 
 @kernel
@@ -103,9 +87,5 @@ def _rank(values: Array, least: int, bitmap: Array, before: Array) -> Array:
     for row in range(len(values)):
         bit = unsigned(values[row] - least)
         word = bit >> unsigned(6)
-        lower, code = bitmap[word] & ((one << (bit & unsigned(63))) - one), unsigned(before[word])
-        while lower:  # the compiler turns this loop into one population count
-            lower &= lower - one
-            code += one
-        codes[row] = code
+        codes[row] = before[word] + bit_count(bitmap[word] & ((one << (bit & unsigned(63))) - one))
     return codes

@@ -25,7 +25,8 @@ def partition(
     rows: Rows, pages: pa.Array | None, settings: GraphSettings, run: Threads
 ) -> tuple[NameTable, list[Block]]:
     count = max(len(rows.sources), 1)
-    step = max(-(-count // (run.count * -(-count // (run.count * BATCH_ROWS)))), THREAD_ROWS)  # a like share for each
+    batches_each = -(-count // (run.count * BATCH_ROWS))  # so that every thread gets a like share
+    step = max(-(-count // (run.count * batches_each)), THREAD_ROWS)
 
     def encoded(start: int) -> Any:
         batch = slice(start, start + step)

@@ -4,11 +4,11 @@ from collections.abc import Sequence
 from typing import NamedTuple
 
 import numpy as np
-from numba.cpython.unsafe.numbers import trailing_zeros
 
+from crawlrank.graphs.bitmaps import list_marked, mark
 from crawlrank.graphs.blocks import Block
 from crawlrank.graphs.intrinsics import prefetch
-from crawlrank.graphs.kernel import Allocate, Array, kernel, signed, unsigned
+from crawlrank.graphs.kernel import Allocate, Array, kernel, unsigned
 from crawlrank.graphs.threads import Threads
 
 GATHERED_LINKS = 1 << 24
@@ -96,14 +96,9 @@ def flood(offsets: Array, neighbours: Array, labels: Array, queue: Array, count:
 @kernel
 def _put_in_order(level: Array, pages: int) -> None:
     """Sort by way of a bitmap. A large level then reads the links from end to end, and not at random."""
-    bitmap, one, place = np.zeros(pages // 64 + 1, np.uint64), unsigned(1), 0
-    for page in level:
-        bitmap[page // 64] |= one << unsigned(page % 64)
-    for word, bits in enumerate(bitmap):
-        while bits:
-            level[place] = 64 * word + signed(trailing_zeros(bits))
-            bits &= bits - one
-            place += 1
+    bitmap = np.zeros(pages // 64 + 1, np.uint64)
+    mark(level, 0, bitmap)
+    list_marked(bitmap, 0, level)
 
 
 @kernel

@@ -9,6 +9,7 @@ import pyarrow as pa
 import pyarrow.compute as pc
 from numba.cpython.unsafe.numbers import trailing_zeros
 
+from crawlrank.graphs.bitmaps import bit_count
 from crawlrank.graphs.columns import frozen, texts, to_arrow
 from crawlrank.graphs.intrinsics import matches
 from crawlrank.graphs.kernel import Array, kernel, signed, unsigned
@@ -61,9 +62,7 @@ def _are_plain(names: pa.Array, heading: str | None) -> bool:
 def _count_lines(data: Array) -> int:
     count, whole = 0, len(data) // 64 * 64
     for first in range(0, whole, 64):
-        marks = matches(data, first, LF, LF)
-        while marks:  # the compiler turns this loop into one population count
-            marks, count = marks & (marks - unsigned(1)), count + 1
+        count += bit_count(matches(data, first, LF, LF))
     return count + len(data) - whole  # at most
 
 
