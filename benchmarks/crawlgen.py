@@ -43,9 +43,18 @@ def crawl(pages: int, seed: int = 0, local: float = 0.85) -> tuple[np.ndarray, n
     return pairs // pages, pairs % pages, host
 
 
-def urls(host: np.ndarray, numbers: pa.Array) -> pa.Array:
-    text = [pc.cast(pa.array(column), pa.string()) for column in (host, numbers)]
-    return pc.binary_join_element_wise("https://www.site-", text[0], ".example/articles/page-", text[1], ".html", "")
+def named(
+    source: np.ndarray, target: np.ndarray, host: np.ndarray, rng: np.random.Generator, urls: bool, shuffle: bool
+) -> tuple[pa.Array, np.ndarray, np.ndarray]:
+    """Each page's name, and the links in the order that they are written in."""
+    names = pa.array(rng.permutation(len(host)) if shuffle else np.arange(len(host)))
+    if urls:
+        text = [pc.cast(pa.array(column), pa.string()) for column in (host, names)]
+        names = pc.binary_join_element_wise(
+            "https://www.site-", text[0], ".example/articles/page-", text[1], ".html", ""
+        )
+    order = rng.permutation(len(source)) if shuffle else slice(None)
+    return names, source[order], target[order]
 
 
 def main() -> None:
@@ -58,14 +67,8 @@ def main() -> None:
     parser.add_argument("--shuffle", action="store_true", help="random page numbers and row order")
     args = parser.parse_args()
 
-    source, target, host = crawl(args.pages, args.seed, args.local)
     rng = np.random.default_rng(args.seed + 1)
-    names = pa.array(rng.permutation(args.pages) if args.shuffle else np.arange(args.pages))
-    if args.urls:
-        names = urls(host, names)
-    if args.shuffle:
-        order = rng.permutation(len(source))
-        source, target = source[order], target[order]
+    names, source, target = named(*crawl(args.pages, args.seed, args.local), rng, args.urls, args.shuffle)
 
     schema = pa.schema([("source", names.type), ("target", names.type)])
     options = csv.WriteOptions(include_header=False, delimiter="\t", quoting_style="none")

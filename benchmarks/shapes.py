@@ -6,7 +6,7 @@ import numpy as np
 import pandas as pd
 import pyarrow as pa
 
-from benchmarks.crawlgen import crawl, urls
+from benchmarks.crawlgen import crawl, named
 from benchmarks.measure import SEED, public_crawl
 
 
@@ -16,13 +16,10 @@ class Shape(NamedTuple):
     seeds: list | None = None
 
 
-def synthetic(pages, local=0.85, named=False, shuffled=False, weighted=False):
-    source, target, host = crawl(pages, SEED, local)
+def synthetic(pages, local=0.85, urls=False, shuffled=False, weighted=False):
     random = np.random.default_rng(SEED + 1)
-    names = random.permutation(pages) if shuffled else np.arange(pages)
-    names = urls(host, pa.array(names)) if named else pa.array(names)
-    rows = random.permutation(len(source)) if shuffled else slice(None)
-    frame = pa.table({"source": names.take(source[rows]), "target": names.take(target[rows])}).to_pandas()
+    names, source, target = named(*crawl(pages, SEED, local), random, urls, shuffled)
+    frame = pa.table({"source": names.take(source), "target": names.take(target)}).to_pandas()
     return frame.assign(weight=random.lognormal(0, 1, len(frame))) if weighted else frame
 
 
@@ -52,8 +49,8 @@ SHAPES = ({"cnr-2000": _cnr} if public_crawl().exists() else {}) | {
     "100k": lambda: Shape(synthetic(100_000)),
     "300k": lambda: Shape(synthetic(300_000)),
     "3M": lambda: Shape(synthetic(3_000_000)),
-    "10,000 links, URLs": lambda: Shape(synthetic(2000, named=True)[:10_000]),
-    "300k, URLs": lambda: Shape(synthetic(300_000, named=True)),
+    "10,000 links, URLs": lambda: Shape(synthetic(2000, urls=True)[:10_000]),
+    "300k, URLs": lambda: Shape(synthetic(300_000, urls=True)),
     "100k, shuffled": lambda: Shape(synthetic(100_000, shuffled=True)),
     "1M, shuffled": lambda: Shape(synthetic(1_000_000, shuffled=True)),
     "1M, weighted": lambda: Shape(synthetic(1_000_000, weighted=True)),
