@@ -20,8 +20,8 @@ from warcio.statusandheaders import StatusAndHeaders
 from warcio.warcwriter import WARCWriter
 
 from benchmarks.measure import OUT, WORK, alternate, heading, row, synthetic
-from crawlrank.pipeline.readers.files import find_files
-from crawlrank.pipeline.readers.formats import plan
+from crawlrank.pipeline.readers.planning import plan
+from crawlrank.pipeline.readers.sources.files import find_files
 from crawlrank.pipeline.settings import InputSettings
 from crawlrank.pipeline.store import DiskStore
 

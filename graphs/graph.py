@@ -10,7 +10,6 @@ import pyarrow as pa
 
 from crawlrank.graphs.columns import TEXT
 from crawlrank.graphs.errors import InputError, shown
-from crawlrank.graphs.frames import column_of, frame_rows
 from crawlrank.graphs.kernel import Array, Room
 from crawlrank.graphs.names import narrowed
 from crawlrank.graphs.naming import Naming
@@ -19,9 +18,10 @@ from crawlrank.graphs.partition import partition
 from crawlrank.graphs.prepared import Prepared, Solution
 from crawlrank.graphs.questions import Questions
 from crawlrank.graphs.results import Ranking, Structure
-from crawlrank.graphs.rows import Faults, Rows, missing, name_column, weight_column
 from crawlrank.graphs.seeds import given_seeds
 from crawlrank.graphs.settings import GraphSettings, RankSettings, ThreadSettings
+from crawlrank.graphs.tables.frames import column_of, frame_rows
+from crawlrank.graphs.tables.rows import Faults, Rows, missing, name_column, weight_column
 from crawlrank.graphs.threads import Threads
 
 

@@ -13,8 +13,8 @@ from crawlrank.graphs.folding import DROPPED, folded, refolded
 from crawlrank.graphs.kernel import Room
 from crawlrank.graphs.name_table import NameTable
 from crawlrank.graphs.names import common_type, encode, number
-from crawlrank.graphs.rows import Rows
 from crawlrank.graphs.settings import GraphSettings
+from crawlrank.graphs.tables.rows import Rows
 from crawlrank.graphs.threads import Map, Threads
 from crawlrank.graphs.urls import normalized
 

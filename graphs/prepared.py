@@ -20,10 +20,10 @@ from crawlrank.graphs.rank.solve import Iteration, solve
 from crawlrank.graphs.rank.surfer import Seeds, Stranded, Surfer
 from crawlrank.graphs.rank.team import Team
 from crawlrank.graphs.rank.warm import warm_scores
+from crawlrank.graphs.result_tables import Ranked, component_ranks, component_table, page_table
 from crawlrank.graphs.settings import RankSettings
 from crawlrank.graphs.structure.anatomy import REGIONS, Anatomy, dissect
 from crawlrank.graphs.structure.undamped import Undamped, undamped
-from crawlrank.graphs.tables import Ranked, component_ranks, component_table, page_table
 from crawlrank.graphs.threads import Threads
 
 

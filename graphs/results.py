@@ -12,9 +12,9 @@ from crawlrank.graphs.questions import Questions
 from crawlrank.graphs.questions.answer import notebook_view
 from crawlrank.graphs.rank.solve import Iteration
 from crawlrank.graphs.rank.surfer import Surfer
+from crawlrank.graphs.result_tables import component_table, page_table
 from crawlrank.graphs.settings import RankSettings
 from crawlrank.graphs.structure.undamped import Undamped
-from crawlrank.graphs.tables import component_table, page_table
 
 
 class Ranking(Questions):

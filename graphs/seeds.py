@@ -9,12 +9,12 @@ from crawlrank.graphs.errors import InputError, shown
 from crawlrank.graphs.kernel import Array
 from crawlrank.graphs.naming import Naming
 from crawlrank.graphs.rank.surfer import Seeds
-from crawlrank.graphs.rows import Faults, weight_column
+from crawlrank.graphs.tables.rows import Faults, weight_column
 
 
 def given_seeds(naming: Naming, seeds: Iterable[Any] | Mapping[Any, float]) -> Seeds:
     """From Python: names, or weights by name."""
-    from crawlrank.graphs.frames import seed_columns  # which imports pandas
+    from crawlrank.graphs.tables.frames import seed_columns  # which imports pandas
 
     (names, given), faults = seed_columns(seeds), Faults()
     weights = weight_column(given, faults)

@@ -16,7 +16,7 @@ from crawlrank.graphs.columns import TEXT, texts
 from crawlrank.graphs.errors import InputError, shown
 from crawlrank.graphs.questions import Questions
 from crawlrank.graphs.questions.answer import Answer
-from crawlrank.graphs.rows import is_text
+from crawlrank.graphs.tables.rows import is_text
 from crawlrank.pipeline.destination import writing_to
 from crawlrank.pipeline.redact import redacted, storage_errors
 from crawlrank.pipeline.saved_run import Run

@@ -20,8 +20,8 @@ from crawlrank.pipeline import engines
 from crawlrank.pipeline.config import resolve
 from crawlrank.pipeline.fingerprints import fingerprint
 from crawlrank.pipeline.progress import Progress, log
-from crawlrank.pipeline.readers.files import InputFile, find_files
-from crawlrank.pipeline.readers.seed_list import read_seeds
+from crawlrank.pipeline.readers.lists.seed_list import read_seeds
+from crawlrank.pipeline.readers.sources.files import InputFile, find_files
 from crawlrank.pipeline.redact import redacted, storage_errors
 from crawlrank.pipeline.run_folder import FORMAT_VERSION, RunFolder
 from crawlrank.pipeline.saved_run import Run

@@ -14,8 +14,8 @@ from crawlrank.graphs.blocks import BLOCK, Block
 from crawlrank.graphs.kernel import Array
 from crawlrank.graphs.outflow import Outflow
 from crawlrank.graphs.rank.surfer import Stranded
+from crawlrank.graphs.result_tables import Ranked
 from crawlrank.graphs.structure.anatomy import Anatomy
-from crawlrank.graphs.tables import Ranked
 
 WHOLE_PAGES, WHOLE_LINKS = 5_000, 50_000  # a graph within both is checked whole
 PAGES, LINKS = 2_000, 20_000  # the most that a sample holds

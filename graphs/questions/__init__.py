@@ -40,9 +40,9 @@ class Questions:
         Links are (source, target) pairs, (source, target, weight) triples, or a table with those columns.
         Removals come first. Raises `InputError` if what is to be removed is not there.
         """
-        from crawlrank.graphs.frames import link_lists, name_list
         from crawlrank.graphs.questions.edits import Edits
         from crawlrank.graphs.questions.what_if import WhatIf
+        from crawlrank.graphs.tables.frames import link_lists, name_list
 
         edits = Edits(link_lists(add_links), link_lists(remove_links), name_list(add_pages), name_list(remove_pages))
         return WhatIf(self._solution, edits)
@@ -71,8 +71,8 @@ class Questions:
 
         `nodes` are further pages that should be there, such as a sitemap's.
         """
-        from crawlrank.graphs.frames import name_list
         from crawlrank.graphs.questions.depth import Depths
+        from crawlrank.graphs.tables.frames import name_list
 
         if isinstance(nodes, str | os.PathLike):
             raise InputError("nodes takes a list or a column of names. A file is read by `crawlrank depth --nodes`")

@@ -20,8 +20,8 @@ from crawlrank.graphs.names import common_type, narrowed, number
 from crawlrank.graphs.naming import Naming
 from crawlrank.graphs.prepared import Prepared, Solution
 from crawlrank.graphs.rank.surfer import Seeds
-from crawlrank.graphs.rows import LinkLists
 from crawlrank.graphs.settings import GraphSettings
+from crawlrank.graphs.tables.rows import LinkLists
 from crawlrank.graphs.threads import Threads
 
 

@@ -96,7 +96,7 @@ def what_if(run: str, html: str | None, reading: Any, **given: Any) -> Any:
 
     from crawlrank.graphs.questions.edits import Edits
     from crawlrank.graphs.questions.what_if import WhatIf
-    from crawlrank.graphs.rows import LinkLists
+    from crawlrank.graphs.tables.rows import LinkLists
     from crawlrank.pipeline.readers.small_lists import links_in, pages_in
 
     def links(verb: str) -> LinkLists:

@@ -10,7 +10,7 @@ from crawlrank.graphs.blocks import Links, end_to_end
 from crawlrank.graphs.columns import TEXT, to_arrow
 from crawlrank.graphs.errors import InputError
 from crawlrank.graphs.prepared import Solution
-from crawlrank.graphs.tables import page_table
+from crawlrank.graphs.result_tables import page_table
 from crawlrank.pipeline.databases.connector import quoted
 from crawlrank.pipeline.databases.ladybug import Ladybug, literal, our_column, type_of
 from crawlrank.pipeline.settings import LoadSettings

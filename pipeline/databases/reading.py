@@ -11,7 +11,7 @@ from crawlrank.graphs.blocks import Links
 from crawlrank.graphs.columns import to_numpy
 from crawlrank.graphs.errors import CrawlrankError, InputError, shown
 from crawlrank.graphs.kernel import Array
-from crawlrank.graphs.rows import Faults, missing, name_column, weight_column
+from crawlrank.graphs.tables.rows import Faults, missing, name_column, weight_column
 from crawlrank.pipeline.databases.connector import Connector, Nodes, chosen
 from crawlrank.pipeline.settings import DatabaseSettings
 

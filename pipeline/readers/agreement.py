@@ -3,11 +3,11 @@
 from dataclasses import replace
 
 from crawlrank.graphs.errors import shown
+from crawlrank.graphs.tables.headings import has_known_pair
 from crawlrank.pipeline.readers.batch import Plan
-from crawlrank.pipeline.readers.common_crawl import VERTICES
 from crawlrank.pipeline.readers.graph_files import numbered_pages
-from crawlrank.pipeline.readers.headings import has_known_pair
-from crawlrank.pipeline.readers.sniff import Table
+from crawlrank.pipeline.readers.tables.common_crawl import VERTICES
+from crawlrank.pipeline.readers.text.sniff import Table
 from crawlrank.pipeline.settings import InputSettings
 
 

@@ -10,8 +10,8 @@ import pyarrow as pa
 
 from crawlrank.graphs.columns import to_arrow
 from crawlrank.graphs.kernel import Array
-from crawlrank.graphs.rows import Faults, Rows
-from crawlrank.pipeline.readers.files import InputFile
+from crawlrank.graphs.tables.rows import Faults, Rows
+from crawlrank.pipeline.readers.sources.files import InputFile
 
 NO_ROWS = Rows(pa.nulls(0, pa.int64()), pa.nulls(0, pa.int64()))
 
@@ -67,7 +67,7 @@ class MustStream(Exception):
     """A quoted field crosses the border of two pieces, so the file cannot be cut at line ends."""
 
 
-class Sieve:
+class RowFilter:
     """Sorts a table's rows into used, left out for a reason, and bad. Rows left out are never bad."""
 
     def __init__(self, count: int) -> None:
@@ -94,24 +94,28 @@ class Sieve:
         return column if (used := self.used()).all() else column.filter(to_arrow(used))
 
 
-class Meaning(Protocol):
+class RowInterpreter(Protocol):
     """What a table's rows stand for, whatever kind of file holds the table."""
 
     @property
     def columns(self) -> list[int]:
         """Those that it reads, the ones that hold names first."""
 
-    def batch(self, cells: dict[int, pa.Array], sieve: Sieve) -> Batch:
-        """Enter each row's verdict in the sieve, and return the rows that pass."""
+    def batch(self, cells: dict[int, pa.Array], row_filter: RowFilter) -> Batch:
+        """Enter each row's verdict in the row_filter, and return the rows that pass."""
 
 
 def interpreted(
-    meaning: Meaning, cells: dict[int, pa.Array], sieve: Sieve, span: int, locate: Callable[[int], tuple[int, str]]
+    meaning: RowInterpreter,
+    cells: dict[int, pa.Array],
+    row_filter: RowFilter,
+    span: int,
+    locate: Callable[[int], tuple[int, str]],
 ) -> Batch:
     """`locate` gives a bad row's place and its text."""
-    batch = meaning.batch(cells, sieve)
-    located = ((*locate(row), row) for row in sieve.bad().tolist())
-    batch.bad = (BadRow(place, sieve.faults.message(row), text) for place, text, row in located)
-    batch.left_out += sieve.left_out
+    batch = meaning.batch(cells, row_filter)
+    located = ((*locate(row), row) for row in row_filter.bad().tolist())
+    batch.bad = (BadRow(place, row_filter.faults.message(row), text) for place, text, row in located)
+    batch.left_out += row_filter.left_out
     batch.span = span
     return batch

@@ -4,11 +4,11 @@ from collections.abc import Iterator
 from dataclasses import dataclass
 
 from crawlrank.graphs.columns import to_arrow
-from crawlrank.graphs.rows import Rows
+from crawlrank.graphs.tables.rows import Rows
 from crawlrank.pipeline.databases import connected
 from crawlrank.pipeline.databases.reading import Reading
 from crawlrank.pipeline.readers.batch import Batch, Plan
-from crawlrank.pipeline.readers.files import InputFile
+from crawlrank.pipeline.readers.sources.files import InputFile
 from crawlrank.pipeline.settings import DatabaseSettings
 
 BATCH_ROWS = 1 << 19

@@ -11,15 +11,15 @@ import pyarrow.compute as pc
 from crawlrank.graphs.blocks import MAX_PAGES
 from crawlrank.graphs.columns import TEXT, to_arrow, to_numpy
 from crawlrank.graphs.names import narrowed
-from crawlrank.graphs.rows import Rows, checked_rows
-from crawlrank.pipeline.readers.batch import Batch, Declared, Piece, Plan, Sieve
-from crawlrank.pipeline.readers.delimited import text_pieces
-from crawlrank.pipeline.readers.edge_table import LinkRows
-from crawlrank.pipeline.readers.files import InputFile
-from crawlrank.pipeline.readers.head import Head
-from crawlrank.pipeline.readers.headings import LinkColumns, choose
-from crawlrank.pipeline.readers.records import Dialect
-from crawlrank.pipeline.readers.sniff import Table, table_at
+from crawlrank.graphs.tables.edge_table import LinkRows
+from crawlrank.graphs.tables.headings import LinkColumns, choose
+from crawlrank.graphs.tables.rows import Rows, checked_rows
+from crawlrank.pipeline.readers.batch import Batch, Declared, Piece, Plan, RowFilter
+from crawlrank.pipeline.readers.sources.files import InputFile
+from crawlrank.pipeline.readers.text.delimited import text_pieces
+from crawlrank.pipeline.readers.text.head import Head
+from crawlrank.pipeline.readers.text.records import Dialect
+from crawlrank.pipeline.readers.text.sniff import Table, table_at
 from crawlrank.pipeline.settings import InputSettings
 
 _KONECT = re.compile(r"%\s*(sym|asym|bip)\b(.*)", re.IGNORECASE)
@@ -46,7 +46,7 @@ class _Entries(LinkRows):
 
     size: int = 0
 
-    def batch(self, cells: dict[int, pa.Array], sieve: Sieve) -> Batch:
+    def batch(self, cells: dict[int, pa.Array], row_filter: RowFilter) -> Batch:
         ends = []
         for column in self.columns[:2]:
             numbers = narrowed(cells[column])
@@ -55,18 +55,18 @@ class _Entries(LinkRows):
                     pa.int64()
                 )
             outside = (to_numpy(numbers) < 1) | (to_numpy(numbers) > self.size)
-            sieve.faults.add(outside, f"the index {{}} is not from 1 to {self.size}", cells[column])
+            row_filter.faults.add(outside, f"the index {{}} is not from 1 to {self.size}", cells[column])
             ends.append(numbers)
         weights = None if self.link.weight is None else cells[self.link.weight]
-        return Batch(sieve.rows(checked_rows(ends[0], ends[1], weights, sieve.faults)))
+        return Batch(row_filter.rows(checked_rows(ends[0], ends[1], weights, row_filter.faults)))
 
 
 @dataclass(frozen=True)
 class _TwoSided(LinkRows):
     """In a bipartite network each side has its own numbers."""
 
-    def batch(self, cells: dict[int, pa.Array], sieve: Sieve) -> Batch:
-        rows = super().batch(cells, sieve).rows
+    def batch(self, cells: dict[int, pa.Array], row_filter: RowFilter) -> Batch:
+        rows = super().batch(cells, row_filter).rows
         return Batch(Rows(_prefixed(rows.sources, _SIDES[0]), _prefixed(rows.targets, _SIDES[1]), rows.weights))
 
 

@@ -12,12 +12,12 @@ from crawlrank.graphs.errors import InputError
 from crawlrank.graphs.folding import as_pages
 from crawlrank.graphs.naming import Naming
 from crawlrank.graphs.rank.surfer import Seeds
-from crawlrank.graphs.rows import LinkLists
+from crawlrank.graphs.tables.rows import LinkLists
 from crawlrank.pipeline.readers.batch import Batch, Plan
-from crawlrank.pipeline.readers.files import InputFile, find_files
-from crawlrank.pipeline.readers.formats import plan
-from crawlrank.pipeline.readers.page_list import plan_page_list
-from crawlrank.pipeline.readers.seed_list import read_seeds
+from crawlrank.pipeline.readers.lists.page_list import plan_page_list
+from crawlrank.pipeline.readers.lists.seed_list import read_seeds
+from crawlrank.pipeline.readers.planning import plan
+from crawlrank.pipeline.readers.sources.files import InputFile, find_files
 from crawlrank.pipeline.redact import redacted
 from crawlrank.pipeline.settings import InputSettings
 from crawlrank.pipeline.store import Store, store_at

@@ -6,7 +6,7 @@ from contextlib import suppress
 from pathlib import Path
 
 from crawlrank.graphs.errors import Absent, InputError
-from crawlrank.pipeline.readers.files import InputFile, find_files
+from crawlrank.pipeline.readers.sources.files import InputFile, find_files
 from crawlrank.pipeline.redact import redacted
 from crawlrank.pipeline.store import Store, checksum, store_at
 

@@ -13,9 +13,9 @@ from crawlrank.graphs.errors import InputError
 from crawlrank.pipeline.engines.threads import stop_if_abandoned
 from crawlrank.pipeline.readers.agreement import reconciled, settled
 from crawlrank.pipeline.readers.batch import MustStream, Piece, Plan
-from crawlrank.pipeline.readers.files import InputFile
-from crawlrank.pipeline.readers.formats import plan
-from crawlrank.pipeline.readers.page_list import plan_page_list
+from crawlrank.pipeline.readers.lists.page_list import plan_page_list
+from crawlrank.pipeline.readers.planning import plan
+from crawlrank.pipeline.readers.sources.files import InputFile
 from crawlrank.pipeline.run_folder import BAD_ROWS
 from crawlrank.pipeline.settings import RunSettings
 from crawlrank.pipeline.stages.account import Yield, gather_bad_rows, notes_on_plans, notes_on_yields, why_left_out

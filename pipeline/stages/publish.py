@@ -12,7 +12,7 @@ import pyarrow.parquet as pq
 
 from crawlrank.graphs.name_table import NameTable
 from crawlrank.graphs.prepared import Solution
-from crawlrank.graphs.tables import component_table, page_table
+from crawlrank.graphs.result_tables import component_table, page_table
 from crawlrank.pipeline.report.crawl import Contents, contents_of, crawl_page
 from crawlrank.pipeline.run_folder import BAD_ROWS, SCORES
 from crawlrank.pipeline.stages.job import Job

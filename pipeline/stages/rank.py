@@ -11,7 +11,7 @@ from crawlrank.graphs.blocks import BLOCK
 from crawlrank.graphs.errors import CrawlrankError
 from crawlrank.graphs.rank.solve import Course, solve
 from crawlrank.graphs.rank.surfer import Surfer
-from crawlrank.graphs.tables import Ranked
+from crawlrank.graphs.result_tables import Ranked
 from crawlrank.pipeline.array_files import Batches
 from crawlrank.pipeline.engines.base import WorkerLost
 from crawlrank.pipeline.fingerprints import load_record, save_record

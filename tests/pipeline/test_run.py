@@ -13,7 +13,7 @@ import pytest
 import crawlrank
 from crawlrank import CheckError, InputError
 from crawlrank.graphs.rank.team import Member
-from crawlrank.pipeline.readers import lines
+from crawlrank.pipeline.readers.text import lines
 from crawlrank.pipeline.run_folder import RESULTS
 from crawlrank.pipeline.stages import chunks, numbering
 from crawlrank.pipeline.store import DiskStore

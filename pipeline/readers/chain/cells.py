@@ -8,8 +8,8 @@ from itertools import islice
 from typing import NamedTuple
 
 from crawlrank.graphs.errors import shown
-from crawlrank.pipeline.readers.files import InputFile
-from crawlrank.pipeline.readers.head import REMARK
+from crawlrank.pipeline.readers.sources.files import InputFile
+from crawlrank.pipeline.readers.text.head import REMARK
 
 NUMBER = re.compile(r"[+-]?(\d+[.,]?\d*|[.,]\d+)([eE][+-]?\d{1,3})?( ?%)?|\d+/0*[1-9]\d*")
 

@@ -8,11 +8,11 @@ from crawlrank.pipeline.readers.chain import ChainFile
 from crawlrank.pipeline.readers.chain.cells import NUMBER, Line, Numbers, split_lines
 from crawlrank.pipeline.readers.chain.matrices import read_matrix, read_transitions
 from crawlrank.pipeline.readers.chain.sequences import read_events, read_sequences
-from crawlrank.pipeline.readers.containers import unpacked
-from crawlrank.pipeline.readers.files import InputFile
-from crawlrank.pipeline.readers.head import read_whole
 from crawlrank.pipeline.readers.small_lists import found
-from crawlrank.pipeline.readers.sniff import TITLE_ROWS
+from crawlrank.pipeline.readers.sources.containers import unpacked
+from crawlrank.pipeline.readers.sources.files import InputFile
+from crawlrank.pipeline.readers.text.head import read_whole
+from crawlrank.pipeline.readers.text.sniff import TITLE_ROWS
 from crawlrank.pipeline.settings import ChainFileSettings
 
 _ROLES = {

@@ -11,7 +11,7 @@ from crawlrank.graphs.markov.chain import MarkovChain
 from crawlrank.graphs.markov.checks import SLACK
 from crawlrank.pipeline.readers.chain import ChainFile
 from crawlrank.pipeline.readers.chain.cells import NUMBER, Line, Numbers, filled
-from crawlrank.pipeline.readers.files import InputFile
+from crawlrank.pipeline.readers.sources.files import InputFile
 
 
 def read_matrix(file: InputFile, table: list[Line], numbers: Numbers) -> ChainFile:

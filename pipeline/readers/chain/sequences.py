@@ -5,7 +5,7 @@ import pandas as pd
 from crawlrank.graphs.errors import shown
 from crawlrank.pipeline.readers.chain import ChainFile
 from crawlrank.pipeline.readers.chain.cells import Line, filled
-from crawlrank.pipeline.readers.files import InputFile
+from crawlrank.pipeline.readers.sources.files import InputFile
 from crawlrank.pipeline.settings import ChainFileSettings
 
 

@@ -10,10 +10,10 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from crawlrank import InputError
-from crawlrank.pipeline.readers.files import find_files
-from crawlrank.pipeline.readers.formats import plan
-from crawlrank.pipeline.readers.records import BLANKS, Dialect, parse
-from crawlrank.pipeline.readers.tidy import _tidy, tidy
+from crawlrank.pipeline.readers.planning import plan
+from crawlrank.pipeline.readers.sources.files import find_files
+from crawlrank.pipeline.readers.text.records import BLANKS, Dialect, parse
+from crawlrank.pipeline.readers.text.tidy import _tidy, tidy
 from crawlrank.pipeline.settings import InputSettings
 from crawlrank.pipeline.store import DiskStore
 from tests.oracles import links_of
@@ -76,7 +76,7 @@ def test_the_kernel_stays_inside_its_arrays(monkeypatch, noise, separator, quote
     """As plain Python it checks every index."""
     compiled = tidy(b"".join(noise), separator, quotes, [0, 1, 3], final)
     with monkeypatch.context() as patch:
-        patch.setattr("crawlrank.pipeline.readers.tidy._tidy", _tidy.py_func)
+        patch.setattr("crawlrank.pipeline.readers.text.tidy._tidy", _tidy.py_func)
         assert tidy(b"".join(noise), separator, quotes, [0, 1, 3], final).csv.tobytes() == compiled.csv.tobytes()
 
 
@@ -118,14 +118,14 @@ def test_the_short_way_reads_what_the_long_way_does(tmp_path, monkeypatch, heade
     (path := tmp_path / "links").write_text(end.join([header, *map(",".join, rows), ""]).replace(",", separator))
     with suppress(InputError), monkeypatch.context() as patch:
         short = everything_in(path)
-        patch.setattr("crawlrank.pipeline.readers.delimited.plain_rows", lambda *_: None)
+        patch.setattr("crawlrank.pipeline.readers.text.delimited.plain_rows", lambda *_: None)
         assert everything_in(path) == short
 
 
 @pytest.mark.parametrize("rows", ["1,2\n2,3\n", "a,b c\r\nb c,é\r\n"])
 def test_plain_text_takes_the_short_way(tmp_path, monkeypatch, rows):
     (path := tmp_path / "links").write_text("source,target\n" + rows)
-    monkeypatch.delattr("crawlrank.pipeline.readers.delimited.parse")
+    monkeypatch.delattr("crawlrank.pipeline.readers.text.delimited.parse")
     assert everything_in(path) == [
         ([list(column) for column in zip(*csv.reader(rows.splitlines()), strict=True)], [], 2)
     ]

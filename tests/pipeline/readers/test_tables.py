@@ -16,7 +16,7 @@ import pytest
 
 import crawlrank
 from crawlrank import InputError
-from crawlrank.pipeline.readers import lines
+from crawlrank.pipeline.readers.text import lines
 from tests.oracles import command, links_of
 
 WORDS, NUMBERS = Counter([("a", "b"), ("b", "c")]), Counter([(1, 2), (2, 3)])

@@ -18,7 +18,7 @@ from warcio.archiveiterator import ArchiveIterator
 import crawlrank
 from crawlrank import InputError
 from crawlrank.graphs.crawl import NOWHERE, follow_chains
-from crawlrank.pipeline.readers import captures
+from crawlrank.graphs.tables import captures
 from crawlrank.pipeline.stages import chunks
 from tests.oracles import links_of
 from tests.pipeline.readers.archives import page, record, redirect, response, wat

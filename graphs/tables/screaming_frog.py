@@ -10,9 +10,9 @@ import pyarrow as pa
 from crawlrank.graphs import crawl
 from crawlrank.graphs.columns import TEXT, to_numpy, whole
 from crawlrank.graphs.kernel import Array
-from crawlrank.graphs.rows import checked_rows
-from crawlrank.pipeline.readers.batch import Batch, Sieve
-from crawlrank.pipeline.readers.headings import LinkColumns, plain
+from crawlrank.graphs.tables.headings import LinkColumns, plain
+from crawlrank.graphs.tables.rows import checked_rows
+from crawlrank.pipeline.readers.batch import Batch, RowFilter
 
 _OTHER, _UNKNOWN = 100, 101
 _HYPERLINKS = "href", "ahref", "hyperlink"
@@ -44,19 +44,19 @@ class FrogRows:
     def columns(self) -> list[int]:
         return [column for column in (*self.link, self.type, self.follow) if column is not None]
 
-    def batch(self, cells: dict[int, pa.Array], sieve: Sieve) -> Batch:
+    def batch(self, cells: dict[int, pa.Array], row_filter: RowFilter) -> Batch:
         kinds = _coded(cells[self.type], _kind)
-        sieve.faults.add(kinds == _UNKNOWN, "the link's Type is missing")
+        row_filter.faults.add(kinds == _UNKNOWN, "the link's Type is missing")
         other = kinds == _OTHER
-        other[sieve.faults.rows()] = False  # a broken row may have swallowed others
-        sieve.leave_out(other, "not_hyperlink")
+        other[row_filter.faults.rows()] = False  # a broken row may have swallowed others
+        row_filter.leave_out(other, "not_hyperlink")
         if self.follow is not None:  # old files have it out of place in rows that are not hyperlinks
             followed = _coded(cells[self.follow], lambda word: _FOLLOW.get(word, _UNKNOWN))
             kinds = np.where(kinds == crawl.LINK, followed, kinds)
-            sieve.faults.add(kinds == _UNKNOWN, "Follow is {}, not true or false", cells[self.follow])
+            row_filter.faults.add(kinds == _UNKNOWN, "Follow is {}, not true or false", cells[self.follow])
         weights = None if self.link.weight is None else cells[self.link.weight]
-        rows = checked_rows(cells[self.link.source], cells[self.link.target], weights, sieve.faults)
-        return Batch(sieve.rows(rows), kinds=kinds[sieve.used()])
+        rows = checked_rows(cells[self.link.source], cells[self.link.target], weights, row_filter.faults)
+        return Batch(row_filter.rows(rows), kinds=kinds[row_filter.used()])
 
 
 def _kind(word: str) -> int:

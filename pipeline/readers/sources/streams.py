@@ -13,7 +13,7 @@ from typing import Any
 import pyarrow as pa
 from isal import isal_zlib
 
-from crawlrank.pipeline.readers.files import InputFile
+from crawlrank.pipeline.readers.sources.files import InputFile
 from crawlrank.pipeline.redact import redacted
 
 MAX_EXPANSION, FREE_EXPANSION = 500, 256 << 20

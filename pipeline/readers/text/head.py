@@ -7,11 +7,18 @@ from collections.abc import Sequence
 from contextlib import closing
 from typing import NamedTuple
 
-from crawlrank.pipeline.readers.files import InputFile
-from crawlrank.pipeline.readers.headings import has_known_pair
-from crawlrank.pipeline.readers.lines import MAX_LINE, TOO_LONG, Damaged, text_blocks, undecodable, undecodable_bytes
-from crawlrank.pipeline.readers.records import Dialect, parse
-from crawlrank.pipeline.readers.tidy import tidy
+from crawlrank.graphs.tables.headings import has_known_pair
+from crawlrank.pipeline.readers.sources.files import InputFile
+from crawlrank.pipeline.readers.text.lines import (
+    MAX_LINE,
+    TOO_LONG,
+    Damaged,
+    text_blocks,
+    undecodable,
+    undecodable_bytes,
+)
+from crawlrank.pipeline.readers.text.records import Dialect, parse
+from crawlrank.pipeline.readers.text.tidy import tidy
 from crawlrank.pipeline.settings import SEPARATORS
 
 ROWS, MAX_COLUMNS, MAX_PREAMBLE = 200, 2_000, 20_000

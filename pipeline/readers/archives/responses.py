@@ -14,8 +14,8 @@ from fastwarc import stream_io
 from selectolax.lexbor import LexborHTMLParser
 
 from crawlrank.graphs import crawl
-from crawlrank.pipeline.readers.captures import Collector, microseconds
-from crawlrank.pipeline.readers.lines import undecodable_bytes
+from crawlrank.graphs.tables.captures import CaptureCollector, microseconds
+from crawlrank.pipeline.readers.text.lines import undecodable_bytes
 
 MAX_RECORD, MANY_TAGS = 64 << 20, 10_000
 _MERE_CONTAINER = re.compile(
@@ -52,7 +52,7 @@ class Document(NamedTuple):
 
 
 def add_response(
-    found: Collector,
+    found: CaptureCollector,
     record: Mapping[str, str],
     status: int,
     headers: Mapping[str, str],
@@ -139,7 +139,7 @@ def _with_query_in(encoding: str, href: str) -> str:
     return path + mark + quote(query.strip(), string.punctuation, encoding, "replace")
 
 
-def add_wat(found: Collector, body: bytes) -> None:
+def add_wat(found: CaptureCollector, body: bytes) -> None:
     if b"HTTP-Response-Metadata" not in body:
         return
     try:

@@ -8,10 +8,10 @@ import pyarrow.compute as pc
 
 from crawlrank.graphs.columns import to_numpy
 from crawlrank.graphs.errors import shown
-from crawlrank.graphs.rows import Faults, checked_rows
-from crawlrank.pipeline.readers.batch import Batch, Sieve
-from crawlrank.pipeline.readers.headings import LinkColumns, plain
-from crawlrank.pipeline.readers.sniff import Table
+from crawlrank.graphs.tables.headings import LinkColumns, plain
+from crawlrank.graphs.tables.rows import Faults, checked_rows
+from crawlrank.pipeline.readers.batch import Batch, RowFilter
+from crawlrank.pipeline.readers.text.sniff import Table
 
 
 @dataclass(frozen=True)
@@ -23,11 +23,13 @@ class LinkRows:
     def columns(self) -> list[int]:
         return [column for column in self.link if column is not None]
 
-    def batch(self, cells: dict[int, pa.Array], sieve: Sieve) -> Batch:
+    def batch(self, cells: dict[int, pa.Array], row_filter: RowFilter) -> Batch:
         weights = None if self.link.weight is None else cells[self.link.weight]
         if weights is not None and self.decimal_commas:
-            weights = with_decimal_points(weights, sieve.faults)
-        return Batch(sieve.rows(checked_rows(cells[self.link.source], cells[self.link.target], weights, sieve.faults)))
+            weights = with_decimal_points(weights, row_filter.faults)
+        return Batch(
+            row_filter.rows(checked_rows(cells[self.link.source], cells[self.link.target], weights, row_filter.faults))
+        )
 
 
 def with_decimal_points(numbers: pa.Array, faults: Faults) -> pa.Array:

@@ -10,7 +10,7 @@ import pyarrow as pa
 from crawlrank.graphs.columns import TEXT
 from crawlrank.graphs.errors import InputError, shown, suggestion
 from crawlrank.graphs.names import narrowed
-from crawlrank.graphs.rows import Faults, LinkLists, Rows, checked_rows, weight_column
+from crawlrank.graphs.tables.rows import Faults, LinkLists, Rows, checked_rows, weight_column
 
 
 def frame_rows(frame: Any, source: Hashable, target: Hashable, weight: Hashable | None) -> Rows:

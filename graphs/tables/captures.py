@@ -11,7 +11,7 @@ import xxhash
 
 from crawlrank.graphs import crawl
 from crawlrank.graphs.columns import texts, to_arrow
-from crawlrank.graphs.rows import Rows
+from crawlrank.graphs.tables.rows import Rows
 from crawlrank.graphs.urls import WEB, resolved
 from crawlrank.pipeline.readers.batch import Batch
 
@@ -22,7 +22,7 @@ _NOT_WEB, _UNPARSABLE = -1, -2
 _REASONS = {_NOT_WEB: "not_http", _UNPARSABLE: "unparsable_href"}
 
 
-class Collector:
+class CaptureCollector:
     def __init__(self) -> None:
         self.codes: dict[str, int] = {}
         self.known: dict[str, dict[str, int]] = {}  # by origin or folder: hrefs that mean the same on all its pages

@@ -7,23 +7,23 @@ import numpy as np
 import pyarrow.compute as pc
 
 from crawlrank.graphs.columns import text_buffers, texts, to_arrow, to_numpy
-from crawlrank.graphs.rows import missing
-from crawlrank.pipeline.readers.batch import Batch, Meaning, Sieve, interpreted
-from crawlrank.pipeline.readers.edge_table import LinkRows
-from crawlrank.pipeline.readers.head import REMARK, kind
-from crawlrank.pipeline.readers.headings import has_known_pair
-from crawlrank.pipeline.readers.lines import Text, undecodable, whole_lines
-from crawlrank.pipeline.readers.plain import plain_rows
-from crawlrank.pipeline.readers.records import Records, parse
-from crawlrank.pipeline.readers.sniff import Table
-from crawlrank.pipeline.readers.tidy import QUOTE, SWALLOWING, UNCLOSED
+from crawlrank.graphs.tables.edge_table import LinkRows
+from crawlrank.graphs.tables.headings import has_known_pair
+from crawlrank.graphs.tables.rows import missing
+from crawlrank.pipeline.readers.batch import Batch, RowFilter, RowInterpreter, interpreted
+from crawlrank.pipeline.readers.text.head import REMARK, kind
+from crawlrank.pipeline.readers.text.lines import Text, undecodable, whole_lines
+from crawlrank.pipeline.readers.text.plain import plain_rows
+from crawlrank.pipeline.readers.text.records import Records, parse
+from crawlrank.pipeline.readers.text.sniff import Table
+from crawlrank.pipeline.readers.text.tidy import QUOTE, SWALLOWING, UNCLOSED
 
 
 @dataclass(frozen=True)
 class TextPiece:
     text: Text
     table: Table
-    meaning: Meaning
+    meaning: RowInterpreter
 
     def batches(self) -> Iterator[Batch]:
         return self.text.batches(self._read)
@@ -33,18 +33,20 @@ class TextPiece:
         if type(self.meaning) is LinkRows and (rows := plain_rows(body, self.table, self.meaning.link)):
             return Batch(rows, span=len(rows.sources)), len(body)
         records = parse(text, self.table.dialect, [0, *self.meaning.columns], final)
-        sieve = Sieve(len(records))
+        row_filter = RowFilter(len(records))
         if len(records):
-            _set_aside(self.table, records, self.meaning.columns, sieve)
-            _fault(self.table, records, sieve)
-        return interpreted(self.meaning, records.cells, sieve, records.line_count, records.locate), len(records.text)
+            _set_aside(self.table, records, self.meaning.columns, row_filter)
+            _fault(self.table, records, row_filter)
+        return interpreted(self.meaning, records.cells, row_filter, records.line_count, records.locate), len(
+            records.text
+        )
 
 
-def text_pieces(table: Table, meaning: Meaning, split: bool) -> list[TextPiece]:
+def text_pieces(table: Table, meaning: RowInterpreter, split: bool) -> list[TextPiece]:
     return [TextPiece(text, table, meaning) for text in Text(table.file, table.encoding, table.start).cut(split)]
 
 
-def _set_aside(table: Table, records: Records, columns: list[int], sieve: Sieve) -> None:
+def _set_aside(table: Table, records: Records, columns: list[int], row_filter: RowFilter) -> None:
     """Comments, where they cannot be data; and repeated headers."""
     first, width = records.cells[0], table.dialect.width
     offsets, data = text_buffers(first)
@@ -59,10 +61,10 @@ def _set_aside(table: Table, records: Records, columns: list[int], sieve: Sieve)
         if table.dialect.separator != " ":
             remark &= to_numpy(pc.utf8_length(first)) > 1
         marked = (marked & (shape.filled < min(width, 2))) | (remark & ((shape.fields != width) | (width == 1)))
-        sieve.faults.add(
+        row_filter.faults.add(
             remark, "{} could start a comment or be a page's name. Delete the line, or quote the name", first
         )
-    sieve.leave_out(marked, "comment")
+    row_filter.leave_out(marked, "comment")
     headings = table.headings
     # A row like the header is a link if the headings could be names: pandas heads unnamed columns 0 and 1.
     if headings and (has_known_pair(headings) or table.kinds[columns[0]] not in ("word", kind(headings[columns[0]]))):
@@ -70,13 +72,13 @@ def _set_aside(table: Table, records: Records, columns: list[int], sieve: Sieve)
         for column in columns[:2]:
             rows = np.flatnonzero(again)
             again[rows] = to_numpy(pc.equal(records.cells[column].take(to_arrow(rows)), texts([headings[column]])[0]))
-        sieve.leave_out(again, "repeated_header")
+        row_filter.leave_out(again, "repeated_header")
 
 
-def _fault(table: Table, records: Records, sieve: Sieve) -> None:
+def _fault(table: Table, records: Records, row_filter: RowFilter) -> None:
     if records.tidied is None:
         return
-    dialect, shape, faults = table.dialect, records.shape, sieve.faults
+    dialect, shape, faults = table.dialect, records.shape, row_filter.faults
     garbled = np.zeros(len(records), bool)
     garbled[np.searchsorted(shape.starts, records.undecodable, side="right") - 1] = True
     faults.add(garbled, undecodable(table.encoding))

@@ -12,10 +12,10 @@ import pyarrow as pa
 import pyarrow.json
 
 from crawlrank.graphs.columns import TEXT, texts, whole
-from crawlrank.pipeline.readers.batch import Batch, Meaning, Sieve, interpreted
-from crawlrank.pipeline.readers.files import InputFile
-from crawlrank.pipeline.readers.head import Head, kind
-from crawlrank.pipeline.readers.lines import Text, excerpt, undecodable, undecodable_bytes, whole_lines
+from crawlrank.pipeline.readers.batch import Batch, RowFilter, RowInterpreter, interpreted
+from crawlrank.pipeline.readers.sources.files import InputFile
+from crawlrank.pipeline.readers.text.head import Head, kind
+from crawlrank.pipeline.readers.text.lines import Text, excerpt, undecodable, undecodable_bytes, whole_lines
 
 _TYPES = {int: pa.int64(), float: pa.float64()}
 
@@ -24,7 +24,7 @@ _TYPES = {int: pa.int64(), float: pa.float64()}
 class JsonPiece:
     text: Text
     fields: dict[str, Any]  # each key, with a value that it had
-    meaning: Meaning
+    meaning: RowInterpreter
     unweighted: bool  # since its first rows had no weight
 
     def batches(self) -> Iterator[Batch]:
@@ -41,10 +41,10 @@ class JsonPiece:
 
         table = None if self.unweighted and b'"weight"' in text else self._regular(text, list(keys.values()))
         if table is None:
-            cells, sieve = self._line_by_line(text, keys)
+            cells, row_filter = self._line_by_line(text, keys)
         else:
-            cells, sieve = {column: whole(table[key]) for column, key in keys.items()}, Sieve(len(table))
-        return interpreted(self.meaning, cells, sieve, len(sieve.open), locate), size
+            cells, row_filter = {column: whole(table[key]) for column, key in keys.items()}, RowFilter(len(table))
+        return interpreted(self.meaning, cells, row_filter, len(row_filter.open), locate), size
 
     def _regular(self, text: bytes, keys: list[str]) -> pa.Table | None:
         data = np.frombuffer(text, np.uint8)
@@ -67,14 +67,14 @@ class JsonPiece:
             return None
         return table if len(table) == len(starts) + 1 else None
 
-    def _line_by_line(self, text: bytes, keys: dict[int, str]) -> tuple[dict[int, pa.Array], Sieve]:
+    def _line_by_line(self, text: bytes, keys: dict[int, str]) -> tuple[dict[int, pa.Array], RowFilter]:
         lines = text.splitlines()
-        sieve, problems = Sieve(len(lines)), [""] * len(lines)
+        row_filter, problems = RowFilter(len(lines)), [""] * len(lines)
         values = {column: [""] * len(lines) for column in keys}
         for row, line in enumerate(lines):
             try:
                 found = _parsed(line, parse_int=str, parse_float=str, parse_constant=str)
-                sieve.open[row] = found is not None
+                row_filter.open[row] = found is not None
                 if self.unweighted and found and "weight" in found:
                     problems[row] = "it has a weight, and the first rows have none. To ignore it, give --weight none"
                 for column, key in keys.items() if found else ():
@@ -84,8 +84,8 @@ class JsonPiece:
             except (ValueError, RecursionError) as error:
                 problems[row] = f"this is not a JSON object with plain values: {getattr(error, 'msg', error)}"
         for problem in set(problems) - {""}:
-            sieve.faults.add(np.array([each == problem for each in problems]), problem)
-        return {column: texts(cells) for column, cells in values.items()}, sieve
+            row_filter.faults.add(np.array([each == problem for each in problems]), problem)
+        return {column: texts(cells) for column, cells in values.items()}, row_filter
 
 
 def is_json_lines(head: Head) -> bool:

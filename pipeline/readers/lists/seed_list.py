@@ -11,15 +11,15 @@ from crawlrank.graphs.columns import texts
 from crawlrank.graphs.errors import shown
 from crawlrank.graphs.kernel import Array
 from crawlrank.graphs.rank.surfer import Seeds
-from crawlrank.graphs.rows import Faults, weight_column
 from crawlrank.graphs.seeds import found_seeds
-from crawlrank.pipeline.readers.containers import unpacked
-from crawlrank.pipeline.readers.edge_table import with_decimal_points
-from crawlrank.pipeline.readers.files import InputFile
-from crawlrank.pipeline.readers.head import Head, Row, kind, read_whole
-from crawlrank.pipeline.readers.page_list import preamble_length
-from crawlrank.pipeline.readers.parquet import is_parquet
-from crawlrank.pipeline.readers.streams import first_bytes
+from crawlrank.graphs.tables.edge_table import with_decimal_points
+from crawlrank.graphs.tables.rows import Faults, weight_column
+from crawlrank.pipeline.readers.lists.page_list import preamble_length
+from crawlrank.pipeline.readers.sources.containers import unpacked
+from crawlrank.pipeline.readers.sources.files import InputFile
+from crawlrank.pipeline.readers.sources.streams import first_bytes
+from crawlrank.pipeline.readers.tables.parquet import is_parquet
+from crawlrank.pipeline.readers.text.head import Head, Row, kind, read_whole
 from crawlrank.pipeline.store import Store
 
 _WEIGHT = re.compile("weights?|score|value|prob(ability)?|0", re.IGNORECASE)

@@ -6,10 +6,8 @@ from typing import Any
 
 from fastwarc.warc import ArchiveIterator
 
-from crawlrank.pipeline.readers.batch import BadRow, Batch
-from crawlrank.pipeline.readers.captures import Collector
-from crawlrank.pipeline.readers.files import InputFile
-from crawlrank.pipeline.readers.responses import (
+from crawlrank.graphs.tables.captures import CaptureCollector
+from crawlrank.pipeline.readers.archives.responses import (
     MAX_RECORD,
     BadRecord,
     add_response,
@@ -18,7 +16,9 @@ from crawlrank.pipeline.readers.responses import (
     lowered,
     may_be_html,
 )
-from crawlrank.pipeline.readers.streams import opened
+from crawlrank.pipeline.readers.batch import BadRow, Batch
+from crawlrank.pipeline.readers.sources.files import InputFile
+from crawlrank.pipeline.readers.sources.streams import opened
 
 MAX_HEADERS = 1 << 20
 BATCH_RECORDS = 20_000
@@ -34,7 +34,7 @@ class WarcPiece:
     file: InputFile
 
     def batches(self) -> Iterator[Batch]:
-        found, bad, count, damage = Collector(), list[BadRow](), 0, None
+        found, bad, count, damage = CaptureCollector(), list[BadRow](), 0, None
         with opened(self.file) as stream:
             try:
                 records = ArchiveIterator(stream, parse_http=False, stream_detect=False, max_header_len=MAX_HEADERS)  # type: ignore[arg-type]
@@ -46,7 +46,7 @@ class WarcPiece:
                     count += 1
                     if found.is_full or count >= BATCH_RECORDS or bad:
                         yield replace(found.batch(), bad=bad, span=count)
-                        found, bad, count = Collector(), [], 0
+                        found, bad, count = CaptureCollector(), [], 0
             except (OSError, _CutShort) as error:
                 if getattr(error, "errno", None):
                     raise
@@ -56,7 +56,7 @@ class WarcPiece:
         yield replace(found.batch(), bad=bad, span=count)
 
 
-def _add(found: Collector, record: Any) -> None:
+def _add(found: CaptureCollector, record: Any) -> None:
     kind = record.headers.get("WARC-Type")
     if kind is None or "Content-Length" not in record.headers:
         raise _CutShort

@@ -9,8 +9,8 @@ import pyarrow as pa
 
 from crawlrank.graphs import crawl
 from crawlrank.graphs.columns import TEXT, whole
-from crawlrank.pipeline.readers.batch import Batch, Sieve
-from crawlrank.pipeline.readers.captures import Collector, microseconds
+from crawlrank.graphs.tables.captures import CaptureCollector, microseconds
+from crawlrank.pipeline.readers.batch import Batch, RowFilter
 
 FIELDS = "url", "links_url", "links_nofollow", "redirect_urls", "canonical", "crawl_time"
 
@@ -28,10 +28,14 @@ class AdvertoolsRows:
     def columns(self) -> list[int]:
         return list(self.fields.values())
 
-    def batch(self, cells: dict[int, pa.Array], sieve: Sieve) -> Batch:
+    def batch(self, cells: dict[int, pa.Array], row_filter: RowFilter) -> Batch:
         values = {name: whole(cells[column].cast(TEXT)).to_pylist() for name, column in self.fields.items()}
-        found, no_url, uneven = Collector(), np.zeros(len(sieve.open), bool), np.zeros(len(sieve.open), bool)
-        for row in np.flatnonzero(sieve.used()).tolist():
+        found, no_url, uneven = (
+            CaptureCollector(),
+            np.zeros(len(row_filter.open), bool),
+            np.zeros(len(row_filter.open), bool),
+        )
+        for row in np.flatnonzero(row_filter.used()).tolist():
             url, links, nofollow, redirects, canonical, moment = (
                 (name in values and values[name][row]) or "" for name in FIELDS
             )
@@ -50,8 +54,8 @@ class AdvertoolsRows:
                         found.add([(url, crawl.REDIRECT)])
             else:
                 no_url[row] = True
-        sieve.faults.add(no_url, "the url {} is not a web page's", cells[self.fields["url"]])
-        sieve.faults.add(uneven, "links_url and links_nofollow have different lengths")
+        row_filter.faults.add(no_url, "the url {} is not a web page's", cells[self.fields["url"]])
+        row_filter.faults.add(uneven, "links_url and links_nofollow have different lengths")
         return found.batch()
 
 

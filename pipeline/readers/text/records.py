@@ -10,9 +10,9 @@ import pyarrow.csv as csv
 
 from crawlrank.graphs.columns import TEXT, text_buffers, whole
 from crawlrank.graphs.kernel import Array
-from crawlrank.graphs.rows import missing
-from crawlrank.pipeline.readers.lines import excerpt, undecodable_bytes, whole_lines
-from crawlrank.pipeline.readers.tidy import Tidied, strict_lines, tidy
+from crawlrank.graphs.tables.rows import missing
+from crawlrank.pipeline.readers.text.lines import excerpt, undecodable_bytes, whole_lines
+from crawlrank.pipeline.readers.text.tidy import Tidied, strict_lines, tidy
 
 BLANKS = " \t\r\n\xa0\ufeff"
 

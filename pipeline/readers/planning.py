@@ -5,21 +5,22 @@ from dataclasses import replace
 from typing import Any
 
 from crawlrank.graphs.errors import shown
-from crawlrank.pipeline.readers import common_crawl, graph_files
-from crawlrank.pipeline.readers.advertools import AdvertoolsRows
-from crawlrank.pipeline.readers.batch import Declared, Meaning, Plan
-from crawlrank.pipeline.readers.containers import unpacked
-from crawlrank.pipeline.readers.delimited import text_pieces
-from crawlrank.pipeline.readers.edge_table import LinkRows, remarks
-from crawlrank.pipeline.readers.files import InputFile
-from crawlrank.pipeline.readers.head import Head, read_head
-from crawlrank.pipeline.readers.headings import choose
-from crawlrank.pipeline.readers.json_lines import JsonPiece, is_json_lines, json_fields
-from crawlrank.pipeline.readers.lines import Text
-from crawlrank.pipeline.readers.parquet import is_parquet, parquet_columns, parquet_pieces
-from crawlrank.pipeline.readers.screaming_frog import FrogRows
-from crawlrank.pipeline.readers.sniff import sniff
-from crawlrank.pipeline.readers.streams import first_bytes
+from crawlrank.graphs.tables.advertools import AdvertoolsRows
+from crawlrank.graphs.tables.edge_table import LinkRows, remarks
+from crawlrank.graphs.tables.headings import choose
+from crawlrank.graphs.tables.screaming_frog import FrogRows
+from crawlrank.pipeline.readers import graph_files
+from crawlrank.pipeline.readers.batch import Declared, Plan, RowInterpreter
+from crawlrank.pipeline.readers.sources.containers import unpacked
+from crawlrank.pipeline.readers.sources.files import InputFile
+from crawlrank.pipeline.readers.sources.streams import first_bytes
+from crawlrank.pipeline.readers.tables import common_crawl
+from crawlrank.pipeline.readers.tables.json_lines import JsonPiece, is_json_lines, json_fields
+from crawlrank.pipeline.readers.tables.parquet import is_parquet, parquet_columns, parquet_pieces
+from crawlrank.pipeline.readers.text.delimited import text_pieces
+from crawlrank.pipeline.readers.text.head import Head, read_head
+from crawlrank.pipeline.readers.text.lines import Text
+from crawlrank.pipeline.readers.text.sniff import sniff
 from crawlrank.pipeline.settings import SEPARATORS, InputSettings
 from crawlrank.pipeline.store import Store
 
@@ -42,7 +43,7 @@ def _plan(file: InputFile, settings: InputSettings, split: bool) -> Plan:
     if not start:
         return Plan(file, "empty", [])
     if given in ("warc", "wat") or (given == "auto" and start.lstrip().startswith((b"WARC/1.", b"WARC/0."))):
-        from crawlrank.pipeline.readers.warc import WarcPiece
+        from crawlrank.pipeline.readers.archives.warc import WarcPiece
 
         return Plan(file, "wat" if given == "wat" or ".wat" in file.name else "warc", [WarcPiece(file)], "record")
     if given == "parquet" or is_parquet(start):
@@ -91,7 +92,7 @@ def _plan_text(file: InputFile, head: Head, settings: InputSettings, split: bool
 
 def _meaning(
     file: InputFile, headings: Sequence[str] | None, kinds: Sequence[str], sample: bytes, settings: InputSettings
-) -> tuple[str | None, Meaning, dict[str, Any]]:
+) -> tuple[str | None, RowInterpreter, dict[str, Any]]:
     """What a table's rows stand for: with the name of the crawler that wrote it, if any, and facts for the summary."""
     given = settings.format
     detect = given not in ("csv", "tsv")

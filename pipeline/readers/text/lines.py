@@ -11,8 +11,8 @@ import pyarrow as pa
 from crawlrank.graphs.columns import TEXT
 from crawlrank.graphs.kernel import Array
 from crawlrank.pipeline.readers.batch import BadRow, Batch, MustStream
-from crawlrank.pipeline.readers.files import InputFile
-from crawlrank.pipeline.readers.streams import opened, raw_bytes
+from crawlrank.pipeline.readers.sources.files import InputFile
+from crawlrank.pipeline.readers.sources.streams import opened, raw_bytes
 
 CHUNK = 16 << 20
 MAX_LINE = 32 << 20

@@ -11,12 +11,12 @@ import pyarrow.compute as pc
 
 from crawlrank.graphs.columns import texts
 from crawlrank.graphs.errors import shown
-from crawlrank.pipeline.readers.files import InputFile
-from crawlrank.pipeline.readers.head import Head, Row, column_kinds, find_separator, is_typed, kind
-from crawlrank.pipeline.readers.headings import has_known_pair, named
-from crawlrank.pipeline.readers.lines import CHUNK, Damaged, text_blocks
-from crawlrank.pipeline.readers.records import Dialect, parse
-from crawlrank.pipeline.readers.tidy import STRAY, UNCLOSED
+from crawlrank.graphs.tables.headings import has_known_pair, named
+from crawlrank.pipeline.readers.sources.files import InputFile
+from crawlrank.pipeline.readers.text.head import Head, Row, column_kinds, find_separator, is_typed, kind
+from crawlrank.pipeline.readers.text.lines import CHUNK, Damaged, text_blocks
+from crawlrank.pipeline.readers.text.records import Dialect, parse
+from crawlrank.pipeline.readers.text.tidy import STRAY, UNCLOSED
 from crawlrank.pipeline.settings import SEPARATORS, InputSettings
 
 TITLE_ROWS = 10

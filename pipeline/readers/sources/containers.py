@@ -8,9 +8,9 @@ from typing import Any
 import xxhash
 
 from crawlrank.graphs.errors import shown, suggestion
-from crawlrank.pipeline.readers.files import InputFile, is_side_file
-from crawlrank.pipeline.readers.headings import has_known_pair
-from crawlrank.pipeline.readers.streams import EXPANDS_TOO_MUCH, FREE_EXPANSION, MAX_EXPANSION, raw_bytes
+from crawlrank.graphs.tables.headings import has_known_pair
+from crawlrank.pipeline.readers.sources.files import InputFile, is_side_file
+from crawlrank.pipeline.readers.sources.streams import EXPANDS_TOO_MUCH, FREE_EXPANSION, MAX_EXPANSION, raw_bytes
 from crawlrank.pipeline.store import Store
 
 MAX_SHEET_BYTES, MAX_SHEET_CELLS = 2 << 30, 50_000_000

@@ -10,11 +10,11 @@ import pyarrow.compute as pc
 
 from crawlrank.graphs.columns import TEXT, texts, to_arrow, to_numpy
 from crawlrank.graphs.names import narrowed
-from crawlrank.graphs.rows import missing
-from crawlrank.pipeline.readers.batch import Batch, Plan, Sieve
-from crawlrank.pipeline.readers.delimited import text_pieces
-from crawlrank.pipeline.readers.head import Head
-from crawlrank.pipeline.readers.sniff import Table
+from crawlrank.graphs.tables.rows import missing
+from crawlrank.pipeline.readers.batch import Batch, Plan, RowFilter
+from crawlrank.pipeline.readers.text.delimited import text_pieces
+from crawlrank.pipeline.readers.text.head import Head
+from crawlrank.pipeline.readers.text.sniff import Table
 
 VERTICES = "common-crawl vertices"
 _REVERSED_HOST = re.compile(r"[a-z][a-z0-9-]*(\.[^\s/:]+)+")
@@ -24,13 +24,13 @@ _REVERSED_HOST = re.compile(r"[a-z][a-z0-9-]*(\.[^\s/:]+)+")
 class _Vertices:
     columns: list[int] = field(default_factory=lambda: [0, 1])
 
-    def batch(self, cells: dict[int, pa.Array], sieve: Sieve) -> Batch:
+    def batch(self, cells: dict[int, pa.Array], row_filter: RowFilter) -> Batch:
         if narrowed(cells[0]).type == TEXT:
-            sieve.faults.add(
+            row_filter.faults.add(
                 ~to_numpy(pc.match_substring_regex(cells[0], r"^(0|[1-9]\d{0,17})$")), "{} is not an id", cells[0]
             )
-        sieve.faults.add(missing(cells[1]), "the vertex {} has no host", cells[0])
-        return Batch(pages=sieve.column(cells[0]), aliases=_unreversed(sieve.column(cells[1])))
+        row_filter.faults.add(missing(cells[1]), "the vertex {} has no host", cells[0])
+        return Batch(pages=row_filter.column(cells[0]), aliases=_unreversed(row_filter.column(cells[1])))
 
 
 def holds_vertices(table: Table, head: Head, declared: bool) -> bool:

@@ -6,8 +6,8 @@ from xml.etree.ElementTree import ParseError, iterparse
 
 from crawlrank.graphs.columns import texts
 from crawlrank.pipeline.readers.batch import Batch
-from crawlrank.pipeline.readers.files import InputFile
-from crawlrank.pipeline.readers.streams import opened
+from crawlrank.pipeline.readers.sources.files import InputFile
+from crawlrank.pipeline.readers.sources.streams import opened
 
 
 def is_sitemap(start: bytes) -> bool:

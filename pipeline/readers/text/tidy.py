@@ -11,7 +11,7 @@ from numba.cpython.unsafe.numbers import trailing_zeros
 
 from crawlrank.graphs.intrinsics import matches
 from crawlrank.graphs.kernel import Array, kernel, signed, unsigned
-from crawlrank.pipeline.readers.lines import MAX_LINE
+from crawlrank.pipeline.readers.text.lines import MAX_LINE
 
 TAB, LF, CR, SPACE, QUOTE = b'\t\n\r "'
 # What a row's quotes were like, from best to worst.

@@ -9,8 +9,8 @@ import pyarrow as pa
 import pyarrow.parquet as pq
 
 from crawlrank.graphs.errors import InputError
-from crawlrank.pipeline.readers.batch import Batch, Meaning, Sieve, interpreted
-from crawlrank.pipeline.readers.files import InputFile
+from crawlrank.pipeline.readers.batch import Batch, RowFilter, RowInterpreter, interpreted
+from crawlrank.pipeline.readers.sources.files import InputFile
 from crawlrank.pipeline.redact import redacted
 
 PIECE_ROWS, BATCH_BYTES, _PROBE_ROWS = 1 << 21, 16 << 20, 1000
@@ -19,7 +19,7 @@ PIECE_ROWS, BATCH_BYTES, _PROBE_ROWS = 1 << 21, 16 << 20, 1000
 @dataclass(frozen=True)
 class ParquetPiece:
     file: InputFile
-    meaning: Meaning
+    meaning: RowInterpreter
     groups: list[int]
 
     def batches(self) -> Iterator[Batch]:
@@ -34,11 +34,11 @@ class ParquetPiece:
             first = next(read(_PROBE_ROWS), None)  # the file's own sizes say little of how long its names are
             size = BATCH_BYTES * len(first) // (first.nbytes + 1) + 1 if first else 1
             for rows in read(min(size, PIECE_ROWS)):
-                sieve = Sieve(len(rows))
+                row_filter = RowFilter(len(rows))
                 cells = {column: rows[field.name] for column, field in zip(self.meaning.columns, fields, strict=True)}
                 for column in cells.values():
                     column.validate(full=not pa.types.is_primitive(column.type))
-                yield interpreted(self.meaning, cells, sieve, len(rows), partial(_locate, rows))
+                yield interpreted(self.meaning, cells, row_filter, len(rows), partial(_locate, rows))
 
 
 def is_parquet(start: bytes) -> bool:
@@ -57,7 +57,7 @@ def parquet_columns(file: InputFile) -> tuple[list[str], list[str]]:
     return headings, [str(kind) for kind in schema.types]
 
 
-def parquet_pieces(file: InputFile, meaning: Meaning) -> list[ParquetPiece]:
+def parquet_pieces(file: InputFile, meaning: RowInterpreter) -> list[ParquetPiece]:
     pieces: list[ParquetPiece] = []
     rows = PIECE_ROWS
     with _opened(file) as parquet:

@@ -7,17 +7,17 @@ from dataclasses import dataclass
 import pyarrow as pa
 
 from crawlrank.graphs.errors import shown
-from crawlrank.graphs.rows import missing, name_column
-from crawlrank.pipeline.readers.batch import Batch, Plan, Sieve
-from crawlrank.pipeline.readers.containers import unpacked
-from crawlrank.pipeline.readers.delimited import text_pieces
-from crawlrank.pipeline.readers.files import InputFile
-from crawlrank.pipeline.readers.head import Head, Row, column_kinds, is_typed, read_head
-from crawlrank.pipeline.readers.parquet import is_parquet, parquet_columns, parquet_pieces
-from crawlrank.pipeline.readers.records import Dialect
-from crawlrank.pipeline.readers.sitemap import SitemapPiece, is_sitemap
-from crawlrank.pipeline.readers.sniff import TITLE_ROWS, table_at
-from crawlrank.pipeline.readers.streams import first_bytes
+from crawlrank.graphs.tables.rows import missing, name_column
+from crawlrank.pipeline.readers.batch import Batch, Plan, RowFilter
+from crawlrank.pipeline.readers.lists.sitemap import SitemapPiece, is_sitemap
+from crawlrank.pipeline.readers.sources.containers import unpacked
+from crawlrank.pipeline.readers.sources.files import InputFile
+from crawlrank.pipeline.readers.sources.streams import first_bytes
+from crawlrank.pipeline.readers.tables.parquet import is_parquet, parquet_columns, parquet_pieces
+from crawlrank.pipeline.readers.text.delimited import text_pieces
+from crawlrank.pipeline.readers.text.head import Head, Row, column_kinds, is_typed, read_head
+from crawlrank.pipeline.readers.text.records import Dialect
+from crawlrank.pipeline.readers.text.sniff import TITLE_ROWS, table_at
 from crawlrank.pipeline.store import Store
 
 _HEADING = re.compile(
@@ -29,10 +29,10 @@ _HEADING = re.compile(
 class _PageRows:
     columns: list[int]
 
-    def batch(self, cells: dict[int, pa.Array], sieve: Sieve) -> Batch:
+    def batch(self, cells: dict[int, pa.Array], row_filter: RowFilter) -> Batch:
         pages = name_column(cells[self.columns[0]], "name")
-        sieve.faults.add(missing(pages), "the name is missing")
-        return Batch(pages=sieve.column(pages))
+        row_filter.faults.add(missing(pages), "the name is missing")
+        return Batch(pages=row_filter.column(pages))
 
 
 def plan_page_list(encoding: str, spool: Store, split: bool, file: InputFile) -> list[Plan]:

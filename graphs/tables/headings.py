@@ -5,7 +5,7 @@ from collections.abc import Sequence
 from typing import Any, NamedTuple
 
 from crawlrank.graphs.errors import shown, suggestion
-from crawlrank.pipeline.readers.files import InputFile
+from crawlrank.pipeline.readers.sources.files import InputFile
 from crawlrank.pipeline.settings import InputSettings
 
 _EXTRAS = "(?:id|url|uri|node|page|host|domain|name|vertex|address|link|linked)*"

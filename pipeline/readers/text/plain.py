@@ -13,13 +13,13 @@ from crawlrank.graphs.bitmaps import bit_count
 from crawlrank.graphs.columns import frozen, texts, to_arrow
 from crawlrank.graphs.intrinsics import matches
 from crawlrank.graphs.kernel import Array, kernel, signed, unsigned
-from crawlrank.graphs.rows import Faults, Rows, weight_column
 from crawlrank.graphs.spans import Spans, distinct
-from crawlrank.pipeline.readers.headings import LinkColumns
-from crawlrank.pipeline.readers.lines import undecodable_bytes
-from crawlrank.pipeline.readers.records import trimmed
-from crawlrank.pipeline.readers.sniff import Table
-from crawlrank.pipeline.readers.tidy import CR, LF, QUOTE, marks_at
+from crawlrank.graphs.tables.headings import LinkColumns
+from crawlrank.graphs.tables.rows import Faults, Rows, weight_column
+from crawlrank.pipeline.readers.text.lines import undecodable_bytes
+from crawlrank.pipeline.readers.text.records import trimmed
+from crawlrank.pipeline.readers.text.sniff import Table
+from crawlrank.pipeline.readers.text.tidy import CR, LF, QUOTE, marks_at
 
 
 def plain_rows(text: memoryview, table: Table, link: LinkColumns) -> Rows | None:

@@ -1,0 +1,1 @@
+"""Tables of links, from files and from DataFrames alike: which columns are the link, and what each row means."""

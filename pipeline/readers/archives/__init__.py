@@ -1,0 +1,1 @@
+"""Web archives: each HTTP response becomes a capture of a page, with the links found in it."""

@@ -1,0 +1,1 @@
+"""Short lists that stand beside the links: pages, sitemaps and seeds."""

@@ -1,0 +1,1 @@
+"""Text as lines, and delimited text as rows of cells."""
