@@ -73,12 +73,17 @@ def route(links: Links, pages: int, settings: GraphSettings) -> tuple[Links, Cou
         left_out["self_link"] = int(np.count_nonzero(links.sources == links.targets))
         links = links.at(links.sources != links.targets)
     if settings.undirected:
-        links = end_to_end([links, _reversed(links.at(links.sources != links.targets))], np.empty)
+        links = mirrored(links, np.ones(len(links.sources), bool))
     elif settings.reverse:
         links = _reversed(links)
     grouped = Links(*(None if column is None else np.empty_like(column) for column in links))  # type: ignore[arg-type]
     _group(*links, np.zeros(block_count(pages) + 1, np.uint64), *grouped)
     return grouped, left_out
+
+
+def mirrored(links: Links, undirected: Array) -> Links:
+    """The links, and the way back along each of those in the mask. A self-link stays one link."""
+    return end_to_end([links, _reversed(links.at(undirected & (links.sources != links.targets)))], np.empty)
 
 
 def cut(routed: Links, blocks: Sequence[int]) -> list[Links]:

@@ -42,3 +42,8 @@ def suggestion(word: str, choices: Iterable[str]) -> str:
     """A sentence naming the choice nearest to a mistyped word, or nothing."""
     nearest = get_close_matches(word, list(choices), n=1)
     return f" Did you mean {shown(nearest[0])}?" if nearest else ""
+
+
+def located(file: str, message: str, line: int | None = None) -> str:
+    """A message that starts with the place of the fault."""
+    return f"{file}: {message}" if line is None else f"{file}, line {line}: {message}"

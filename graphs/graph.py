@@ -1,6 +1,6 @@
 """A graph held in memory: the Python front over the blocks, kernels and loop that runs use."""
 
-from collections.abc import Hashable, Iterable, Mapping, Sequence
+from collections.abc import Callable, Hashable, Iterable, Mapping, Sequence
 from functools import cached_property
 from typing import Any
 
@@ -14,18 +14,21 @@ from crawlrank.graphs.kernel import Array, Room
 from crawlrank.graphs.names import narrowed
 from crawlrank.graphs.naming import Naming
 from crawlrank.graphs.networkx_edges import edges_of
-from crawlrank.graphs.partition import partition
+from crawlrank.graphs.partition import PartitionSettings, partition
 from crawlrank.graphs.prepared import Prepared, Solution
 from crawlrank.graphs.questions import Questions
 from crawlrank.graphs.results import Ranking, Structure
 from crawlrank.graphs.seeds import given_seeds
 from crawlrank.graphs.settings import GraphSettings, RankSettings, ThreadSettings
-from crawlrank.graphs.tables.frames import column_of, frame_rows
+from crawlrank.graphs.tables.batch import Batch
+from crawlrank.graphs.tables.frames import frame_rows
+from crawlrank.graphs.tables.settings import FrameSettings
+from crawlrank.graphs.tables.values import column_of
 from crawlrank.graphs.tables.rows import Faults, Rows, missing, name_column, weight_column
 from crawlrank.graphs.threads import Threads
 
 
-class _BuildSettings(GraphSettings, ThreadSettings):
+class _BuildSettings(PartitionSettings, ThreadSettings):
     pass
 
 
@@ -47,21 +50,26 @@ class Graph(Questions):
     """
 
     def __init__(
-        self, rows: Rows, pages: pa.Array | None, objects: pd.Index | None, settings: Mapping[str, Any]
+        self,
+        row_count: int,
+        batch_of: Callable[[slice], Batch],
+        pages: pa.Array | None,
+        objects: pd.Index | None,
+        settings: Mapping[str, Any],
     ) -> None:
         """`objects`, if given, are the labels of the pages named 0, 1, 2 and so on."""
         checked = _BuildSettings.checked(settings)
-        is_text = TEXT in [column.type for column in (*rows[:2], pages) if column is not None and len(column)]
-        names, blocks = partition(rows, pages, checked, Threads(checked.threads))
-        self._prepared = Prepared(Naming(names, checked, objects, is_text), blocks, checked.threads, Room())
+        built = partition(row_count, batch_of, pages, checked, Threads(checked.threads))
+        naming = Naming(built.names, built.settings, objects, built.is_text)
+        self._prepared = Prepared(naming, built.blocks, checked.threads, Room())
         self._prepared.layouts  # noqa: B018 - now, so that a ranking costs only its iterations
 
     @classmethod
     def from_edges(
         cls,
         frame: Any,
-        source: Hashable = "source",
-        target: Hashable = "target",
+        source: Hashable | None = None,
+        target: Hashable | None = None,
         weight: Hashable | None = None,
         *,
         nodes: Iterable[Any] | None = None,
@@ -76,7 +84,9 @@ class Graph(Questions):
         pages = None if nodes is None else name_column(column_of([nodes] if isinstance(nodes, str) else nodes), "nodes")
         if pages is not None and missing(pages).any():
             raise InputError(f"nodes: the name at position {missing(pages).argmax()} is missing")
-        return cls(frame_rows(frame, source, target, weight), pages, None, settings)
+        reading = {name: settings.pop(name) for name in FrameSettings.model_fields if name in settings}
+        rows = frame_rows(frame, source, target, weight, FrameSettings.checked(reading))
+        return cls(len(rows), rows.batch, pages, None, settings)
 
     @classmethod
     def from_networkx(cls, graph: Any, weight: str | None = "weight", **settings: Any) -> "Graph":
@@ -133,7 +143,11 @@ class Graph(Questions):
             )
         plain = index.inferred_type in ("integer", "string") and not index.hasnans
         names = name_column(column_of(index if plain else np.arange(len(index))), "name")
-        return cls(Rows(names.take(sources), names.take(targets), values), names, None if plain else index, settings)
+
+        def batch_of(rows: slice) -> Batch:
+            return Batch(Rows(names.take(sources[rows]), names.take(targets[rows]), None if values is None else values[rows]))
+
+        return cls(len(sources), batch_of, names, None if plain else index, settings)
 
     def pagerank(
         self,
@@ -194,11 +208,11 @@ class Graph(Questions):
 
 def pagerank(
     frame: Any,
-    source: Hashable = "source",
-    target: Hashable = "target",
+    source: Hashable | None = None,
+    target: Hashable | None = None,
     weight: Hashable | None = None,
     **settings: Any,
 ) -> Ranking:
     """`Graph.from_edges` and `Graph.pagerank` in one call, with the arguments of both."""
-    building = {name: settings.pop(name) for name in ("nodes", *_BuildSettings.model_fields) if name in settings}
+    building = {name: settings.pop(name) for name in ("nodes", *FrameSettings.model_fields, *_BuildSettings.model_fields) if name in settings}
     return Graph.from_edges(frame, source, target, weight, **building).pagerank(**settings)

@@ -14,21 +14,23 @@ from crawlrank.graphs.tables.rows import Faults, weight_column
 
 def given_seeds(naming: Naming, seeds: Iterable[Any] | Mapping[Any, float]) -> Seeds:
     """From Python: names, or weights by name."""
-    from crawlrank.graphs.tables.frames import seed_columns  # which imports pandas
+    from crawlrank.graphs.tables.values import seed_columns  # which imports pandas
 
-    (names, given), faults = seed_columns(seeds), Faults()
+    names, given = seed_columns(seeds)
+    faults = Faults()
     weights = weight_column(given, faults)
-    for row in faults.rows()[:1]:
+    if (row := faults.first()) is not None:
         raise InputError(f"the seed {shown(names[row])}: {faults.message(row)}")
-    return found_seeds(names, naming.find(names), weights, lambda _: "")
-
-
-def found_seeds(names: Sequence[Any], pages: Array, weights: Array, origin: Callable[[int | None], str]) -> Seeds:
-    """The seeds, given the page of each name or -1. Messages start with the `origin` of a row, or of them all."""
+    pages = naming.find(names)
     unknown = np.flatnonzero(pages < 0)
     if len(unknown):
         others = f", nor are {len(unknown) - 1:,} more" if len(unknown) > 1 else ""
-        raise InputError(f"{origin(unknown[0])}the seed {shown(names[unknown[0]])} is not a page of the graph{others}")
+        raise InputError(f"the seed {shown(names[unknown[0]])} is not a page of the graph{others}")
+    return weighted_seeds(pages, weights)
+
+
+def weighted_seeds(pages: Array, weights: Array, origin: str = "") -> Seeds:
+    """The distribution over these pages. An error's message starts with their `origin`."""
     if not weights.any():
-        raise InputError(f"{origin(None)}{'every seed weighs 0' if len(pages) else 'there are no seeds'}")
+        raise InputError(f"{origin}{'every seed weighs 0' if len(pages) else 'there are no seeds'}")
     return Seeds.weighing(pages[weights > 0], weights[weights > 0])

@@ -165,7 +165,7 @@ def _graph(job: Job, sources: _Sources) -> Generator[str, None, Done]:
 
 def _find_seeds(graph: StoredGraph, file: InputFile, settings: RunSettings, spool: Store) -> tuple[Seeds, str]:
     names = graph.names()
-    return read_seeds(file, settings.encoding, spool, lambda given: names.find(as_pages(given, settings)))
+    return read_seeds(file, settings, spool, lambda given: names.find(as_pages(given, settings)))
 
 
 def _summary(

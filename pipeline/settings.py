@@ -7,6 +7,8 @@ from typing import Annotated, Any, Literal, Self
 from pydantic import AfterValidator, BeforeValidator, Field, field_validator, model_validator
 
 from crawlrank.graphs.settings import CrawlSettings, GraphSettings, LinkSettings, RankSettings, Settings, ThreadSettings
+from crawlrank.graphs.tables.settings import NameSettings
+from crawlrank.pipeline.formats import FORMAT_NAMES
 
 Location = Annotated[
     str, Field(min_length=1), BeforeValidator(lambda it: os.fspath(it) if isinstance(it, os.PathLike) else it)
@@ -14,11 +16,6 @@ Location = Annotated[
 Column = Annotated[str, BeforeValidator(lambda it: str(it) if type(it) is int else it)]
 
 SEPARATORS = {"tab": "\t", "comma": ",", "semicolon": ";", "pipe": "|", "space": " "}
-
-Format = Literal[
-    "auto", "csv", "tsv", "parquet", "jsonl", "xlsx", "snap", "konect", "mtx",
-    "common-crawl", "warc", "wat", "screaming-frog", "advertools",
-]  # fmt: skip
 
 
 def _setting(default: Any, metavar: str, description: str, **limits: Any) -> Any:
@@ -39,8 +36,14 @@ def _known(encoding: str) -> str:
     return codecs.lookup(encoding).name.removesuffix("-sig")
 
 
+def _registered(name: str) -> str:
+    if name not in FORMAT_NAMES:
+        raise ValueError(f"it should be one of {', '.join(FORMAT_NAMES)}")
+    return name
+
+
 Encoding = Annotated[str, AfterValidator(_known)]
-_ENCODING = _setting("utf-8", "NAME", "The text encoding, such as cp1252 or utf-16.")
+_ENCODING = _setting("utf-8", "NAME", "The text encoding, such as cp1252. A byte-order mark beats it.")
 
 
 class DatabaseSettings(Settings):
@@ -83,10 +86,12 @@ class LoadSettings(Settings):
     )
 
 
-class InputSettings(DatabaseSettings):
+class InputSettings(NameSettings, DatabaseSettings):
     """How files are read."""
 
-    format: Format = _setting("auto", "NAME", "What kind of files the inputs are.")
+    format: Annotated[str, AfterValidator(_registered)] = _setting(
+        "auto", "NAME", f"What kind of files the inputs are. One of: {', '.join(FORMAT_NAMES)}."
+    )
     source: Column | None = _setting(None, "COL", "The column of linking pages: its heading, or its number from 1.")
     target: Column | None = _setting(None, "COL", "The column of linked pages.")
     header: bool | None = Field(None, description="Whether the first row names the columns. Detected by default.")
@@ -94,9 +99,12 @@ class InputSettings(DatabaseSettings):
         None, "NAME", "What stands between fields. Detected by default."
     )
     quotes: bool | None = Field(None, description='Whether "quotes" enclose fields, or are text. Detected by default.')
+    decimal: Literal["point", "comma"] | None = Field(
+        None, description="The decimal mark of weights. The other one then separates thousands."
+    )
     encoding: Encoding = _ENCODING
     nodes: Location | None = _setting(None, "FILE", "A list of pages to include even if they have no links.")
-    sheet: Column | None = _setting(None, "NAME", "The sheet of a workbook, if several could hold the links.")
+    sheet: Column | None = _setting(None, "NAME", "The sheet of a workbook, if several could hold the links; or * for all.")
     bad_rows: Literal["stop", "skip"] = Field(
         "stop", description="Stop at a bad row, or list it in bad_rows.jsonl and go on."
     )

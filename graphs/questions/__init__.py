@@ -42,9 +42,10 @@ class Questions:
         """
         from crawlrank.graphs.questions.edits import Edits
         from crawlrank.graphs.questions.what_if import WhatIf
-        from crawlrank.graphs.tables.frames import link_lists, name_list
+        from crawlrank.graphs.tables.link_lists import LinkLists
+        from crawlrank.graphs.tables.values import name_list
 
-        edits = Edits(link_lists(add_links), link_lists(remove_links), name_list(add_pages), name_list(remove_pages))
+        edits = Edits(LinkLists.given(add_links), LinkLists.given(remove_links), name_list(add_pages), name_list(remove_pages))
         return WhatIf(self._solution, edits)
 
     def rerank(
@@ -72,7 +73,7 @@ class Questions:
         `nodes` are further pages that should be there, such as a sitemap's.
         """
         from crawlrank.graphs.questions.depth import Depths
-        from crawlrank.graphs.tables.frames import name_list
+        from crawlrank.graphs.tables.values import name_list
 
         if isinstance(nodes, str | os.PathLike):
             raise InputError("nodes takes a list or a column of names. A file is read by `crawlrank depth --nodes`")

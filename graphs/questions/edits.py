@@ -21,7 +21,7 @@ from crawlrank.graphs.naming import Naming
 from crawlrank.graphs.prepared import Prepared, Solution
 from crawlrank.graphs.rank.surfer import Seeds
 from crawlrank.graphs.settings import GraphSettings
-from crawlrank.graphs.tables.rows import LinkLists
+from crawlrank.graphs.tables.link_lists import LinkLists
 from crawlrank.graphs.threads import Threads
 
 

@@ -1,62 +1,75 @@
 """advertools crawls: a row for each page, whose lists are joined by `@@`."""
 
-from collections.abc import Sequence
 from dataclasses import dataclass
-from itertools import repeat
+from typing import NamedTuple
 
 import numpy as np
-import pyarrow as pa
 
 from crawlrank.graphs import crawl
 from crawlrank.graphs.columns import TEXT, whole
+from crawlrank.graphs.tables.batch import Batch, Cells, RowFilter
 from crawlrank.graphs.tables.captures import CaptureCollector, microseconds
-from crawlrank.pipeline.readers.batch import Batch, RowFilter
+from crawlrank.graphs.tables.sample import TableSample
 
-FIELDS = "url", "links_url", "links_nofollow", "redirect_urls", "canonical", "crawl_time"
+
+class _Page(NamedTuple):
+    """A row. The fields have the names of its columns."""
+
+    url: str = ""
+    links_url: str = ""
+    links_nofollow: str = ""
+    redirect_urls: str = ""
+    canonical: str = ""
+    crawl_time: str = ""
 
 
 @dataclass(frozen=True)
 class AdvertoolsRows:
-    fields: dict[str, int]
+    fields: dict[str, int]  # the column of each field of `_Page` that the table has
 
     @classmethod
-    def under(cls, headings: Sequence[str]) -> "AdvertoolsRows | None":
-        fields = {name: list(headings).index(name) for name in FIELDS if name in headings}
-        return cls(fields) if {"url", "links_url"} <= set(fields) else None
+    def recognised(cls, sample: TableSample) -> "AdvertoolsRows | None":
+        headings = sample.headings or []
+        fields = {name: headings.index(name) for name in _Page._fields if name in headings}
+        return cls(fields) if "url" in fields and "links_url" in fields else None
 
     @property
     def columns(self) -> list[int]:
         return list(self.fields.values())
 
-    def batch(self, cells: dict[int, pa.Array], row_filter: RowFilter) -> Batch:
+    def batch(self, cells: Cells, row_filter: RowFilter) -> Batch:
         values = {name: whole(cells[column].cast(TEXT)).to_pylist() for name, column in self.fields.items()}
-        found, no_url, uneven = (
-            CaptureCollector(),
-            np.zeros(len(row_filter.open), bool),
-            np.zeros(len(row_filter.open), bool),
-        )
+        collector = CaptureCollector()
+        is_uneven = np.zeros(len(row_filter.remaining), bool)
+        has_no_url = is_uneven.copy()
         for row in np.flatnonzero(row_filter.used()).tolist():
-            url, links, nofollow, redirects, canonical, moment = (
-                (name in values and values[name][row]) or "" for name in FIELDS
-            )
-            hrefs, flags, time = _listed(links), _listed(nofollow), microseconds(moment)
-            if hrefs and flags and len(flags) != len(hrefs):
-                uneven[row] = True
-            elif url := found.capture(url, crawl.PAGE_CAPTURE, time):
-                kinds = [crawl.NOFOLLOW if flag.lower() == "true" else crawl.LINK for flag in flags] or repeat(
-                    crawl.LINK
-                )
-                found.add(zip(hrefs, kinds, strict=False))
-                found.add((href, crawl.CANONICAL) for href in _listed(canonical)[:1])
-                for earlier in _listed(redirects):
-                    # Just before the page itself, in case the chain went through it.
-                    if found.capture(earlier, crawl.OTHER_CAPTURE, time - 1):
-                        found.add([(url, crawl.REDIRECT)])
+            page = _Page(**{name: column[row] or "" for name, column in values.items()})
+            hrefs = _listed(page.links_url)
+            flags = _listed(page.links_nofollow) or ["false"] * len(hrefs)
+            if hrefs and len(flags) != len(hrefs):
+                is_uneven[row] = True
             else:
-                no_url[row] = True
-        row_filter.faults.add(no_url, "the url {} is not a web page's", cells[self.fields["url"]])
-        row_filter.faults.add(uneven, "links_url and links_nofollow have different lengths")
-        return found.batch()
+                has_no_url[row] = not _collect(collector, page, hrefs, flags)
+        row_filter.faults.add(has_no_url, "the url {} is not a web page's", cells[self.fields["url"]])
+        row_filter.faults.add(is_uneven, "links_url and links_nofollow have different lengths")
+        return collector.batch()
+
+
+def _collect(collector: CaptureCollector, page: _Page, hrefs: list[str], nofollow_flags: list[str]) -> bool:
+    """Add a page, its links and the redirects that led to it. Return whether its URL is a web page's."""
+    time = microseconds(page.crawl_time)
+    url = collector.capture(page.url, crawl.PAGE_CAPTURE, time)
+    if not url:
+        return False
+    kinds = [crawl.NOFOLLOW if flag.lower() == "true" else crawl.LINK for flag in nofollow_flags]
+    collector.add(zip(hrefs, kinds, strict=False))
+    if page.canonical:
+        collector.add([(_listed(page.canonical)[0], crawl.CANONICAL)])
+    for earlier in _listed(page.redirect_urls):
+        # Dated just before the page itself, in case the chain went through it.
+        if collector.capture(earlier, crawl.OTHER_CAPTURE, time - 1):
+            collector.add([(url, crawl.REDIRECT)])
+    return True
 
 
 def _listed(joined: str) -> list[str]:

@@ -13,7 +13,7 @@ from crawlrank.graphs import crawl
 from crawlrank.graphs.columns import texts, to_arrow
 from crawlrank.graphs.tables.rows import Rows
 from crawlrank.graphs.urls import WEB, resolved
-from crawlrank.pipeline.readers.batch import Batch
+from crawlrank.graphs.tables.batch import Batch
 
 BATCH_ROWS, BATCH_BYTES = 1 << 18, 16 << 20
 _ESCAPED = re.compile("%(7C|5E|7B|7D|5B|5D)")

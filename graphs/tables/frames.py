@@ -1,119 +1,73 @@
-"""Users' tables and values as Arrow columns. pandas, Polars, Arrow and Dask are told apart by what they can do."""
+"""A table in memory as batches of links. pandas, Polars, Arrow and Dask are told apart by what they can do."""
 
-from collections.abc import Hashable, Iterable, Mapping
-from numbers import Integral
+from collections.abc import Hashable, Iterable, Iterator, Mapping
+from dataclasses import dataclass
+from itertools import islice
 from typing import Any
 
 import pandas as pd
 import pyarrow as pa
 
-from crawlrank.graphs.columns import TEXT
 from crawlrank.graphs.errors import InputError, shown, suggestion
-from crawlrank.graphs.names import narrowed
-from crawlrank.graphs.tables.rows import Faults, LinkLists, Rows, checked_rows, weight_column
+from crawlrank.graphs.tables.batch import Batch, Cells, RowFilter, RowInterpreter
+from crawlrank.graphs.tables.cells import cell_text
+from crawlrank.graphs.tables.headings import has_known_pair
+from crawlrank.graphs.tables.interpreters import interpretation_of
+from crawlrank.graphs.tables.sample import SAMPLE_ROWS, TableChoices, TableSample
+from crawlrank.graphs.tables.settings import FrameSettings
+from crawlrank.graphs.tables.values import column_of
 
 
-def frame_rows(frame: Any, source: Hashable, target: Hashable, weight: Hashable | None) -> Rows:
-    """The links of a table. With no `weight` given, a column headed `weight` weighs them."""
-    headings = _headings(frame)
+@dataclass(frozen=True)
+class FrameRows:
+    """The columns of a table that are read, and what its rows stand for."""
+
+    interpreter: RowInterpreter
+    cells: Cells
+
+    def __len__(self) -> int:
+        return len(next(iter(self.cells.values())))
+
+    def batch(self, rows: slice) -> Batch:
+        """Raises `InputError` for the first bad row."""
+        cells = {number: column[rows] for number, column in self.cells.items()}
+        row_filter = RowFilter(len(range(len(self))[rows]))
+        batch = self.interpreter.batch(cells, row_filter)
+        bad = row_filter.bad()
+        if len(bad):
+            raise InputError(f"row {(rows.start or 0) + bad[0]} (counting from 0): {row_filter.faults.message(bad[0])}")
+        return batch
+
+
+def frame_rows(
+    frame: Any, source: Hashable | None, target: Hashable | None, weight: Hashable | None, settings: FrameSettings
+) -> FrameRows:
+    """Decide how a table is read, by the same rule as a file. `weight` may be False, for none."""
+    labels = column_labels(frame)
     if not all(isinstance(name, Hashable) for name in (source, target, weight)):
         raise InputError("source, target and weight are the names of columns, not their values")
-    weight = False if weight == "none" and weight not in headings else weight
-    if weight is None:
-        weight = next(
-            (name for name in headings if str(name).lower() == "weight" and name not in (source, target)), None
-        )
-    roles = {"source": source, "target": target} | ({} if weight is None or weight is False else {"weight": weight})
-    wanted = [_heading(name, role, headings) for role, name in roles.items()]
-    if len(set(wanted)) < len(wanted):
-        raise InputError(f"{', '.join(roles)} must be different columns, not {', '.join(map(shown, wanted))}")
-    kind = type(frame)
-    if hasattr(kind, "compute"):
-        frame = frame[wanted].compute()
-    elif hasattr(kind, "collect"):
-        frame = frame.select(wanted).collect()
-    columns, faults = [column_of(frame[name]) for name in wanted], Faults()
-    if len(set(map(len, columns))) > 1:
-        raise InputError(f"the columns differ in length: {', '.join(str(len(column)) for column in columns)}")
-    rows = checked_rows(columns[0], columns[1], columns[2] if len(columns) > 2 else None, faults)
-    for row in faults.rows()[:1]:
-        raise InputError(f"row {row} (counting from 0): {faults.message(row)}")
-    return rows
+    if isinstance(frame, Mapping):
+        frame = {label: list(values) if isinstance(values, Iterator) else values for label, values in frame.items()}
+    is_unweighted = weight is False or (weight == "none" and weight not in labels)
+    choices = TableChoices(
+        source=_column_labelled(source, "source", labels),
+        target=_column_labelled(target, "target", labels),
+        weight=None if is_unweighted else _column_labelled(weight, "weight", labels),
+        is_unweighted=is_unweighted,
+        format=settings.format,
+        names_are_text=settings.names == "text",
+    )
+    sample = _sample(frame, labels)
+    _refuse_mistyped_heading(sample, choices)
+    interpreter = interpretation_of(sample, choices).interpreter
+    cells = _whole_columns(frame, labels, interpreter.columns)
+    lengths = [len(column) for column in cells.values()]
+    if len(set(lengths)) > 1:
+        raise InputError(f"the columns differ in length: {', '.join(map(str, lengths))}")
+    return FrameRows(interpreter, cells)
 
 
-def column_of(values: Any) -> pa.Array | pa.ChunkedArray:
-    """Values that Arrow cannot give one type, such as integers among text, become text."""
-    if isinstance(values, pa.Array | pa.ChunkedArray):
-        return values
-    _refuse_table(values)
-    if hasattr(values, "to_arrow"):
-        return values.to_arrow()
-    values = values if hasattr(values, "dtype") else list(values)
-    try:
-        return pa.array(values, from_pandas=True)
-    except (pa.ArrowException, OverflowError, UnicodeError):
-        spelled = pa.array([_spelled(value) for value in values], TEXT)
-        return narrowed(spelled) if all(isinstance(value, Integral) for value in values) else spelled
-
-
-def seed_columns(seeds: Iterable[Any] | Mapping[Any, float]) -> tuple[list[Any], pa.Array | pa.ChunkedArray]:
-    """Seeds' names and weights: from a mapping, a Series of weights by name, several names, or one."""
-    _refuse_table(seeds)
-    if isinstance(seeds, pd.Series) and seeds.dtype.kind not in "iufb":
-        seeds = seeds.tolist()  # a column of names
-    elif isinstance(seeds, pd.Series) and seeds.dtype.kind in "iu" and seeds.index.equals(pd.RangeIndex(len(seeds))):
-        raise InputError("this Series could hold seeds' names or their weights. Pass its .tolist() or its .to_dict()")
-    if hasattr(seeds, "items"):
-        pairs = list(seeds.items())
-        return [name for name, _ in pairs], column_of(weight for _, weight in pairs)
-    names = [seeds] if isinstance(seeds, str | Integral) else list(seeds)
-    return names, pa.repeat(1.0, len(names))
-
-
-def name_list(names: Any) -> list[Any]:
-    """From one name, or several, less blanks. A tuple is several, so a page that is labelled by one goes in a list."""
-    if isinstance(names, str) or not isinstance(names, Iterable):
-        return [names]
-    _refuse_table(names)
-    listed = names.to_pylist() if isinstance(names, pa.Array | pa.ChunkedArray) else names
-    return [name for name in listed if name is not None and name is not pd.NA and name == name]
-
-
-def link_lists(links: Any) -> LinkLists:
-    """From a table, or from (source, target) pairs and (source, target, weight) triples."""
-    if isinstance(links, Mapping) or hasattr(type(links), "columns"):
-        if not {"source", "target"} <= {str(heading).lower() for heading in _headings(links)}:
-            raise InputError(f"a table of links needs the columns 'source' and 'target', not {shown(_headings(links))}")
-        return LinkLists.of(frame_rows(links, "source", "target", None))
-    rows, faults = list(links), Faults()
-    for row in rows:
-        if not isinstance(row, tuple | list) or len(row) not in (2, 3):
-            raise InputError(f"links are given as a list of (source, target) pairs, and {shown(row)} is not a pair")
-    weights = weight_column(column_of(row[2] if len(row) == 3 else 1.0 for row in rows), faults)
-    for bad in faults.rows()[:1]:
-        raise InputError(f"the link {shown(rows[bad])}: {faults.message(bad)}")
-    return LinkLists([row[0] for row in rows], [row[1] for row in rows], weights)
-
-
-def _refuse_table(values: Any) -> None:
-    if hasattr(type(values), "columns"):
-        raise InputError("nodes and seeds take one column, not a whole table")
-
-
-def _spelled(value: Any) -> str | None:
-    if value is None or value is pd.NA or value != value:
-        return None
-    if not isinstance(value, str | int | float | Integral):
-        raise InputError(f"{shown(value)} is neither text nor a number")
-    text = str(int(value) if isinstance(value, float) and value.is_integer() else value)
-    try:
-        text.encode()
-    except UnicodeError:
-        raise InputError(f"{shown(value)} is not valid Unicode") from None
-    return text
-
-
-def _headings(frame: Any) -> list[Any]:
+def column_labels(frame: Any) -> list[Any]:
     if isinstance(frame, Mapping):
         return list(frame)
     if isinstance(frame, pa.Table | pa.RecordBatch):
@@ -128,11 +82,72 @@ def _headings(frame: Any) -> list[Any]:
     )
 
 
-def _heading(name: Hashable, role: str, headings: list[Any]) -> Any:
-    matches = [heading for heading in headings if heading == name]
-    matches = matches or [heading for heading in headings if str(heading).lower() == str(name).lower()]
-    if len(matches) == 1:
-        return matches[0]
-    problem = f"{len(matches)} columns" if matches else "no column"
-    hint = "" if matches else suggestion(str(name), map(str, headings))
-    raise InputError(f"the table has {problem} {shown(name)}, among {shown(headings)}. Name one with {role}=.{hint}")
+def _column_labelled(name: Hashable | None, role: str, labels: list[Any]) -> int | None:
+    if name is None:
+        return None
+    found = [column for column, label in enumerate(labels) if label == name]
+    found = found or [column for column, label in enumerate(labels) if str(label).lower() == str(name).lower()]
+    if len(found) == 1:
+        return found[0]
+    problem = f"{len(found)} columns" if found else "no column"
+    hint = "" if found else suggestion(str(name), map(str, labels))
+    raise InputError(f"the table has {problem} {shown(name)}, among {shown(labels)}. Name one with {role}=.{hint}")
+
+
+def _refuse_mistyped_heading(sample: TableSample, choices: TableChoices) -> None:
+    """Where one of `source` and `target` is a column and the other nearly is, a slip is likelier than a choice."""
+    headings = sample.headings or []
+    if choices.source is not None or choices.target is not None or has_known_pair(headings):
+        return
+    for role, other in ("source", "target"), ("target", "source"):
+        if other in headings and suggestion(role, headings):
+            _column_labelled(role, role, headings)
+
+
+def _sample(frame: Any, labels: list[Any]) -> TableSample:
+    if _is_dask(frame):
+        first = frame.partitions[0].compute()
+        frame = first if len(first) else frame.compute()
+    elif _is_lazy_polars(frame):
+        frame = frame.head(SAMPLE_ROWS).collect()
+    columns = [_first_cells(_column(frame, labels, number)) for number in range(len(labels))]
+    is_unnamed = labels == list(range(len(labels)))  # as pandas numbers the columns of a file that has no header
+    return TableSample(None, None if is_unnamed else [str(label) for label in labels], columns)
+
+
+def _first_cells(values: Any) -> list[str]:
+    if isinstance(values, pd.Series):
+        values = values.array[:SAMPLE_ROWS].tolist()
+    elif isinstance(values, pa.Array | pa.ChunkedArray):
+        values = values[:SAMPLE_ROWS].to_pylist()
+    elif not isinstance(values, Iterable):
+        values = [values]
+    first = list(islice(values, SAMPLE_ROWS))
+    if set(map(type, first)) <= {int, str}:
+        return list(map(str, first))
+    return ["" if value is pd.NA else cell_text(value) for value in first]
+
+
+def _whole_columns(frame: Any, labels: list[Any], wanted: list[int]) -> Cells:
+    if not (_is_dask(frame) or _is_lazy_polars(frame)):
+        return {number: column_of(_column(frame, labels, number)) for number in wanted}
+    chosen = [labels[number] for number in wanted]
+    frame = frame[chosen].compute() if _is_dask(frame) else frame.select(chosen).collect()
+    return {number: column_of(frame[labels[number]]) for number in wanted}
+
+
+def _column(frame: Any, labels: list[Any], number: int) -> Any:
+    """By its number where the table allows two columns to have one label."""
+    if isinstance(frame, pa.Table | pa.RecordBatch):
+        return frame.column(number)
+    if isinstance(frame, pd.DataFrame) and not frame.columns.is_unique:
+        return frame.iloc[:, number]
+    return frame[labels[number]]
+
+
+def _is_dask(frame: Any) -> bool:
+    return hasattr(type(frame), "compute")
+
+
+def _is_lazy_polars(frame: Any) -> bool:
+    return hasattr(type(frame), "collect")

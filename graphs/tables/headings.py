@@ -1,19 +1,22 @@
-"""Which columns hold the link: by the user's choice, or by their headings."""
+"""Which columns hold the link: by the user's choice, by their headings, or by what they hold."""
 
 import re
-from collections.abc import Sequence
-from typing import Any, NamedTuple
+from collections.abc import Collection, Sequence
+from functools import lru_cache
+from typing import NamedTuple
 
-from crawlrank.graphs.errors import shown, suggestion
-from crawlrank.pipeline.readers.sources.files import InputFile
-from crawlrank.pipeline.settings import InputSettings
+from crawlrank.graphs.errors import InputError, shown, suggestion
+from crawlrank.graphs.tables.cells import Kind
+from crawlrank.graphs.tables.sample import TableChoices, TableSample
 
-_EXTRAS = "(?:id|url|uri|node|page|host|domain|name|vertex|address|link|linked)*"
-_NAME_THEM = "Name them with --source and --target"
-_WORDS = {
-    "source": "source|src|from|origin|referr?er|parent|prev|citing|start|node1|id1|foundon|foundat|inlink|backlink",
-    "target": "target|destination|dest|dst|tgt|to|child|curr|cited|end|node2|id2",
+# The words for each end of a link. The usual ones beat the others, which may head a date, say.
+_USUAL = {"source": "source|src|from", "target": "target|destination|dest|dst|tgt|to"}
+_OTHER = {
+    "source": "origin|referr?er|referring|linking|parent|prev|citing|start|node1|id1|foundon|foundat|inlink|backlink",
+    "target": "child|curr|cited|end|node2|id2",
 }
+# Words that may stand around those, as in `source_url` or `Referring page URL`.
+_FILLERS = "(?:id|url|uri|node|page|host|domain|name|vertex|address|link|linked)*"
 
 
 class LinkColumns(NamedTuple):
@@ -21,100 +24,140 @@ class LinkColumns(NamedTuple):
     target: int
     weight: int | None
 
-    def facts(self, headings: Sequence[str] | None) -> dict[str, Any]:
-        """For the summary: each column by its heading, or by its number from 1."""
-        columns = {
-            role: None if column is None else (headings[column] if headings else "") or column + 1
-            for role, column in self._asdict().items()
-        }
-        return {"header": headings is not None, "columns": columns}
+    @property
+    def ends(self) -> tuple[int, int]:
+        return self.source, self.target
 
 
-def plain(heading: str) -> str:
-    return re.sub(r"[\W_]", "", heading.casefold())
+@lru_cache(1024)
+def squashed(words: str) -> str:
+    """Only the letters and digits, in lower case: `Source URL` and `source_url` are the same heading."""
+    return re.sub(r"[\W_]", "", words[:200].casefold())
 
 
-def candidates(role: str, headings: Sequence[str]) -> list[int]:
-    """The columns whose headings say `role`. `source` beats `source_host`."""
-    words = [plain(heading) if "://" not in heading else "" for heading in headings]
-    pattern = f"{_EXTRAS}(?:{_WORDS[role]}){_EXTRAS}"
-    found = [column for column, word in enumerate(words) if len(word) < 40 and re.fullmatch(pattern, word)]
-    bare = [words[column] for column in found if re.fullmatch(_WORDS[role], words[column])]
-    return [column for column in found if words[column] in bare or not any(word in words[column] for word in bare)]
+def column_headed(headings: Sequence[str] | None, *wanted: str) -> int | None:
+    """The first column under the first of these squashed headings that the table has."""
+    words = [squashed(heading) for heading in headings or []]
+    return next((words.index(word) for word in wanted if word in words), None)
 
 
-def has_known_pair(headings: Sequence[str]) -> bool:
-    return bool(candidates("source", headings) and candidates("target", headings))
+def has_known_pair(headings: Sequence[str] | None) -> bool:
+    return bool(headings and _candidates("source", headings) and _candidates("target", headings))
 
 
-def named(choice: str, headings: Sequence[str]) -> list[int]:
-    exact = [column for column, heading in enumerate(headings) if heading == choice]
-    return exact or [column for column, heading in enumerate(headings) if heading.casefold() == choice.casefold()]
+def columns_named(name: str, headings: Sequence[str]) -> list[int]:
+    """The columns with exactly this heading, or else with it in any case."""
+    exact = [column for column, heading in enumerate(headings) if heading == name]
+    return exact or [column for column, heading in enumerate(headings) if heading.casefold() == name.casefold()]
 
 
-def choose(
-    file: InputFile, headings: Sequence[str] | None, kinds: Sequence[str], settings: InputSettings
-) -> LinkColumns:
-    """`kinds` says what each column holds, such as numbers, URLs or words."""
-    source, target = (_chosen(file, role, getattr(settings, role), headings, len(kinds)) for role in _WORDS)
-    weight = None
-    if settings.weight is not None and (settings.weight != "none" or named("none", headings or [])):
-        weight = _chosen(file, "weight", settings.weight, headings, len(kinds))
-    elif settings.weight is None and headings:
-        weights = [column for column, heading in enumerate(headings) if plain(heading) == "weight"]
-        weight = _only(file, "weight", [column for column in weights if column not in (source, target)], headings)
+def column_for(sample: TableSample, role: str, choice: str | None) -> int | None:
+    """The column that an option names, by its heading or by its number from 1."""
+    if choice is None:
+        return None
+    if found := columns_named(choice, sample.headings or []):
+        return _only(sample, role, found)
+    width = len(sample.columns)
+    if re.fullmatch("[0-9]{1,9}", choice) and 1 <= int(choice) <= width:
+        return int(choice) - 1
+    known = "It has no header, and its columns are numbered"
+    if sample.headings:
+        known = f"Its columns are {shown(sample.headings)}"
+    hint = suggestion(choice, sample.headings or [])
+    raise sample.error(f"--{role} {shown(choice)} names no column. {known}, 1 to {width}.{hint}")
 
-    if headings:
-        free = {role: [c for c in candidates(role, headings) if c not in (source, target, weight)] for role in _WORDS}
-        source = _only(file, "source", free["source"], headings) if source is None else source
-        target = _only(file, "target", free["target"], headings) if target is None else target
-        by_heading = [kinds[column] for column in (source, target) if column is not None]
-        if by_heading == ["word"] * 2 and kinds.count("URL") == 2 and not (settings.source or settings.target):
-            raise file.error(f"{_unclear(headings, kinds)}: the known pair, or the two of URLs. {_NAME_THEM}")
+
+def choose_columns(sample: TableSample, choices: TableChoices) -> LinkColumns:
+    """The columns that are most likely the link. Raises `InputError` if they could be meant in two ways."""
+    weight = _weight_column(sample, choices)
+    source, target = _ends_by_heading(sample, choices, weight)
     if source is None or target is None:
-        rest = [c for c, kind in enumerate(kinds) if c not in (source, target, weight) and kind != "sign"]
-        rest = [column for column in rest if not headings or headings[column]]
-        open_roles = (source is None) + (target is None)
-        if headings and len(rest) > open_roles:
-            rest = _likeliest(rest, kinds) if open_roles == 2 else []
-        elif not headings and open_roles == 1 and {source, target} - {None, 0, 1}:
-            rest = []
-        if len(rest) < open_roles:
-            raise file.error(f"{_unclear(headings, kinds)}. {_NAME_THEM}")
-        source = rest.pop(0) if source is None else source
-        target = rest.pop(0) if target is None else target
+        found = _ends_by_content(sample, source, target, weight)
+        source = found.pop(0) if source is None else source
+        target = found.pop(0) if target is None else target
     if len({source, target, weight}) < 3:
-        raise file.error("--source, --target and --weight must name different columns")
+        named = f"{sample.option('source')}, {sample.option('target')} and {sample.option('weight')}"
+        raise sample.error(f"{named} must name different columns")
     return LinkColumns(source, target, weight)
 
 
-def _unclear(headings: Sequence[str] | None, kinds: Sequence[str]) -> str:
-    columns = f"the columns {shown(list(headings))}" if headings else f"its {len(kinds)} columns"
-    return f"cannot tell which two of {columns} are the link"
+def _candidates(role: str, headings: Sequence[str]) -> list[int]:
+    """The columns whose headings say `role`. `source` beats `source_host`, and `start` too."""
+    words = ["" if "://" in heading or len(heading) > 50 else squashed(heading) for heading in headings]
+    core = f"{_USUAL[role]}|{_OTHER[role]}"
+    found = [column for column, word in enumerate(words) if re.fullmatch(f"{_FILLERS}(?:{core}){_FILLERS}", word)]
+    if len(found) < 2:
+        return found
+    if any(re.fullmatch(_USUAL[role], words[column]) for column in found):
+        found = [column for column in found if re.search(_USUAL[role], words[column])]
+    bare = [words[column] for column in found if re.fullmatch(core, words[column])]
+    return [column for column in found if words[column] in bare or not any(word in words[column] for word in bare)]
 
 
-def _likeliest(columns: list[int], kinds: Sequence[str]) -> list[int]:
-    """The only two columns of URLs, or else the first two, if no other holds what they hold."""
-    urls = [column for column in columns if kinds[column] == "URL"]
-    alike = urls or [column for column in columns if kinds[column] == kinds[columns[0]]]
-    return alike if len(alike) == 2 and (urls or alike == columns[:2]) else []
+def _weight_column(sample: TableSample, choices: TableChoices) -> int | None:
+    if choices.weight is not None or choices.is_unweighted:
+        return choices.weight
+    headed = [column for column, heading in enumerate(sample.headings or []) if squashed(heading) == "weight"]
+    return _only(sample, "weight", [column for column in headed if column not in (choices.source, choices.target)])
 
 
-def _chosen(file: InputFile, role: str, choice: str | None, headings: Sequence[str] | None, width: int) -> int | None:
-    if choice is None:
-        return None
-    if headings and (found := named(choice, headings)):
-        return _only(file, role, found, headings)
-    if re.fullmatch("[0-9]{1,9}", choice) and 1 <= int(choice) <= width:
-        return int(choice) - 1
-    known = f"Its columns are {shown(list(headings))}" if headings else "It has no header, and its columns are numbered"
-    raise file.error(
-        f"--{role} {shown(choice)} names no column. {known}, 1 to {width}.{suggestion(choice, headings or [])}"
-    )
+def _ends_by_heading(sample: TableSample, choices: TableChoices, weight: int | None) -> tuple[int | None, int | None]:
+    if not sample.headings:
+        return choices.source, choices.target
+    taken = {choices.source, choices.target, weight}
+    source = _end_by_heading(sample, "source", taken) if choices.source is None else choices.source
+    target = _end_by_heading(sample, "target", taken) if choices.target is None else choices.target
+    if source is None or target is None or choices.source is not None or choices.target is not None:
+        return source, target
+    # In a table of HTML links, `target` may be the attribute, and `source` the part of the page.
+    if sample.kinds[source] == sample.kinds[target] == Kind.WORD and len(sample.columns_of(Kind.URL)) == 2:
+        raise _unclear(sample, ": the known pair, or the two of URLs")
+    return source, target
 
 
-def _only(file: InputFile, role: str, columns: list[int], headings: Sequence[str]) -> int | None:
+def _end_by_heading(sample: TableSample, role: str, taken: Collection[int | None]) -> int | None:
+    found = [column for column in _candidates(role, sample.headings or []) if column not in taken]
+    of_urls = [column for column in found if sample.kinds[column] == Kind.URL]
+    return _only(sample, role, of_urls or found)
+
+
+def _ends_by_content(sample: TableSample, source: int | None, target: int | None, weight: int | None) -> list[int]:
+    """A column for each end that is still unknown."""
+    unknown = [source, target].count(None)
+    free = [
+        column
+        for column, kind in enumerate(sample.kinds)
+        if column not in (source, target, weight) and kind != Kind.ARROW and not _is_index(sample, column)
+    ]
+    of_urls = [column for column in free if sample.kinds[column] == Kind.URL]
+    known = source if target is None else target
+    needs_urls = known is None or sample.kinds[known] == Kind.URL
+    if needs_urls and len(of_urls) == unknown:
+        return of_urls
+    if sample.headings and len(free) > unknown:
+        # The first two are the link only if no other column holds what they hold.
+        alike = [column for column in free if sample.kinds[column] == sample.kinds[free[0]]]
+        free = alike if unknown == 2 and not of_urls and alike == free[:2] else []
+    elif not sample.headings and known not in (None, 0, 1):
+        free = []
+    if len(free) < unknown:
+        raise _unclear(sample)
+    return free
+
+
+def _is_index(sample: TableSample, column: int) -> bool:
+    """Whether these are row numbers that pandas or R saved, under no heading or under the one that stands in."""
+    return bool(sample.headings) and bool(re.fullmatch(r"|Unnamed: \d+|__index_level_\d+__", sample.heading(column)))
+
+
+def _only(sample: TableSample, role: str, columns: list[int]) -> int | None:
     if len(columns) > 1:
-        listed = " or ".join(f"{shown(headings[column])} (column {column + 1})" for column in columns)
-        raise file.error(f"the {role} could be {listed}. Name one with --{role}")
+        listed = " or ".join(f"{shown(sample.heading(column))} (column {column + 1})" for column in columns)
+        raise sample.error(f"the {role} could be {listed}. Name one with {sample.option(role)}")
     return columns[0] if columns else None
+
+
+def _unclear(sample: TableSample, detail: str = "") -> InputError:
+    columns = f"the columns {shown(sample.headings)}" if sample.headings else f"its {len(sample.columns)} columns"
+    remedy = f"Name them with {sample.option('source')} and {sample.option('target')}"
+    return sample.error(f"cannot tell which two of {columns} are the link{detail}. {remedy}")

@@ -1,7 +1,6 @@
-"""Columns of a user's table as rows of links: their checks, and their names encoded."""
+"""Columns of a user's table as names and weights, and the faults found in them."""
 
-from collections.abc import Sequence
-from typing import Any, NamedTuple
+from typing import NamedTuple
 
 import numpy as np
 import pyarrow as pa
@@ -20,30 +19,13 @@ class Rows(NamedTuple):
     sources: pa.Array
     targets: pa.Array
     weights: Array | None = None
+    undirected: Array | None = None  # a mask of the rows that are links both ways
 
     def at(self, rows: Array) -> "Rows":
         indices = to_arrow(rows)
-        return Rows(
-            self.sources.take(indices), self.targets.take(indices), None if self.weights is None else self.weights[rows]
-        )
-
-
-class LinkLists(NamedTuple):
-    """A few links, between the labels that the user gave."""
-
-    sources: list[Any]
-    targets: list[Any]
-    weights: Array
-
-    @classmethod
-    def of(cls, rows: Rows) -> "LinkLists":
-        weights = np.ones(len(rows.sources)) if rows.weights is None else rows.weights
-        return cls(rows.sources.to_pylist(), rows.targets.to_pylist(), weights)
-
-    @classmethod
-    def joined(cls, parts: Sequence["LinkLists"]) -> "LinkLists":
-        sources, targets = ([name for part in parts for name in part[end]] for end in (0, 1))
-        return cls(sources, targets, np.concatenate([np.empty(0), *(part.weights for part in parts)]))
+        weights = None if self.weights is None else self.weights[rows]
+        undirected = None if self.undirected is None else self.undirected[rows]
+        return Rows(self.sources.take(indices), self.targets.take(indices), weights, undirected)
 
 
 class Faults:
@@ -60,20 +42,23 @@ class Faults:
     def rows(self) -> Array:
         return np.flatnonzero(np.any([bad for bad, _, _ in self.kinds], axis=0)) if self.kinds else np.empty(0, int)
 
+    def first(self) -> int | None:
+        rows = self.rows()
+        return int(rows[0]) if len(rows) else None
+
     def message(self, row: int) -> str:
         message, values = next((message, values) for bad, message, values in self.kinds if bad[row])
-        return message if values is None else message.format(shown(values[int(row)].as_py()))
+        return message if values is None else message.replace("{}", shown(values[int(row)].as_py()), 1)
 
 
-def checked_rows(
-    sources: pa.ChunkedArray, targets: pa.ChunkedArray, weights: pa.ChunkedArray | None, faults: Faults
-) -> Rows:
-    """The columns in the types that links take. The rows entered in `faults` hold no meaningful values."""
-    source, target = name_column(sources, "source"), name_column(targets, "target")
-    faults.add(missing(source) & missing(target), "the source and the target are missing")
-    faults.add(missing(source), "the source is missing, in a link to {}", target)
-    faults.add(missing(target), "the target is missing, in a link from {}", source)
-    return Rows(source, target, None if weights is None else weight_column(weights, faults))
+def checked_ends(sources: pa.Array, targets: pa.Array, faults: Faults) -> Rows:
+    """Links between these names. The rows that lack one are entered in `faults`."""
+    no_source = missing(sources)
+    no_target = missing(targets)
+    faults.add(no_source & no_target, "the source and the target are missing")
+    faults.add(no_source, "the source is missing, in a link to {}", targets)
+    faults.add(no_target, "the target is missing, in a link from {}", sources)
+    return Rows(sources, targets)
 
 
 def is_text(kind: pa.DataType) -> bool:

@@ -33,7 +33,7 @@ def rank(database: str, seeds: str | None, **flags: Any) -> None:
     from crawlrank.graphs.questions.survey import best_pages
     from crawlrank.pipeline.cli.display import logged
     from crawlrank.pipeline.databases.ranking import rank_in_place
-    from crawlrank.pipeline.readers.small_lists import seeds_in
+    from crawlrank.pipeline.readers.lists.small_lists import seeds_in
 
     with logged():
         teleport = None if seeds is None else partial(seeds_in, seeds, settings=InputSettings())

@@ -80,7 +80,7 @@ def compare(old: str, new: str, html: str | None) -> Any:
 @click.option("--remove-links", multiple=True, metavar="FILE", help="Remove the links of a table.")
 @click.option("--add-pages", multiple=True, metavar="FILE", help="Add the pages of a list.")
 @click.option("--remove-pages", multiple=True, metavar="FILE", help="Remove the pages of a list.")
-@list_flags("encoding", "header", "source", "target", "weight")
+@list_flags("encoding", "header", "source", "target", "weight", "names", "decimal", "format")
 @_HTML
 @answering(*_CHANGES, also=["pages"])
 def what_if(run: str, html: str | None, reading: Any, **given: Any) -> Any:
@@ -96,8 +96,8 @@ def what_if(run: str, html: str | None, reading: Any, **given: Any) -> Any:
 
     from crawlrank.graphs.questions.edits import Edits
     from crawlrank.graphs.questions.what_if import WhatIf
-    from crawlrank.graphs.tables.rows import LinkLists
-    from crawlrank.pipeline.readers.small_lists import links_in, pages_in
+    from crawlrank.graphs.tables.link_lists import LinkLists
+    from crawlrank.pipeline.readers.lists.small_lists import links_in, pages_in
 
     def links(verb: str) -> LinkLists:
         typed = [LinkLists([source], [target], np.ones(1)) for source, target in given[f"{verb}_link"]]
@@ -122,7 +122,7 @@ def rerank(run: str, seeds: tuple[str, ...], damping: tuple[str, ...], reading: 
     Both options may be repeated. There is a column of scores for each combination.
     """
     from crawlrank.graphs.questions.rerank import Reranking
-    from crawlrank.pipeline.readers.small_lists import seeds_in
+    from crawlrank.pipeline.readers.lists.small_lists import seeds_in
     from crawlrank.pipeline.redact import redacted
 
     solution, names = _solution(run), [PurePosixPath(redacted(file)).stem for file in seeds]
@@ -141,7 +141,7 @@ def rerank(run: str, seeds: tuple[str, ...], damping: tuple[str, ...], reading: 
 def trust(run: str, seeds: str, good_share: float | None, reading: Any) -> Any:
     """Show TrustRank and spam mass, from a list of trusted pages."""
     from crawlrank.graphs.questions.trust import Trust
-    from crawlrank.pipeline.readers.small_lists import seeds_in
+    from crawlrank.pipeline.readers.lists.small_lists import seeds_in
 
     solution = _solution(run)
     return Trust(solution, seeds_in(seeds, solution.graph.naming, reading), good_share)
@@ -157,7 +157,7 @@ def trust(run: str, seeds: str, good_share: float | None, reading: Any) -> Any:
 def depth(run: str, start: tuple[str, ...], starts: str | None, nodes: str | None, reading: Any) -> Any:
     """Show click depth from the START pages, and orphan pages."""
     from crawlrank.graphs.questions.depth import Depths
-    from crawlrank.pipeline.readers.small_lists import pages_in
+    from crawlrank.pipeline.readers.lists.small_lists import pages_in
 
     listed, expected = (pages_in(file, reading) if file else [] for file in (starts, nodes))
     return Depths(_solution(run), [*start, *listed], expected)

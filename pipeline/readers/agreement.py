@@ -3,38 +3,37 @@
 from dataclasses import replace
 
 from crawlrank.graphs.errors import shown
+from crawlrank.graphs.tables.cells import Kind
 from crawlrank.graphs.tables.headings import has_known_pair
-from crawlrank.pipeline.readers.batch import Plan
-from crawlrank.pipeline.readers.graph_files import numbered_pages
+from crawlrank.pipeline.readers.graph_files.numbered_pages import numbered_pages
+from crawlrank.pipeline.readers.plan import Plan, TableReading
+from crawlrank.pipeline.readers.sources.files import InputFile
 from crawlrank.pipeline.readers.tables.common_crawl import VERTICES
-from crawlrank.pipeline.readers.text.sniff import Table
 from crawlrank.pipeline.settings import InputSettings
+
+_EDGE_TABLES = "csv", "xlsx", "snap"
 
 
 def reconciled(plans: list[Plan], settings: InputSettings) -> list[Plan]:
     """The plans, once each file's reading has been checked against the others'."""
-    tables = [plan for plan in plans if "table" in plan.facts]
-    headers = [plan.facts["table"].headings for plan in tables]
+    headers = [plan.table.headings for plan in plans if plan.table and plan.table.headings]
     # A part that holds only the header of the other parts has no links.
-    plans = [
-        replace(plan, pieces=[]) if "table" in plan.facts and _is_bare_header(plan.facts["table"], headers) else plan
-        for plan in plans
-    ]
+    plans = [Plan(plan.file, "empty", []) if plan.only_row in headers else plan for plan in plans]
+    for plan in plans:
+        if plan.refusal:
+            raise plan.refusal
     filled = [plan for plan in plans if plan.pieces]
     edges = [plan for plan in filled if plan.format != VERTICES]
     if filled and (len(edges) < len(filled) or settings.format == "common-crawl"):
         _check_common_crawl(filled, edges)
-    symmetry = {plan.declared.symmetric: plan for plan in edges}
-    if len(symmetry) > 1:
-        raise symmetry[True].file.error(
-            f"its header says that it is undirected, and {symmetry[False].file.name} is not"
-        )
-    _check_columns([plan for plan in edges if "table" in plan.facts], bool(settings.source and settings.target))
+    by_symmetry = {plan.declared.symmetric: plan.file for plan in edges}
+    if len(by_symmetry) > 1:
+        raise by_symmetry[True].error(f"its header says that it is undirected, and {by_symmetry[False].name} is not")
+    tables = [(plan.file, plan.table) for plan in edges if plan.table and plan.format in _EDGE_TABLES]
+    _check_headerless_parts(tables)
+    if not (settings.source and settings.target):
+        _check_unknown_headings(tables)
     return plans
-
-
-def _is_bare_header(table: Table, headers: list[list[str] | None]) -> bool:
-    return table.headings is None and len(table.sample) == 1 and table.sample[0] in headers
 
 
 def _check_common_crawl(plans: list[Plan], edges: list[Plan]) -> None:
@@ -44,28 +43,37 @@ def _check_common_crawl(plans: list[Plan], edges: list[Plan]) -> None:
             f"a Common Crawl web graph needs its {lacking} too. For a plain table, give --format tsv"
         )
     for plan in edges:
-        if "table" in plan.facts and plan.facts["table"].kinds != ["number"] * 2:
+        if plan.table and plan.table.kinds != [Kind.NUMBER] * 2:
             raise plan.file.error(
                 "it lies among the files of a Common Crawl web graph, but holds neither vertices nor edges"
             )
 
 
-def _check_columns(plans: list[Plan], chosen: bool) -> None:
+def _check_headerless_parts(tables: list[tuple[InputFile, TableReading]]) -> None:
     """Parts of one table must be read alike, though the header may be in the first part only."""
-    headed = [plan for plan in plans if plan.facts["header"]]
-    unusual = next((plan for plan in headed if plan.facts["link"] != (0, 1, None)), None)
-    for plan in plans:
-        headings = plan.facts["table"].headings
-        if unusual and headings is None and plan.facts["link"] != unusual.facts["link"]:
-            columns = unusual.facts["link"]._asdict().items()
+    unusual = [(file, table) for file, table in tables if table.headings and table.link != (0, 1, None)]
+    if not unusual:
+        return
+    headed_file, headed = unusual[0]
+    for file, table in tables:
+        if table.headings is None and table.link != headed.link:
+            columns = headed.link._asdict().items()
             flags = " ".join(f"--{role} {column + 1}" for role, column in columns if column is not None)
-            raise plan.file.error(
-                f"it has no header, unlike {unusual.file.name}. If their columns are the same, give {flags}"
+            raise file.error(
+                f"it has no header, unlike {headed_file.name}. If their columns are the same, give {flags}"
             )
-        if headings and not chosen and not has_known_pair(headings):
-            for other in (other for other in (headed[0], headed[-1]) if other.facts["table"].headings != headings):
-                raise plan.file.error(
-                    f"its columns {shown(headings)} differ from those of {other.file.name}, and may not be a link. "
+
+
+def _check_unknown_headings(tables: list[tuple[InputFile, TableReading]]) -> None:
+    """Headings that are no known pair are taken for a link only where all files share them."""
+    headed = [(file, table.headings) for file, table in tables if table.headings]
+    for file, headings in headed:
+        if has_known_pair(headings):
+            continue
+        for other_file, others in headed[0], headed[-1]:
+            if others != headings:
+                raise file.error(
+                    f"its columns {shown(headings)} differ from those of {other_file.name}, and may not be a link. "
                     "Leave it out, or name the columns with --source and --target"
                 )
 
@@ -75,18 +83,21 @@ def settled(plan: Plan, rows: int, ids: tuple[int, int] | None, skipping: bool) 
 
     `ids` are the least and the greatest name, if all are integers.
     """
-    declared, extra = plan.declared, replace(plan, pieces=[], notes=[])
-    complete = declared.rows in (None, rows) or (
-        declared.symmetric and plan.format == "snap" and declared.rows == rows / 2
-    )
-    if not complete:
+    if rows == plan.rows_if_size_line:
+        problem = f"the first row seems to be a line of sizes, since {rows - 1:,} rows follow it"
+        raise plan.file.error(f"{problem}. If it is, give --header; if it is a link, --no-header", plan.before + 1)
+    declared = plan.declared
+    extra = replace(plan, pieces=[], notes=[])
+    lists_both_ways = declared.symmetric and plan.format == "snap" and declared.rows == rows / 2
+    if declared.rows not in (None, rows) and not lists_both_ways:
         problem = f"its header declares {declared.rows:,} links, and it holds {rows:,}"
         if plan.format == "mtx" and not skipping:
             raise plan.file.error(problem)
         return replace(extra, notes=[problem])
     # SNAP's ids may have gaps. Only where they fit the declared count can pages without links be named.
     if plan.format == "snap" and declared.nodes and ids and ids[0] >= 0:
-        first = int(ids[1] == declared.nodes and ids[0] > 0)
-        if ids[1] < declared.nodes + first:
+        least, greatest = ids
+        first = 1 if greatest == declared.nodes and least > 0 else 0
+        if greatest < declared.nodes + first:
             return replace(extra, pieces=numbered_pages(plan.file, range(first, declared.nodes + first)))
     return extra

@@ -7,7 +7,8 @@ from crawlrank.graphs.columns import to_arrow
 from crawlrank.graphs.tables.rows import Rows
 from crawlrank.pipeline.databases import connected
 from crawlrank.pipeline.databases.reading import Reading
-from crawlrank.pipeline.readers.batch import Batch, Plan
+from crawlrank.graphs.tables.batch import Batch
+from crawlrank.pipeline.readers.plan import Plan
 from crawlrank.pipeline.readers.sources.files import InputFile
 from crawlrank.pipeline.settings import DatabaseSettings
 

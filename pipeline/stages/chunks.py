@@ -16,7 +16,7 @@ from crawlrank.graphs.kernel import Array
 from crawlrank.graphs.names import encode
 from crawlrank.graphs.urls import normalized
 from crawlrank.pipeline.array_files import Batches
-from crawlrank.pipeline.readers.batch import Batch
+from crawlrank.graphs.tables.batch import Batch
 from crawlrank.pipeline.stages.numbering import RANGE_BYTES, Numbering, save_dictionary, task_bytes
 from crawlrank.pipeline.store import Store
 
@@ -29,6 +29,7 @@ class Chunk(NamedTuple):
     captures: int
     name_bytes: int
     weighted: bool
+    undirected: int  # the number of rows that are links both ways
     crawled: bool  # its rows have kinds
     aliased: bool
     ids: Any  # the least and the greatest name, if all are integers
@@ -48,22 +49,31 @@ def save_chunk(store: Store, file: str, batch: Batch, normalize: bool) -> Chunk 
     names, codes = encode([rows.sources, rows.targets, *([] if batch.pages is None else [batch.pages])])
     if not len(names):
         return None
-    extra: dict[str, Any] = {
+    arrays: dict[str, Any] = {
+        "sources": codes[0],
+        "targets": codes[1],
         "weights": rows.weights,
+        "undirected": None if rows.undirected is None else rows.undirected.view(np.uint8),
         "kinds": batch.kinds,
         "times": batch.times,
         "digests": batch.digests,
     }
     if batch.aliases is not None:
-        extra |= {"aliased": codes[2], "aliases": batch.aliases}
-    size = save_dictionary(
-        store, file, normalized(names) if normalize else names, sources=codes[0], targets=codes[1], **extra
-    )
-    size += 0 if batch.aliases is None else batch.aliases.nbytes
+        arrays |= {"aliased": codes[2], "aliases": batch.aliases}
+    size = save_dictionary(store, file, normalized(names) if normalize else names, **arrays)
     captures = 0 if batch.kinds is None else int(np.count_nonzero(batch.kinds >= crawl.PAGE_CAPTURE))
-    ids = (int(to_numpy(names).min()), int(to_numpy(names).max())) if str(names.type) == "int64" else None
-    flags = rows.weights is not None, batch.kinds is not None, batch.aliases is not None
-    return Chunk(file, len(codes[0]) - captures, captures, size, *flags, ids, _stray(names))
+    return Chunk(
+        file=file,
+        rows=len(codes[0]) - captures,
+        captures=captures,
+        name_bytes=size + (0 if batch.aliases is None else batch.aliases.nbytes),
+        weighted=rows.weights is not None,
+        undirected=0 if rows.undirected is None else int(np.count_nonzero(rows.undirected)),
+        crawled=batch.kinds is not None,
+        aliased=batch.aliases is not None,
+        ids=(int(to_numpy(names).min()), int(to_numpy(names).max())) if names.type == pa.int64() else None,
+        stray=_stray(names),
+    )
 
 
 def _stray(names: pa.Array) -> str | None:

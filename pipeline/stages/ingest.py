@@ -12,7 +12,7 @@ from typing import Any
 from crawlrank.graphs.errors import InputError
 from crawlrank.pipeline.engines.threads import stop_if_abandoned
 from crawlrank.pipeline.readers.agreement import reconciled, settled
-from crawlrank.pipeline.readers.batch import MustStream, Piece, Plan
+from crawlrank.pipeline.readers.plan import MustStream, Piece, Plan
 from crawlrank.pipeline.readers.lists.page_list import plan_page_list
 from crawlrank.pipeline.readers.planning import plan
 from crawlrank.pipeline.readers.sources.files import InputFile
@@ -57,7 +57,7 @@ def ingest(job: Job, files: list[InputFile], lists: list[InputFile], store: Stor
         "symmetric": any(each.declared.symmetric for each in plans),
         "inputs": [
             {"path": each.file.name, "bytes": each.file.size, "format": each.format, "rows": count}
-            | {name: each.facts[name] for name in ("separator", "header", "columns") if name in each.facts}
+            | (each.table.summary() if each.table else {})
             for each, count in zip(plans[:tables], rows, strict=False)
         ],
         "notes": notes_on_plans(plans + extras) + notes_on_yields(yields),

@@ -23,6 +23,7 @@ from crawlrank.pipeline.stored_graph import name_file
 
 RANGE_BYTES, SAMPLE_BYTES, SLICE_BYTES = 48 << 20, 64 << 10, 256 << 10
 SAMPLE = "sample-"
+BORDER_LENGTH = 1024
 NAME_OVERHEAD = 48  # the bytes that hashing and sorting take for each name, beside its text
 
 
@@ -55,7 +56,13 @@ def save_dictionary(store: Store, file: str, names: pa.Array, **arrays: Array | 
         offsets = text_buffers(names)[0]
         sizes += offsets[1:] - offsets[0]
     size = int(sizes[-1]) if len(names) else 0
-    sample = names.take(to_arrow(np.searchsorted(sizes, np.arange(min(size, SAMPLE_BYTES) // 2, size, SAMPLE_BYTES))))
+    drawn = np.searchsorted(sizes, np.arange(min(size, SAMPLE_BYTES) // 2, size, SAMPLE_BYTES))
+    # A long name is drawn many times over, so it is cut before it is repeated. Its start serves as a border too.
+    places, repeats = np.unique(drawn, return_inverse=True)
+    sample = names.take(to_arrow(places))
+    if names.type == TEXT:
+        sample = pc.utf8_slice_codeunits(sample, 0, BORDER_LENGTH)
+    sample = sample.take(to_arrow(repeats))
     if len(names) and names.type != TEXT:  # `common_type` needs the least
         sample = pa.concat_arrays([sample, names.slice(int(to_numpy(names).argmin()), 1)])
     store.save(SAMPLE + file, names=sample)

@@ -19,6 +19,7 @@ from crawlrank.graphs.errors import InputError, shown
 from crawlrank.graphs.folding import DROPPED, folded, refolded
 from crawlrank.graphs.kernel import Array
 from crawlrank.graphs.names import encode
+from crawlrank.graphs.redirects import RedirectMap, captures_among, latest_captures
 from crawlrank.pipeline.settings import RunSettings
 from crawlrank.pipeline.stages.chunks import Group, Loaded
 from crawlrank.pipeline.stages.job import Job
@@ -89,36 +90,26 @@ def _graph(store: Store, numbering: Numbering) -> StoredGraph:
 
 
 def _choose_captures(as_read: Numbering, groups: list[Group], work: Store) -> None:
-    parts = []
-    for loaded in (loaded for group in groups for loaded in group.load(as_read) if loaded.chunk.captures):
-        kinds = loaded.arrays["kinds"]
-        rows = np.flatnonzero(kinds >= crawl.PAGE_CAPTURE)
-        parts.append(
-            (loaded.rows.sources[rows], loaded.arrays["times"], loaded.arrays["digests"], kinds[rows] == crawl.REVISIT)
-        )
-    work.save(
-        "captures", chosen=crawl.latest(crawl.Captures(*map(np.concatenate, zip(*parts, strict=True)))).view(np.uint8)
-    )
+    batches = [
+        captures_among(loaded.rows, loaded.arrays["kinds"], loaded.arrays["times"], loaded.arrays["digests"])
+        for group in groups
+        for loaded in group.load(as_read)
+        if loaded.chunk.captures
+    ]
+    work.save("captures", chosen=latest_captures(batches).view(np.uint8))
 
 
 def _follow(resolver: Resolver, groups: list[Group], graph: StoredGraph) -> list[str]:
     """Save where each name's redirects end, and which names are pages then."""
-    mentioned, (redirects, canonicals) = np.zeros(graph.pages, bool), np.full((2, graph.pages), crawl.NOWHERE)
-    for loaded in (loaded for group in groups for loaded in group.load(resolver.as_read)):
-        if not loaded.chunk.crawled:
-            mentioned[loaded.pages] = True
-            continue
-        found = resolver.sorted(loaded)
-        mentioned[found.pages] = mentioned[found.links.sources] = mentioned[found.links.targets] = True
-        for onward, rows in (redirects, found.redirects), (canonicals, found.canonicals):
-            np.minimum.at(onward, rows.sources, rows.targets)  # of rival targets, the first by name
-    # A canonical URL that only redirects back to its page says nothing.
-    pointing = np.flatnonzero(canonicals != crawl.NOWHERE)
-    canonicals[pointing[crawl.follow_chains(redirects)[0][canonicals[pointing]] == pointing]] = crawl.NOWHERE
-    ends, looping = crawl.follow_chains(np.where(redirects != crawl.NOWHERE, redirects, canonicals))
-    exists = np.zeros(graph.pages, np.uint8)
-    exists[ends[mentioned]] = 1
-    graph.store.save("ends", ends=ends, exists=exists)
+    redirects = RedirectMap(graph.pages)
+    for group in groups:
+        for loaded in group.load(resolver.as_read):
+            if loaded.chunk.crawled:
+                redirects.add_rows(resolver.sorted(loaded))
+            else:
+                redirects.add_pages(loaded.pages)
+    ends, is_page, looping = redirects.destinations()
+    graph.store.save("ends", ends=ends, exists=is_page.view(np.uint8))
     if not looping.any():
         return []
     examples = ", ".join(map(shown, graph.names().take(np.flatnonzero(looping)[:5]).to_pylist()))

@@ -8,11 +8,11 @@ from crawlrank.pipeline.readers.chain import ChainFile
 from crawlrank.pipeline.readers.chain.cells import NUMBER, Line, Numbers, split_lines
 from crawlrank.pipeline.readers.chain.matrices import read_matrix, read_transitions
 from crawlrank.pipeline.readers.chain.sequences import read_events, read_sequences
-from crawlrank.pipeline.readers.small_lists import found
+from crawlrank.pipeline.readers.lists.small_lists import found
 from crawlrank.pipeline.readers.sources.containers import unpacked
 from crawlrank.pipeline.readers.sources.files import InputFile
 from crawlrank.pipeline.readers.text.head import read_whole
-from crawlrank.pipeline.readers.text.sniff import TITLE_ROWS
+from crawlrank.pipeline.readers.text.separators import TITLE_ROWS
 from crawlrank.pipeline.settings import ChainFileSettings
 
 _ROLES = {
@@ -31,7 +31,7 @@ def read_chain_file(location: str, settings: ChainFileSettings) -> ChainFile:
         if len(files := [each for file in files for each in unpacked(file, None, spool)]) != 1:
             raise InputError(f"{location}: a chain is read from one file, not {len(files)}")
         file = files[0]
-        text = read_whole(file, "utf-8" if file.is_sheet else settings.encoding).text.decode("utf-8-sig")
+        text = read_whole(file, "utf-8" if file.is_sheet else settings.encoding).decode()
     if not text.strip():
         raise file.error("it is empty")
     if settings.kind in ("words", "letters"):

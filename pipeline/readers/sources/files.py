@@ -1,6 +1,7 @@
 """From what the user named (files, folders, globs and URLs) to a list of files."""
 
 import os
+import re
 import sys
 import zipfile
 from collections.abc import Callable, Iterator, Sequence
@@ -14,15 +15,13 @@ import fsspec
 import xxhash
 from fsspec.implementations.local import LocalFileSystem
 
-from crawlrank.graphs.errors import Absent, InputError, suggestion
+from crawlrank.graphs.errors import Absent, InputError, located, suggestion
 from crawlrank.pipeline.databases import is_database
+from crawlrank.pipeline.readers.sources.side_files import LISTING, data_names
 from crawlrank.pipeline.redact import redacted
 from crawlrank.pipeline.run_folder import is_result
 from crawlrank.pipeline.store import Store, filesystem_of
 
-_CHECKSUMS = {".crc", ".md5", ".sha1", ".sha256", ".sha512", ".md5sum", ".sha256sum"}
-_SIDE_FILES = {"md5sums", "sha1sums", "sha256sums", "sha512sums", "checksums", "readme", "license", "licence"}
-_SIDE_FILES |= {"thumbs.db", "desktop.ini"}
 PIPE = -1  # the size of what can be read only once
 
 
@@ -33,8 +32,17 @@ class InputFile:
     size: int
     version: str  # changes whenever the content may have
     member: str | None = None  # of the zip archive at `url`
-    is_sheet: bool = False  # a workbook's sheet, saved as text
+    first_row: int | None = None  # for a workbook's sheet that was saved as text: the row of its first line
     is_database: bool = False
+
+    @property
+    def is_sheet(self) -> bool:
+        return self.first_row is not None
+
+    @property
+    def rows_above(self) -> int:
+        """What to add to a line's number, to get the number that the user sees."""
+        return 0 if self.first_row is None else self.first_row - 1
 
     @contextmanager
     def open(self) -> Iterator[Any]:
@@ -61,7 +69,7 @@ class InputFile:
         return InputFile(spool.path(name), self.name, size, digest.hexdigest())
 
     def error(self, message: str, line: int | None = None) -> InputError:
-        return InputError(f"{self.name}{'' if line is None else f', line {line}'}: {message}")
+        return InputError(located(self.name, message, None if line is None else line + self.rows_above))
 
 
 def find_files(locations: Sequence[str], is_listed: Callable[[str], bool] = lambda _: False) -> list[InputFile]:
@@ -72,18 +80,11 @@ def find_files(locations: Sequence[str], is_listed: Callable[[str], bool] = lamb
             found = _expand(location, is_listed)
         except InputError:
             raise
-        except (OSError, ValueError, ImportError) as error:
+        except (OSError, EOFError, ValueError, ImportError) as error:
             raise InputError(redacted(f"{location}: {getattr(error, 'strerror', None) or error}")) from None
         for file in found:
             files.setdefault(file.url if "://" in file.url else os.path.realpath(file.url), file)
     return list(files.values())
-
-
-def is_side_file(relative: str) -> bool:
-    """Whether a path in a folder or an archive is a marker, a checksum or hidden, and so no data."""
-    path = PurePosixPath(relative.lower())
-    hidden = any(part.startswith((".", "_", "~$")) and "=" not in part for part in path.parts)
-    return hidden or path.suffix in _CHECKSUMS or path.name in _SIDE_FILES or path.stem in _SIDE_FILES
 
 
 def _located(url: str) -> tuple[Any, str]:
@@ -101,6 +102,8 @@ def _expand(location: str, is_listed: Callable[[str], bool]) -> list[InputFile]:
         return [InputFile(url, redacted(location), 0, "", is_database=True)]
     filesystem, root = _located(location)
     if filesystem.isfile(root):
+        if LISTING.search(root):
+            raise InputError(f"{redacted(location)}: it is a list of files. Download them, and name their folder")
         return [_described(filesystem, root, location if "://" in location else root, location)]
     is_folder = filesystem.isdir(root)
     if not is_folder and not fsspec.core.has_magic(root):
@@ -111,18 +114,11 @@ def _expand(location: str, is_listed: Callable[[str], bool]) -> list[InputFile]:
         hint = suggestion(Path(root).name, [entry.name for entry in parent.iterdir()]) if parent.is_dir() else ""
         raise Absent(f"{redacted(location)}: no such file or folder.{hint}")
 
-    matches = [root] if is_folder else sorted(filesystem.glob(root))
-    if not is_folder:  # a wildcard passes over what a walk passes over
-        fixed = next(depth for depth, part in enumerate(root.split("/")) if fsspec.core.has_magic(part))
-        listed = cache(lambda folder: set(_data_in(filesystem, folder)))
-        steps = {
-            match: ["/".join(match.split("/")[:depth]) for depth in range(fixed + 1, match.count("/") + 2)]
-            for match in matches
-        }
-        matches = [
-            match for match in matches if all(step in listed(step.rpartition("/")[0] or "/") for step in steps[match])
-        ]
-    paths = [path for match in matches for path in _walk(filesystem, match)]
+    visited: set[str] = set()
+    matches = [root] if is_folder else _matches(filesystem, root)
+    paths = [path for match in matches for path in _walk(filesystem, match, visited)]
+    if is_folder:
+        _check_listings(filesystem, root, paths)
     if isinstance(filesystem, LocalFileSystem):
         named = {path: path if Path(location).is_absolute() else os.path.relpath(path) for path in paths}
         files = [_described(filesystem, path, path, name) for path, name in named.items()]
@@ -133,18 +129,55 @@ def _expand(location: str, is_listed: Callable[[str], bool]) -> list[InputFile]:
     return files
 
 
-def _walk(filesystem: Any, path: str) -> list[str]:
+def _matches(filesystem: Any, pattern: str) -> list[str]:
+    """What a glob matches, less what a walk would pass over."""
+    fixed = next(depth for depth, part in enumerate(pattern.split("/")) if fsspec.core.has_magic(part))
+    data_in = cache(lambda folder: set(_data_in(filesystem, folder)))
+
+    def is_data(match: str) -> bool:
+        parts = match.split("/")
+        steps = ["/".join(parts[:depth]) for depth in range(fixed + 1, len(parts) + 1)]
+        return all(step in data_in(step.rpartition("/")[0] or "/") for step in steps)
+
+    return list(filter(is_data, sorted(filesystem.glob(pattern))))
+
+
+def _walk(filesystem: Any, path: str, visited: set[str]) -> list[str]:
     """Unlike fsspec's own walk, this follows links, and fails on a folder that it cannot list."""
     if not filesystem.isdir(path):
         return [path]
-    return [file for entry in _data_in(filesystem, path) for file in _walk(filesystem, entry)]
+    folder = os.path.realpath(path) if isinstance(filesystem, LocalFileSystem) else path
+    if folder in visited:  # by way of another link
+        return []
+    visited.add(folder)
+    return [file for entry in _data_in(filesystem, path) for file in _walk(filesystem, entry, visited)]
+
+
+def _entries(filesystem: Any, folder: str) -> dict[str, str]:
+    """The path of each file and folder in it, by name."""
+    paths = {entry.rstrip("/") for entry in filesystem.ls(folder, detail=False)} - {folder.rstrip("/")}
+    return {PurePosixPath(path).name: path for path in paths}
 
 
 def _data_in(filesystem: Any, folder: str) -> list[str]:
-    entries = {entry.rstrip("/") for entry in filesystem.ls(folder, detail=False)} - {folder.rstrip("/")}
-    names = {entry: PurePosixPath(entry).name for entry in sorted(entries)}
-    beside = set(names.values())
-    return [entry for entry, name in names.items() if not is_side_file(name) and not is_result(name, beside)]
+    entries = _entries(filesystem, folder)
+    names = set(entries)
+    return [entries[name] for name in data_names(names) if not is_result(name, names)]
+
+
+def _check_listings(filesystem: Any, folder: str, paths: list[str]) -> None:
+    """A web graph that lacks some of the parts that Common Crawl lists for it would rank like a whole one."""
+    found = {PurePosixPath(path).parts[-2:] for path in paths}
+    for name, listing in _entries(filesystem, folder).items():
+        if not re.search(r"(vertices|edges)\.paths(\.gz)?$", name):
+            continue
+        with filesystem.open(listing, "rt", compression="infer", errors="replace") as text:
+            listed = {PurePosixPath(line).parts[-2:] for line in text.read(1 << 20).split()}
+        if listed & found and listed - found:
+            raise InputError(
+                f"{name} lists {len(listed):,} files, and {'/'.join(min(listed - found))} is not there. "
+                "Download the rest; or to rank only these, name the folders of vertices and edges"
+            )
 
 
 def _described(filesystem: Any, path: str, url: str, name: str) -> InputFile:

@@ -1,124 +1,109 @@
 """JSON Lines: an object a line. Arrow reads regular chunks; others go line by line, which finds the bad ones."""
 
-import codecs
 import json
 import re
 from collections.abc import Iterator
 from dataclasses import dataclass
+from functools import cache
 from typing import Any
 
 import numpy as np
 import pyarrow as pa
 import pyarrow.json
 
-from crawlrank.graphs.columns import TEXT, texts, whole
-from crawlrank.pipeline.readers.batch import Batch, RowFilter, RowInterpreter, interpreted
-from crawlrank.pipeline.readers.sources.files import InputFile
-from crawlrank.pipeline.readers.text.head import Head, kind
+from crawlrank.graphs.columns import TEXT, whole
+from crawlrank.graphs.tables.batch import Batch, Cells, RowFilter, interpret
+from crawlrank.pipeline.readers.plan import Plan
+from crawlrank.pipeline.readers.probe import Probe
+from crawlrank.pipeline.readers.tables.json_objects import NOT_AN_OBJECT, JsonObject, ObjectReading, read_objects_as
 from crawlrank.pipeline.readers.text.lines import Text, excerpt, undecodable, undecodable_bytes, whole_lines
 
-_TYPES = {int: pa.int64(), float: pa.float64()}
+_KEEP_SPELLING = {"parse_int": str, "parse_float": str, "parse_constant": str}
 
 
 @dataclass(frozen=True)
-class JsonPiece:
+class JsonLinesPiece:
     text: Text
-    fields: dict[str, Any]  # each key, with a value that it had
-    meaning: RowInterpreter
-    unweighted: bool  # since its first rows had no weight
+    reading: ObjectReading
+    schema: pa.Schema | None  # of the columns that are read; None if Arrow would change their values
 
     def batches(self) -> Iterator[Batch]:
         return self.text.batches(self._read)
 
     def _read(self, text: bytes, final: bool) -> tuple[Batch, int]:
-        size = whole_lines(text, final)
-        text, keys = text[:size], {column: list(self.fields)[column] for column in self.meaning.columns}
-        lines: list[bytes] = []
+        text = text[: whole_lines(text, final)]
+        lines = cache(text.splitlines)
+        cells = self._by_arrow(text)
+        if cells is None:
+            cells, row_filter = self.reading.cells([_parsed(line, self.text.encoding, _KEEP_SPELLING) for line in lines()])
+        else:
+            row_filter = RowFilter(len(next(iter(cells.values()))))
 
         def locate(row: int) -> tuple[int, str]:
-            lines.extend([] if lines else text.splitlines())
-            return row + 1, excerpt(lines[row])
+            return row + 1, excerpt(lines()[row])
 
-        table = None if self.unweighted and b'"weight"' in text else self._regular(text, list(keys.values()))
-        if table is None:
-            cells, row_filter = self._line_by_line(text, keys)
-        else:
-            cells, row_filter = {column: whole(table[key]) for column, key in keys.items()}, RowFilter(len(table))
-        return interpreted(self.meaning, cells, row_filter, len(row_filter.open), locate), size
+        return interpret(self.reading.interpreter, cells, row_filter, len(row_filter.remaining), locate), len(text)
 
-    def _regular(self, text: bytes, keys: list[str]) -> pa.Table | None:
+    def _by_arrow(self, text: bytes) -> Cells | None:
+        """None unless each line is an object with values of the expected types."""
+        if self.schema is None or (self.reading.refuses_weights and b'"weight"' in text):
+            return None
         data = np.frombuffer(text, np.uint8)
         starts = np.flatnonzero(data[:-1] == ord("\n")) + 1
         if not text.startswith(b"{") or (data.take(starts) != ord("{")).any() or len(undecodable_bytes(text)):
             return None
-        # Types are given, since Arrow would read a name that looks like a date as one.
-        # Names that are floats go line by line, where their spelling is kept.
-        types = [_TYPES.get(type(self.fields[key]), TEXT) for key in keys]
-        if pa.float64() in types[:2]:
-            return None
-        types[2:] = [TEXT if each == TEXT else pa.float64() for each in types[2:]]
         try:
             table = pyarrow.json.read_json(
                 pa.BufferReader(text),
                 pyarrow.json.ReadOptions(use_threads=False, block_size=len(text) + 1),
-                pyarrow.json.ParseOptions(pa.schema(zip(keys, types, strict=True)), unexpected_field_behavior="ignore"),
+                pyarrow.json.ParseOptions(self.schema, unexpected_field_behavior="ignore"),
             )
         except pa.ArrowInvalid:
             return None
-        return table if len(table) == len(starts) + 1 else None
-
-    def _line_by_line(self, text: bytes, keys: dict[int, str]) -> tuple[dict[int, pa.Array], RowFilter]:
-        lines = text.splitlines()
-        row_filter, problems = RowFilter(len(lines)), [""] * len(lines)
-        values = {column: [""] * len(lines) for column in keys}
-        for row, line in enumerate(lines):
-            try:
-                found = _parsed(line, parse_int=str, parse_float=str, parse_constant=str)
-                row_filter.open[row] = found is not None
-                if self.unweighted and found and "weight" in found:
-                    problems[row] = "it has a weight, and the first rows have none. To ignore it, give --weight none"
-                for column, key in keys.items() if found else ():
-                    values[column][row] = _as_text(key, found and found.get(key))
-            except UnicodeDecodeError:
-                problems[row] = undecodable(self.text.encoding)
-            except (ValueError, RecursionError) as error:
-                problems[row] = f"this is not a JSON object with plain values: {getattr(error, 'msg', error)}"
-        for problem in set(problems) - {""}:
-            row_filter.faults.add(np.array([each == problem for each in problems]), problem)
-        return {column: texts(cells) for column, cells in values.items()}, row_filter
+        if len(table) != len(starts) + 1:
+            return None
+        return {column: whole(table[key]) for column, key in self.reading.keys.items()}
 
 
-def is_json_lines(head: Head) -> bool:
-    """Whether one of the first lines opens an object. A JSON array of them counts too, to be refused by name."""
-    lines = head.text.removeprefix(codecs.BOM_UTF8).strip().splitlines()[:3]
-    return any(re.match(rb'[\s\[]*\{\s*("[^"]*"\s*:|$)', line) for line in lines)
+def recognise(probe: Probe) -> str | None:
+    """One of the first lines opens an object."""
+    opens_object = any(re.match(r'\s*\{\s*("[^"]*"\s*:|$)', line) for line in probe.opening.splitlines()[:3])
+    return "jsonl" if opens_object and probe.settings.separator is None else None
 
 
-def json_fields(file: InputFile, head: Head) -> tuple[dict[str, Any], list[str]]:
-    """The keys of the first rows with a value of each, and what kind of values they have."""
-    fields: dict[str, Any] = {}
-    for line in head.text.splitlines():
-        try:
-            found = _parsed(line) or {}
-        except (ValueError, RecursionError):
-            continue
-        fields |= {key: value for key, value in found.items() if fields.get(key) is None}
-    if not fields:
-        raise file.error("this is not JSON Lines, which has one whole object on each line", 1)
-    fields = {key: value if type(value) in _TYPES else str(value)[:200] for key, value in fields.items()}
-    return fields, [kind(str(value)) for value in fields.values()]
+def plan(probe: Probe, _format: str) -> Plan:
+    parsed = [_parsed(line, probe.encoding, {}) for line in probe.head.text.splitlines()]
+    first = [row for row in parsed if isinstance(row, dict) and row]
+    if not first:
+        problem = "this is not JSON Lines, which has one whole object on each line, nor an array of objects"
+        raise probe.file.error(f"{problem}. Save the links as either, or as CSV", 1)
+    reading, found, table = read_objects_as(probe, first)
+    schema = _schema(list(reading.keys.values()), first)
+    pieces = [JsonLinesPiece(text, reading, schema) for text in Text(probe.file, probe.encoding, 0).cut(probe.split)]
+    return Plan(probe.file, found.crawler or "jsonl", pieces, table=table, notes=found.notes)
 
 
-def _parsed(line: bytes, **options: Any) -> dict[str, Any] | None:
-    if not (text := line.decode("utf-8-sig").strip()) or text.startswith(("#", "%", "//")):
-        return None
-    found = json.loads(text, **options)
-    if not isinstance(found, dict):
-        raise ValueError("it is another kind of JSON value")
-    return found
+def _schema(keys: list[str], first: list[JsonObject]) -> pa.Schema | None:
+    """Types are given, since Arrow would read a name that looks like a date as one. The first two keys hold names."""
+    fields = []
+    for place, key in enumerate(keys):
+        kind = type(next((row[key] for row in first if row.get(key) is not None), ""))
+        if place < 2 and kind is float:
+            return None  # line by line, their spelling is kept
+        numbers = pa.int64() if place < 2 else pa.float64()
+        fields.append((key, {int: numbers, float: numbers, bool: pa.bool_()}.get(kind, TEXT)))
+    return pa.schema(fields)
 
 
-def _as_text(key: str, value: Any) -> str:
-    if value is not None and not isinstance(value, str | bool):
-        raise ValueError(f"{key!r} holds a {type(value).__name__}")
-    return "" if value is None else str(value).encode().decode()
+def _parsed(line: bytes, encoding: str, options: dict[str, Any]) -> JsonObject | str | None:
+    """The object; or why the line is none; or None for a blank line or a comment."""
+    try:
+        text = line.decode("utf-8-sig").strip()
+        if not text or text.startswith(("#", "%", "//")):
+            return None
+        found = json.loads(text, **options)
+    except UnicodeDecodeError:
+        return undecodable(encoding)
+    except (ValueError, RecursionError) as error:
+        return f"{NOT_AN_OBJECT}: {getattr(error, 'msg', error)}"
+    return found if isinstance(found, dict) else f"{NOT_AN_OBJECT}: it is another kind of JSON value"

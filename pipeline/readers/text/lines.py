@@ -7,18 +7,20 @@ from typing import Any
 
 import numpy as np
 import pyarrow as pa
+import pyarrow.compute as pc
 
 from crawlrank.graphs.columns import TEXT
 from crawlrank.graphs.kernel import Array
-from crawlrank.pipeline.readers.batch import BadRow, Batch, MustStream
+from crawlrank.graphs.tables.batch import BadRow, Batch
+from crawlrank.pipeline.readers.plan import MustStream
 from crawlrank.pipeline.readers.sources.files import InputFile
-from crawlrank.pipeline.readers.sources.streams import opened, raw_bytes
+from crawlrank.pipeline.readers.sources.streams import first_bytes, opened, raw_bytes
 
 CHUNK = 16 << 20
 MAX_LINE = 32 << 20
 TOO_LONG = f"the line is longer than {MAX_LINE >> 20} MiB, which is the limit"
 
-Reader = Callable[[bytes, bool], tuple[Batch, int]]
+ChunkReader = Callable[[bytes, bool], tuple[Batch, int]]
 """Reads the whole records of some text, which is the file's last if the flag is set. Also gives the bytes used."""
 
 codecs.register_error("crawlrank.mark", lambda error: ("\udcff", error.end))
@@ -26,7 +28,8 @@ codecs.register_error("crawlrank.mark", lambda error: ("\udcff", error.end))
 
 class Damaged(Exception):
     def __init__(self, problem: str, fatal: bool) -> None:
-        self.problem, self.fatal = problem, fatal
+        self.problem = problem
+        self.fatal = fatal
 
 
 @dataclass(frozen=True)
@@ -46,39 +49,56 @@ class Text:
         spans = [(start, min(start + CHUNK, size)) for start in range(self.start, size, CHUNK)]
         return [Text(self.file, self.encoding, self.start, span) for span in spans]
 
-    def batches(self, read: Reader) -> Iterator[Batch]:
-        if self.span is not None:
-            with raw_bytes(self.file) as raw:
-                begin = self.start if self.span[0] == self.start else _line_start(raw, self.span[0])
-                end = _line_start(raw, self.span[1])
-                raw.seek(begin)
-                text = bytes(raw.read(max(end - begin, 0)))
-            batch, size = read(text, end >= self.file.size)
-            if size < len(text):
-                raise MustStream
-            yield batch
-            return
-        blocks, held, goal, skip, damage = [], 0, CHUNK, self.start, None
+    def batches(self, read: ChunkReader) -> Iterator[Batch]:
+        return self._streamed(read) if self.span is None else self._of_span(read, *self.span)
+
+    def _of_span(self, read: ChunkReader, first: int, stop: int) -> Iterator[Batch]:
+        """The lines that start in a range of bytes."""
+        with raw_bytes(self.file) as raw:
+            begin = self.start if first == self.start else _line_start(raw, first)
+            end = _line_start(raw, stop)
+            raw.seek(begin)
+            text = bytes(raw.read(max(end - begin, 0)))
+        batch, used = read(text, end >= self.file.size)
+        if used < len(text):
+            raise MustStream
+        yield batch
+
+    def _streamed(self, read: ChunkReader) -> Iterator[Batch]:
+        blocks: list[bytes] = []
+        held = 0
+        goal = CHUNK
+        to_skip = self.start
+        damage = None
         try:
             for block in text_blocks(self.file, self.encoding, min(CHUNK, 1 << 17)):
-                blocks.append(block[skip:])
-                held, skip = held + len(blocks[-1]), max(skip - len(block), 0)
+                blocks.append(block[to_skip:])
+                held += len(blocks[-1])
+                to_skip = max(to_skip - len(block), 0)
                 if held >= goal:
                     text = b"".join(blocks)
-                    batch, size = read(text, False)
+                    batch, used = read(text, False)
                     yield batch
-                    blocks, held = [text[size:]], held - size
+                    blocks = [text[used:]]
+                    held -= used
                     goal = held + CHUNK
                     if held > MAX_LINE + CHUNK or (held > MAX_LINE and b"\n" not in blocks[0]):
                         raise Damaged(TOO_LONG, fatal=True)
         except Damaged as error:
             damage = error
-        text, size = b"".join(blocks), 0
+        text = b"".join(blocks)
+        used = 0
         if text:
-            batch, size = read(text, damage is None)
+            batch, used = read(text, damage is None)
             yield batch
         if damage:
-            yield Batch(bad=[BadRow(1, damage.problem, excerpt(text[size:]), damage.fatal, is_last=True)])
+            yield Batch(bad=[BadRow(1, damage.problem, excerpt(text[used:]), damage.fatal, is_last=True)])
+
+
+def encoding_of(file: InputFile, given: str) -> str:
+    """A file that is marked as UTF-16 is read so, as Excel and Ahrefs save text."""
+    is_marked = first_bytes(file, 2) in (codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE)
+    return "utf-16" if is_marked and not given.startswith("utf-32") else given
 
 
 def text_blocks(file: InputFile, encoding: str, size: int) -> Generator[bytes, None, None]:
@@ -104,6 +124,13 @@ def whole_lines(text: bytes, final: bool) -> int:
     """The bytes up to the last line end. A final CR is held back, since an LF may follow it."""
     feed = text.rfind(b"\n")
     return len(text) if final else max(feed, text.rfind(b"\r", max(feed, 0), -1)) + 1
+
+
+def split_lines(text: bytes | memoryview) -> pa.Array:
+    """Whole lines of valid UTF-8 as a column, without their line ends."""
+    whole = pa.Array.from_buffers(TEXT, 1, [None, pa.py_buffer(np.array([0, len(text)])), pa.py_buffer(text)])
+    lines = pc.split_pattern(pc.replace_substring_regex(whole, r"\r\n?", "\n"), "\n").flatten()
+    return lines[:-1] if not len(text) or text[-1:] in (b"\n", b"\r") else lines
 
 
 def undecodable_bytes(text: bytes | memoryview) -> Array:

@@ -14,43 +14,68 @@ from crawlrank.graphs.columns import frozen, texts, to_arrow
 from crawlrank.graphs.intrinsics import matches
 from crawlrank.graphs.kernel import Array, kernel, signed, unsigned
 from crawlrank.graphs.spans import Spans, distinct
-from crawlrank.graphs.tables.headings import LinkColumns
-from crawlrank.graphs.tables.rows import Faults, Rows, weight_column
+from crawlrank.graphs.tables.batch import Batch, RowFilter
+from crawlrank.graphs.tables.edge_rows import EdgeRows
+from crawlrank.graphs.tables.rows import Faults, Rows
 from crawlrank.pipeline.readers.text.lines import undecodable_bytes
 from crawlrank.pipeline.readers.text.records import trimmed
-from crawlrank.pipeline.readers.text.sniff import Table
+from crawlrank.pipeline.readers.text.sniff import TextTable
 from crawlrank.pipeline.readers.text.tidy import CR, LF, QUOTE, marks_at
 
 
-def plain_rows(text: memoryview, table: Table, link: LinkColumns) -> Rows | None:
-    """A row for each line, unless the text is not plain."""
-    dialect, columns = table.dialect, [column for column in link if column is not None]
-    if 0 not in link[:2] or max(columns) >= dialect.width or len(text) < 8 or text[-1:] != b"\n":
+def plain_batch(text: memoryview, table: TextTable, edges: EdgeRows) -> Batch | None:
+    """A link for each line, or None if the text is not plain."""
+    # Comments and repeated headers show in the first column, and only names are checked for them here.
+    if 0 not in edges.link.ends or edges.names.float_columns:
         return None
-    data, separator = frozen(np.frombuffer(text, np.uint8)), ord(dialect.separator)
+    fields = _fields(text, table, edges.columns)
+    if fields is None:
+        return None
+    ends = _ends(fields[edges.link.source], fields[edges.link.target], table, edges)
+    if ends is None:
+        return None
+    others = {column: spans.texts() for column, spans in fields.items() if column not in edges.link.ends}
+    row_filter = RowFilter(len(ends.sources))
+    batch = edges.completed(ends, others, row_filter)
+    batch.span = len(ends.sources)
+    return None if len(row_filter.bad()) else batch
+
+
+def _fields(text: memoryview, table: TextTable, columns: list[int]) -> dict[int, Spans] | None:
+    """Where the cells of these columns lie, if every row is full and has no quotes."""
+    dialect = table.dialect
+    if max(columns) >= dialect.width or len(text) < 8 or text[-1:] != b"\n":
+        return None
+    data = frozen(np.frombuffer(text, np.uint8))
+    separator = ord(dialect.separator)
     kept = np.full(dialect.width, -1)
     kept[columns] = range(len(columns))
     starts, ends = np.empty((2, len(columns), _count_lines(data) + 1), np.uint32)
     count = _find_fields(data, separator, separator if dialect.quotes is False else QUOTE, kept, starts, ends)
     if not count or len(undecodable_bytes(text)):
         return None
-    fields, faults = (
-        [Spans(data, start[:count], end[:count]) for start, end in zip(starts, ends, strict=True)],
-        Faults(),
+    return {column: Spans(data, starts[at, :count], ends[at, :count]) for at, column in enumerate(columns)}
+
+
+def _ends(sources: Spans, targets: Spans, table: TextTable, edges: EdgeRows) -> Rows | None:
+    """As integers, or as indices into the distinct names; or None if a name needs a closer look."""
+    source_numbers = sources.integers()
+    target_numbers = None if source_numbers is None else targets.integers()
+    if target_numbers is not None:
+        return Rows(source_numbers, target_numbers)
+    names, (source_codes, target_codes) = distinct([sources, targets])
+    faults = Faults()
+    edges.names.check(names, faults)
+    if faults.first() is not None or not _are_plain(names, table.headings[edges.link.source] if table.headings else None):
+        return None
+    return Rows(
+        pa.DictionaryArray.from_arrays(to_arrow(source_codes), names, safe=False),
+        pa.DictionaryArray.from_arrays(to_arrow(target_codes), names, safe=False),
     )
-    weights = None if link.weight is None else weight_column(fields[2].texts(), faults)
-    if len(faults.rows()):
-        return None
-    if (sources := fields[0].integers()) is not None and (targets := fields[1].integers()) is not None:
-        return Rows(sources, targets, weights)
-    names, codes = distinct(fields[:2])
-    if not _are_plain(names, table.headings[link.source] if table.headings else None):
-        return None
-    sources, targets = (pa.DictionaryArray.from_arrays(to_arrow(own), names, safe=False) for own in codes)
-    return Rows(sources, targets, weights)
 
 
 def _are_plain(names: pa.Array, heading: str | None) -> bool:
+    """Whether no name could start a comment, has padding, or is the heading again."""
     data, starts, _ = Spans.of(names)
     initials = data.take(starts)
     if ((initials == ord("#")) | (initials == ord("%"))).any() or not trimmed(names).equals(names):

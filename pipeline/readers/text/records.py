@@ -14,6 +14,7 @@ from crawlrank.graphs.tables.rows import missing
 from crawlrank.pipeline.readers.text.lines import excerpt, undecodable_bytes, whole_lines
 from crawlrank.pipeline.readers.text.tidy import Tidied, strict_lines, tidy
 
+REPLACEMENT = "\x1a"  # stands for each byte that is not UTF-8
 BLANKS = " \t\r\n\xa0\ufeff"
 
 
@@ -52,7 +53,7 @@ def parse(text: bytes, dialect: Dialect, columns: list[int], final: bool, *, une
     readable, garbled = body, undecodable_bytes(body)
     if len(garbled):
         readable = memoryview(bytearray(body))
-        np.frombuffer(readable, np.uint8)[garbled] = ord("?")
+        np.frombuffer(readable, np.uint8)[garbled] = ord(REPLACEMENT)
     quoted = dialect.quotes is not False and b'"' in text
     trim = quoted or any(byte in text for byte in b" \t\xa0\xef" if byte != ord(separator))
     uneven = uneven or len(garbled) > 0 or (separator == " " and (b"\t" in text or b"  " in text))

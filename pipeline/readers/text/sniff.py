@@ -11,94 +11,149 @@ import pyarrow.compute as pc
 
 from crawlrank.graphs.columns import texts
 from crawlrank.graphs.errors import shown
-from crawlrank.graphs.tables.headings import has_known_pair, named
+from crawlrank.graphs.tables.cells import Kind, is_number_or_url, kind_of
+from crawlrank.graphs.tables.headings import columns_named, has_known_pair
+from crawlrank.graphs.tables.sample import TableSample, TextRow
 from crawlrank.pipeline.readers.sources.files import InputFile
-from crawlrank.pipeline.readers.text.head import Head, Row, column_kinds, find_separator, is_typed, kind
+from crawlrank.pipeline.readers.text.head import Head, Row, column_kinds
 from crawlrank.pipeline.readers.text.lines import CHUNK, Damaged, text_blocks
 from crawlrank.pipeline.readers.text.records import Dialect, parse
+from crawlrank.pipeline.readers.text.separators import TITLE_ROWS, find_separator
 from crawlrank.pipeline.readers.text.tidy import STRAY, UNCLOSED
 from crawlrank.pipeline.settings import SEPARATORS, InputSettings
 
-TITLE_ROWS = 10
+# What database shells print around a table: rules, and a count of the rows.
+SHELL_FRAME = r"^([-+=]*[-=]{3,}[-+=]*|\(\d+ [^\s()]+\)|\d+ rows? in set.*)$"
+_TYPED = Kind.NUMBER, Kind.URL
 
 
 @dataclass(frozen=True)
-class Table:
+class TextTable:
     file: InputFile
     encoding: str
     dialect: Dialect
     headings: list[str] | None
-    kinds: list[str]  # by column
-    start: int  # the byte at which its rows start, and the lines before that
-    lines_before: int
+    kinds: list[Kind]  # by column
+    start: int  # the byte at which its rows start
+    lines_before: int  # the number of lines before that byte
     preamble: list[str]  # the comments and titles above it
-    sample: list[list[str]]  # a few of its rows
-    may_be_ragged: bool = False  # else an extra field may be half of a name that holds the separator
+    first_rows: Sequence[Row]  # without comments and repeated headers
+    allows_further_fields: bool = False  # else one may be half of a name that holds the separator
+
+    def sample(self) -> TableSample:
+        columns = [[row.cell(column)[:500] for row in self.first_rows] for column in range(self.dialect.width)]
+        shapes = [TextRow(row.line + self.file.rows_above, self._fields(row)) for row in self.first_rows]
+        return TableSample(self.file.name, self.headings, columns, shapes)
+
+    def _fields(self, row: Row) -> int:
+        """Empty fields at a row's end count only as far as the table is wide."""
+        return len(row.cells) if len(row.cells) < 2 else max(len(row.cells), min(row.fields, self.dialect.width))
 
 
-def table_at(
-    file: InputFile, head: Head, encoding: str, dialect: Dialect, rows: Sequence[Row], first: int, headed: bool
-) -> Table:
+def table_at(file: InputFile, head: Head, dialect: Dialect, rows: Sequence[Row], first: int, headed: bool) -> TextTable:
     """The table whose header, or else whose first row, is `rows[first]`."""
-    body, headings = list(rows[first + headed :]), None
+    headings = None
+    body = list(rows[first:])
     if headed:
-        headings = [*rows[first].cells, *[""] * (dialect.width - len(rows[first].cells))]
-        headings[0] = headings[0].lstrip("#% ") if has_known_pair(headings) else headings[0]
+        header = body.pop(0)
+        headings = [header.cell(column) for column in range(max(dialect.width, len(header.cells)))]
+        if has_known_pair(headings):
+            headings[0] = headings[0].lstrip("#% ")
         if body and all(re.fullmatch(r"[-=:+]{2,}|\|?", cell) for cell in body[0].cells):
-            del body[0]  # the rule that database shells draw under the headings
+            del body[0]  # the rule under the headings
     start = body[0].start if body else len(head.text)
+    lines_before = body[0].line - 1 if body else len(head.text.splitlines())
     above = head.text[: rows[first].start if first < len(rows) else start].decode("utf-8-sig", "replace")
     preamble = [line for line in above.splitlines() if line.strip(' \t,;|"')]
-    lines = body[0].line - 1 if body else len(head.text.splitlines())
-    body = [row for row in body if not (headed and row.cells == rows[first].cells)]
+    if headed:
+        body = [row for row in body if row.cells != rows[first].cells and not _is_shell_frame(row)]
     body = [row for row in body if not row.is_marked] or [row for row in body if not row.is_remark]
-    sample = [[cell[:200] for cell in row.cells] for row in body[:10]]
-    return Table(file, encoding, dialect, headings, column_kinds(body, dialect.width), start, lines, preamble, sample)
+    kinds = column_kinds(body, dialect.width)
+    return TextTable(file, head.encoding, dialect, headings, kinds, start, lines_before + file.rows_above, preamble, body)
 
 
-def sniff(file: InputFile, head: Head, settings: InputSettings) -> Table:
-    quotes, given = settings.quotes, settings.separator or ("tab" if settings.format == "tsv" else None)
+def sniff(file: InputFile, head: Head, settings: InputSettings) -> TextTable:
+    quotes = settings.quotes
+    given = settings.separator or ("tab" if settings.format == "tsv" else None)
     separator = SEPARATORS[given] if given else find_separator(file, head, quotes is not False)
     rows = head.rows(separator, quotes is not False)
-    stray = any(row.quoting in (STRAY, UNCLOSED) and not row.is_remark for row in rows[1:])
-    if stray and quotes is None and separator not in ",;":
-        quotes, rows = False, head.rows(separator, False)  # whatever wrote this did not quote
+    has_stray_quotes = any(row.quoting in (STRAY, UNCLOSED) and not row.is_remark for row in rows[1:])
+    if has_stray_quotes and quotes is None and separator not in ",;":
+        quotes = False  # whatever wrote this did not quote
+        rows = head.rows(separator, False)
 
-    first = None if settings.header is False else _known_header(rows, separator, settings)
-    headed = True if first is not None else settings.header
-    first = _past_preamble(rows, separator) if first is None else first
+    headed = settings.header
+    first = None if headed is False else _known_header(rows, separator, settings)
+    if first is None and headed is not False and _has_row_names(rows, head, separator):
+        first = 0
+    if first is None:
+        first = _past_preamble(rows, separator)
+    else:
+        headed = True
     if first == len(rows):
-        return table_at(file, head, settings.encoding, Dialect(separator, quotes, 2), rows, first, False)
+        return table_at(file, head, Dialect(separator, quotes, 2), rows, first, False)
     if headed:
         rows[first] = _unmarked(rows[first], separator)
+        if _has_row_names(rows[first:], head, separator):
+            rows[first] = rows[first]._replace(cells=["", *rows[first].cells], fields=rows[first].fields + 1)
     dialect = Dialect(separator, quotes, max(rows[first].fields, 2))
-    table = table_at(file, head, settings.encoding, dialect, rows, first, True)
-    if headed or (headed is None and _is_header(table, rows[first], len(rows) == first + 1 and head.is_all)):
+    table = table_at(file, head, dialect, rows, first, True)
+    if headed is None:
+        headed = _is_header(table, rows[first], is_only_row=len(rows) == first + 1 and head.is_all)
+    if headed:
         return table
+    return table_at(file, head, replace(dialect, width=_usual_width(rows[first:])), rows, first, False)
 
-    body = [row for row in rows[first:] if not row.is_marked] or rows[first:]
-    ragged = separator == "\t" or (separator == " " and column_kinds(body, 2) == ["number"] * 2)
-    widths = Counter(row.fields for row in body)
-    width = max(widths) if ragged else max(widths, key=lambda fields: (widths[fields], -fields if fields > 1 else -99))
-    table = table_at(file, head, settings.encoding, replace(dialect, width=max(width, 2)), rows, first, False)
-    return replace(table, may_be_ragged=ragged)
+
+def _usual_width(rows: Sequence[Row]) -> int:
+    """The commonest number of fields, from 2 up; of two as common, the smaller."""
+    rows = [row for row in rows if not row.is_marked] or rows
+    counts = Counter(row.fields for row in rows if row.fields > 1)
+    return min(counts, key=lambda fields: (-counts[fields], fields), default=2)
+
+
+def _is_shell_frame(row: Row) -> bool:
+    return len(row.cells) == 1 and bool(re.match(SHELL_FRAME, row.cells[0]))
 
 
 def _unmarked(row: Row, separator: str) -> Row:
-    is_lone_mark = separator == " " and row.cells[0] in ("#", "%") and len(row.cells) > 1
-    return row._replace(cells=row.cells[1:], fields=row.fields - 1) if is_lone_mark else row
+    """A header without the mark of a comment that stands as a field of its own, as in `# source target`."""
+    if separator == " " and row.cells[0] in ("#", "%") and len(row.cells) > 1:
+        return row._replace(cells=row.cells[1:], fields=row.fields - 1)
+    return row
+
+
+def _has_row_names(rows: Sequence[Row], head: Head, separator: str) -> bool:
+    """Whether the first row heads all columns but the first, which numbers the rows: as R's write.table saves them."""
+    if len(rows) < 2 or rows[0].fields < 2 or rows[0].is_marked or any(map(is_number_or_url, rows[0].cells)):
+        return False
+    header, *body = rows
+    numbers = [row.cells[0] for row in body]
+    if any(row.fields != header.fields + 1 for row in body) or not all(map(str.isdigit, numbers)):
+        return False
+    if len(set(numbers)) < len(numbers):
+        return False
+    if all(head.text[row.start] == ord('"') for row in rows):
+        return True
+    # Without quotes, this could be a title, or a header that lacks the heading of the weights.
+    if not has_known_pair(header.cells) and header.cells[:2] != ["V1", "V2"]:
+        return False
+    if Kind.NUMBER not in column_kinds(body, 2)[1:]:
+        return True
+    counts_up = any(numbers == [str(first + row) for row in range(len(body))] for first in (0, 1))
+    return counts_up and len(body) > 2 and separator in " \t"
 
 
 def _known_header(rows: Sequence[Row], separator: str, settings: InputSettings) -> int | None:
     """The row that holds a known pair, or the headings that the user chose, if no link stands above it."""
     given = settings.source, settings.target, settings.weight
     chosen = [name for name in given if name and not name.isdigit() and name != "none"]
-    titles = 0
 
     def is_known(row: Row) -> bool:
         cells = _unmarked(row, separator).cells
-        return has_known_pair(cells) or bool(chosen and all(named(name, cells) for name in chosen))
+        return has_known_pair(cells) or bool(chosen and all(columns_named(name, cells) for name in chosen))
 
+    titles = 0
     for index, row in enumerate(rows):
         later = _below(rows, index)
         if is_known(row):
@@ -115,12 +170,14 @@ def _known_header(rows: Sequence[Row], separator: str, settings: InputSettings) 
 
 
 def _past_preamble(rows: Sequence[Row], separator: str) -> int:
+    """The first row that is neither a comment nor a title."""
     titles = 0
     for index, row in enumerate(rows):
         later = _below(rows, index)
         if not _is_comment(row, later, separator) and (titles >= TITLE_ROWS or not _is_title(row, later, separator)):
             return index
-        titles += not row.is_marked
+        if not row.is_marked:
+            titles += 1
     return len(rows)
 
 
@@ -134,7 +191,8 @@ def _is_comment(row: Row, later: Sequence[Row], separator: str) -> bool:
         return False
     if len(row.cells) < 2 or not later:
         return len(row.cells) < 2 or row.is_remark
-    if column_kinds([other for other in later if not other.is_marked][1:] or later, 1)[0] in ("number", "URL"):
+    unmarked = [other for other in later if not other.is_marked]
+    if column_kinds(unmarked[1:] or later, 1)[0] in _TYPED:
         return True
     return row.is_remark and (row.fields != later[-1].fields or separator == " " or not _recurs(row, later))
 
@@ -142,42 +200,52 @@ def _is_comment(row: Row, later: Sequence[Row], separator: str) -> bool:
 def _is_title(row: Row, later: Sequence[Row], separator: str) -> bool:
     """One cell of words that is no page's name; or, between spaces, prose above numbers or URLs."""
     cells = [cell for cell in row.cells if cell]
-    if not later or _is_link(row) or _recurs(row, later) or is_typed(cells[0]):
+    if not later or _is_link(row) or _recurs(row, later) or is_number_or_url(cells[0]):
         return False
     if len(cells) == 1:
         return any(len(other.cells) > 1 for other in later)
-    return separator == " " and row.fields != later[-1].fields and "word" not in column_kinds(later[-5:], 2)
+    return separator == " " and row.fields != later[-1].fields and Kind.WORD not in column_kinds(later[-5:], 2)
 
 
 def _is_link(row: Row) -> bool:
     """Whether it starts with two numbers or URLs, whatever stands between them."""
     cells = row.cells[:2] if len(row.cells) > 1 else re.split(r"[\s,;|]+", row.cells[0])[:2]
-    return len(cells) == 2 and all(map(is_typed, cells))
+    return len(cells) == 2 and all(map(is_number_or_url, cells))
 
 
 def _recurs(row: Row, later: Sequence[Row]) -> bool:
+    """Whether one of its first two cells is a name in a later row. A number in the second may be a title's year."""
     names = {cell for other in later if other.cells != row.cells for cell in other.cells[:2]}
-    return any(cell and cell in names for cell in row.cells[: 2 - is_typed(row.cells[:2][-1])])
+    own = row.cells[:1] if is_number_or_url(row.cell(1)) else row.cells[:2]
+    return any(cell and cell in names for cell in own)
 
 
-def _is_header(table: Table, row: Row, is_only_row: bool) -> bool:
+def _is_header(table: TextTable, row: Row, is_only_row: bool) -> bool:
     """The rule for a first row that holds no known pair."""
     if row.cells[:3] == ["", "0", "1"]:  # what pandas writes for columns that have no names
         return True
     if is_only_row or len(row.cells) < 2:
         return False
-    if row.cells == list(map(str, range(len(row.cells)))) and "number" not in table.kinds[:2]:  # or without its index
-        if "URL" in table.kinds[:2]:
+    is_numbering = row.cells == [str(column) for column in range(len(row.cells))]  # the same, without its index
+    if is_numbering and Kind.NUMBER not in table.kinds[:2]:
+        if Kind.URL in table.kinds[:2]:
             return True
-    elif any(kind(cell) != "word" for cell in row.cells if cell):
+    elif any(kind_of(cell) != Kind.WORD for cell in row.cells if cell):
         return False
-    elif any(cell and below in ("number", "URL") for cell, below in zip(row.cells, table.kinds, strict=False)):
+    elif any(cell and below in _TYPED for cell, below in zip(row.cells, table.kinds, strict=False)):
         return True
-    with closing(text_blocks(table.file, table.encoding, CHUNK)) as blocks, suppress(Damaged):
-        text, *more = islice(blocks, 2)
-        below = parse(text[table.start :], table.dialect, [0, 1], final=not more).cells.values()
-        found = [pc.is_in(column, texts(row.cells[:2])) for column in below]
-        if pc.any(pc.or_(*found)).as_py():
-            return False
+    elif not row.cells[0] and len(row.cells) > 2:  # headings beside an index
+        return True
+    if _names_recur(table, row.cells[:2]) or re.match(r"\w*[(\[]", row.cells[0]):
+        return False
     message = f"{shown(row.cells)} could be a header or a link. Say which with --header or --no-header"
     raise table.file.error(message, row.line)
+
+
+def _names_recur(table: TextTable, names: list[str]) -> bool:
+    """Whether one of these is in the first two columns of the file's first chunk."""
+    with closing(text_blocks(table.file, table.encoding, CHUNK)) as blocks, suppress(Damaged):
+        text, *more = islice(blocks, 2)
+        columns = parse(text[table.start :], table.dialect, [0, 1], final=not more).cells.values()
+        return any(pc.any(pc.is_in(column, texts(names))).as_py() for column in columns)
+    return False

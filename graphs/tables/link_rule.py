@@ -1,0 +1,292 @@
+"""When a table is a list of links: only if nothing in its first rows speaks against that.
+
+Each sign below looks for one way in which a table can be something else, and says what it seems to be and which
+options settle it. Files and DataFrames pass the same signs.
+"""
+
+import re
+from collections import Counter
+from collections.abc import Callable
+from typing import NamedTuple
+
+from crawlrank.graphs.errors import InputError, shown
+from crawlrank.graphs.tables.cells import Kind, is_href, is_integer, is_list, kind_of, present, share
+from crawlrank.graphs.tables.headings import LinkColumns, choose_columns, has_known_pair, squashed
+from crawlrank.graphs.tables.link_types import holds_truth_values, is_asset_word, link_type_column
+from crawlrank.graphs.tables.sample import TableChoices, TableSample
+
+_PAGE_HEADING = re.compile(
+    r"(http)?status(code)?|responsecode|contenttype|mimetype|(page|meta)?(title|description)\d?|h[12]\d?|wordcount"
+    r"|indexab\w+|(unique)?(in|out)links|(crawl|click)?depth|canonical\w*|lastmod\w*|metarobots\d?|impressions"
+)
+_MEDIA_TYPE = re.compile(r"(text|image|application)/[\w.+-]+(\s*;.*)?")
+_STATUS_CODE = re.compile("0|[1-5][0-9][0-9]")
+
+
+class Doubt(NamedTuple):
+    problem: str  # what the table seems to be, and why
+    remedy: str
+    line: int | None = None
+
+
+class Reading(NamedTuple):
+    """A table, and the columns that would be taken for its links."""
+
+    sample: TableSample
+    link: LinkColumns
+    choices: TableChoices
+
+    @property
+    def sources(self) -> list[str]:
+        return self.sample.columns[self.link.source]
+
+    @property
+    def targets(self) -> list[str]:
+        return self.sample.columns[self.link.target]
+
+    @property
+    def is_labelled(self) -> bool:
+        """Whether the user or the header says which columns are the link."""
+        return self.choices.names_both_ends or has_known_pair(self.sample.headings)
+
+    def naming_options(self) -> str:
+        """The options that name these columns."""
+        name = self.sample.column_name
+        return self.sample.options(source=name(self.link.source), target=name(self.link.target))
+
+    def adjacency_remedy(self) -> str:
+        if self.sample.file is None:
+            return "Make a row of each link, as `explode` does"
+        return "If each row is a page and then its targets, give --format adjlist"
+
+
+Sign = Callable[[Reading], Doubt | None]
+
+
+def link_columns(sample: TableSample, choices: TableChoices) -> LinkColumns:
+    """The columns that hold a table's links. Raises `InputError` if the table seems to be something else."""
+    try:
+        link = choose_columns(sample, choices)
+    except InputError:
+        # What the table seems to be is a better answer than that its columns are unclear.
+        if len(sample.columns) >= 2 and not choices.names_both_ends:
+            source, target = [*sample.columns_of(Kind.URL), 0, 1][:2]
+            guess = LinkColumns(source, target if target != source else 1, None)
+            _check(Reading(sample, guess, choices), _SIGNS_OF_SHAPE)
+        raise
+    _check(Reading(sample, link, choices), _SIGNS_OF_SHAPE + _SIGNS_OF_CONTENT)
+    return link
+
+
+def _check(reading: Reading, signs: tuple[Sign, ...]) -> None:
+    for sign in signs:
+        if doubt := sign(reading):
+            pairs = zip(reading.sources[:3], reading.targets[:3], strict=False)
+            preview = ", ".join(f"{shown(source[:80])} -> {shown(target[:80])}" for source, target in pairs)
+            message = f"{doubt.problem}. Read as links, its first rows would be {preview}. {doubt.remedy}"
+            raise reading.sample.error(message, doubt.line)
+
+
+def _single_column(reading: Reading) -> Doubt | None:
+    rows = reading.sample.text_rows
+    if len(rows) < 2 or any(row.fields > 1 for row in rows) or reading.is_labelled:
+        return None
+    remedy = "A list of pages goes to --nodes. If the rows do have two fields, name their separator with --separator"
+    return Doubt("it has one column, so the target is missing", remedy, rows[0].line)
+
+
+def _uneven_rows(reading: Reading) -> Doubt | None:
+    """Under a header, short rows only lack their last cells. A lone name is a bad row, and gets its own message."""
+    sample = reading.sample
+    rows = [row for row in sample.text_rows if row.fields > 1]
+    if not rows or reading.choices.names_both_ends:
+        return None
+    if sample.headings:
+        usual = len(sample.headings)
+        odd = [row for row in rows if row.fields > usual]
+        if has_known_pair(sample.headings):
+            return None
+    else:
+        counts = Counter(row.fields for row in rows)
+        usual = min(counts, key=lambda fields: (-counts[fields], fields))
+        odd = [row for row in rows if row.fields != usual]
+    if not odd or (reading.choices.skips_bad_rows and 3 * len(odd) <= len(rows)):
+        return None
+    problem = f"the row has {odd[0].fields} fields, not {usual}"
+    if len(odd) == 1 and odd[0] == rows[0] and sample.kinds[0] == Kind.NUMBER:
+        remedy = "Delete it; or if this is a Matrix Market file, put back its first line, %%MatrixMarket ..."
+        return Doubt(f"{problem}, so it seems to be a line of sizes", remedy, odd[0].line)
+    remedy = (
+        f"{reading.adjacency_remedy()}. A name that holds the separator needs quotes. "
+        f"To ignore the further fields, give {reading.naming_options()}"
+    )
+    return Doubt(f"{problem}, as in an adjacency list", remedy, odd[0].line)
+
+
+def _matrix(reading: Reading) -> Doubt | None:
+    sample = reading.sample
+    numeric = len(sample.columns_of(Kind.NUMBER, Kind.EMPTY))
+    width = len(sample.columns)
+    if reading.is_labelled or width < 3 or len(sample) < 2:
+        return None
+    if sample.headings:
+        labels = sample.columns[0][: len(sample.headings) - 1]
+        is_matrix = numeric >= width - 1 and labels == sample.headings[1:][: len(labels)]
+        is_matrix = is_matrix and len(sample) <= width - 1 and sample.headings[1:] != ["0", "1"]
+    else:
+        is_matrix = numeric == width and width > 4 and all("0" in cells for cells in sample.columns)
+        is_matrix = is_matrix or (numeric == width == len(sample) and {*sum(sample.columns, [])} <= {"0", "1"})
+    if not is_matrix:
+        return None
+    remedy = "Save it as a list of links or as Matrix Market, or pass it to crawlrank.Graph.from_scipy"
+    return Doubt("it seems to be an adjacency matrix", remedy)
+
+
+def _page_list(reading: Reading) -> Doubt | None:
+    sample = reading.sample
+    if reading.is_labelled or not len(sample) or len(set(reading.sources)) < len(reading.sources):
+        return None
+    describing = [column for column in range(len(sample.columns)) if _describes_pages(reading, column)]
+    if not describing:
+        return None
+    names = shown([sample.column_name(column) for column in describing[:3]])
+    remedy = (
+        f"Rank an export of links, such as Screaming Frog's All Inlinks; a list of pages goes to "
+        f"{sample.option('nodes')}. If these are links, give {reading.naming_options()}"
+    )
+    return Doubt(f"it seems to be a list of pages: each occurs once, beside the columns {names}", remedy)
+
+
+def _describes_pages(reading: Reading, column: int) -> bool:
+    sample = reading.sample
+    heading = squashed(sample.heading(column))
+    if column == reading.link.target:
+        is_copy = len(sample) > 1 and bool(heading) and reading.targets == reading.sources
+        return is_copy or heading == "label" or bool(_PAGE_HEADING.fullmatch(heading))
+    if column == reading.link.source or sample.kinds[reading.link.source] != Kind.URL:
+        return False
+    return bool(_PAGE_HEADING.fullmatch(heading)) or share(_MEDIA_TYPE.fullmatch, sample.columns[column]) > 0.5
+
+
+def _unknown_export(reading: Reading) -> Doubt | None:
+    """Screaming Frog's exports have the same shape in every language, also where no word of them is known."""
+    sample = reading.sample
+    if reading.choices.takes_every_row or sample.kinds[:3] != [Kind.WORD, Kind.URL, Kind.URL]:
+        return None
+    if len(set(sample.columns[0])) > 20 or has_known_pair(sample.headings):
+        return None
+    has_status = any(share(_STATUS_CODE.fullmatch, cells) > 0.9 for cells in sample.columns[3:])
+    if not (has_status and any(map(holds_truth_values, sample.columns[3:]))):
+        return None
+    return _export_doubt(sample, 0, sample.columns[0][0])
+
+
+def _asset_rows(reading: Reading) -> Doubt | None:
+    column = link_type_column(reading.sample, reading.link)
+    if column is None or reading.choices.takes_every_row:
+        return None
+    word = next(filter(is_asset_word, reading.sample.columns[column]), None)
+    return None if word is None else _export_doubt(reading.sample, column, word)
+
+
+def _export_doubt(sample: TableSample, column: int, word: str) -> Doubt:
+    problem = (
+        f"it seems to be a crawler's export whose link types are not understood: "
+        f"the column {shown(sample.column_name(column))} holds {shown(word)}"
+    )
+    remedy = (
+        "Export it in English, or keep only the hyperlinks and delete that column. "
+        f"To take every row for a link, give {sample.option('format', 'csv')}"
+    )
+    return Doubt(problem, remedy)
+
+
+def _unexplained_columns(reading: Reading) -> Doubt | None:
+    sample = reading.sample
+    choices = reading.choices
+    if sample.headings or choices.names_both_ends or choices.weight is not None or choices.is_unweighted:
+        return None
+    others = [column for column in sample.columns_of(Kind.NUMBER, Kind.URL, Kind.WORD) if column not in reading.link]
+    if not others or sample.columns_of(Kind.URL) == sorted(reading.link.ends):
+        return None
+    numeric = [column for column in others if sample.kinds[column] == Kind.NUMBER]
+    remedy = (
+        f"To ignore the other columns, give {sample.option('weight', 'none')}. "
+        f"If other columns are the link, name them with {sample.option('source')} and {sample.option('target')}"
+    )
+    if any(cell.startswith("{") for column in others for cell in sample.columns[column]):
+        remedy = f"If NetworkX wrote it, give --format edgelist. {remedy}"
+    elif numeric:
+        name = sample.column_name
+        weighted = sample.options(source=name(reading.link.source), target=name(reading.link.target), weight=name(numeric[0]))
+        remedy = f"For weighted links, give {weighted}. {remedy}"
+    problem = f"it has {len(others) + 2} columns and no header, so they may hold weights, an index, dates or relations"
+    return Doubt(problem, remedy)
+
+
+def _tuples(reading: Reading) -> Doubt | None:
+    """Rows such as (1,2) or Row(a=1, b=2), cut at the comma."""
+
+    def opens(cell: str) -> bool:
+        return bool(re.match(r"\w*[(\[{][^)\]}]*$", cell))
+
+    if reading.choices.names_are_text or not all(map(opens, reading.sources)) or not len(reading.sample):
+        return None
+    remedy = f"Save it as CSV. If the brackets belong to the names, give {reading.sample.option('names', 'text')}"
+    return Doubt("its rows seem to be tuples or lists, as Spark's saveAsTextFile writes them", remedy)
+
+
+def _lists_of_targets(reading: Reading) -> Doubt | None:
+    if reading.choices.names_are_text or not _has_lists(reading):
+        return None
+    remedy = f"{reading.adjacency_remedy()}. If each cell is one name, give {reading.sample.option('names', 'text')}"
+    return Doubt("it seems to be an adjacency list: its cells hold lists of pages", remedy)
+
+
+def _has_lists(reading: Reading) -> bool:
+    sources = set(reading.sources)
+    if not re.search(r"[\s,;|@\[({]", "".join(reading.targets)):
+        return False
+    if reading.sample.kinds[reading.link.source] in (Kind.NUMBER, Kind.URL):
+        return share(is_list, reading.targets) >= 0.2  # fewer than that are bad rows
+
+    def lists_sources(cell: str) -> bool:
+        parts = [part for part in re.split(r"""[\s,;|\[\]'"]+""", cell) if part]
+        return cell not in sources and len(parts) > 1 and sources.issuperset(parts)
+
+    return len(sources) == len(reading.sources) and share(lists_sources, reading.targets) >= 0.1
+
+
+def _unlike_ends(reading: Reading) -> Doubt | None:
+    sample = reading.sample
+    if reading.choices.names_both_ends or reading.choices.names_are_text:
+        return None
+    for one, other in reading.link.ends, reading.link.ends[::-1]:
+        held = _held_by_one_end_only(sample.kinds[one], present(sample.columns[one]), present(sample.columns[other]))
+        if held:
+            problem = (
+                f"the column {shown(sample.column_name(one))} holds {held} and the column "
+                f"{shown(sample.column_name(other))} mostly does not, so a row may be a page and a count or a label"
+            )
+            return Doubt(problem, f"If both name pages, give {reading.naming_options()}")
+    return None
+
+
+def _held_by_one_end_only(kind: Kind, cells: list[str], others: list[str]) -> str | None:
+    """What the cells hold, if most of the other end's are something else."""
+    others = [cell for cell in others if not is_list(cell)] if kind == Kind.NUMBER and not "".join(others).isdigit() else others
+    if not others:
+        return None
+    if kind == Kind.URL and "/" in "".join(cells):  # `www.` alone may start a host's name among other hosts
+        return "URLs" if share(is_href, others) < 0.5 else None
+    # A file that is sorted by source may open with the many links of one page, called 1984.
+    if kind != Kind.NUMBER or len(set(cells)) < 2 or "".join(others).isdigit():
+        return None
+    if share(is_integer, cells) >= 0.9:
+        return "integers" if share(is_integer, others) < 0.5 else None
+    return "numbers" if share(lambda cell: kind_of(cell) == Kind.NUMBER, others) < 0.5 else None
+
+
+# The first group needs only a guess at the link's columns.
+_SIGNS_OF_SHAPE: tuple[Sign, ...] = (_single_column, _uneven_rows, _matrix, _unknown_export, _asset_rows, _page_list)
+_SIGNS_OF_CONTENT: tuple[Sign, ...] = (_tuples, _unexplained_columns, _lists_of_targets, _unlike_ends)

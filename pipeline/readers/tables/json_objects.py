@@ -1,0 +1,79 @@
+"""JSON objects as the rows of a table, whose headings are their keys."""
+
+import json
+from collections.abc import Sequence
+from dataclasses import dataclass
+from decimal import Decimal
+from typing import Any
+
+import numpy as np
+
+from crawlrank.graphs.columns import texts
+from crawlrank.graphs.tables.batch import Cells, RowFilter, RowInterpreter
+from crawlrank.graphs.tables.interpreters import Interpretation
+from crawlrank.graphs.tables.sample import TableSample
+from crawlrank.pipeline.readers.plan import TableReading
+from crawlrank.pipeline.readers.probe import Probe
+from crawlrank.pipeline.readers.tables.choices import read_as
+
+JsonObject = dict[str, Any]
+NOT_AN_OBJECT = "this is not a JSON object with plain values"
+
+
+@dataclass(frozen=True)
+class ObjectReading:
+    interpreter: RowInterpreter
+    keys: dict[int, str]  # of the columns that are read
+    refuses_weights: bool  # the first rows had none, so a later one would be lost
+
+    def cells(self, rows: Sequence[JsonObject | str | None]) -> tuple[Cells, RowFilter]:
+        """The columns as text. A row is an object; or the reason why it is bad; or None for a blank line."""
+        row_filter = RowFilter(len(rows))
+        row_filter.remaining[:] = [row is not None for row in rows]
+        problems: dict[str, list[int]] = {}
+        values = {column: [""] * len(rows) for column in self.keys}
+        for index, row in enumerate(rows):
+            problem = row if isinstance(row, str) else row and self._fill(values, index, row)
+            if problem:
+                problems.setdefault(str(problem), []).append(index)
+        for problem, indices in problems.items():
+            bad = np.zeros(len(rows), bool)
+            bad[indices] = True
+            row_filter.faults.add(bad, problem)
+        return {column: texts(cells) for column, cells in values.items()}, row_filter
+
+    def _fill(self, values: dict[int, list[str]], index: int, row: JsonObject) -> str | None:
+        """Enter a row's values. Return its problem, if it has one."""
+        if self.refuses_weights and "weight" in row:
+            return "it has a weight, and the first rows have none. To ignore it, give --weight none"
+        for column, key in self.keys.items():
+            value = row.get(key)
+            if isinstance(value, list | dict):
+                return f"{NOT_AN_OBJECT}: {key!r} holds a {type(value).__name__}"
+            text = "" if value is None else str(value)
+            if not text.isascii() and text.encode(errors="replace").decode() != text:
+                return f"{NOT_AN_OBJECT}: {key!r} holds half of a surrogate pair"
+            values[column][index] = text
+        return None
+
+
+def read_objects_as(
+    probe: Probe, first: Sequence[JsonObject]
+) -> tuple[ObjectReading, Interpretation, TableReading | None]:
+    """Decide from the first objects how all are read."""
+    headings = list(dict.fromkeys(key for row in first for key in row))
+    if "nodes" in headings and {"links", "edges"} & set(headings):
+        raise probe.file.error("it is a graph in node-link JSON. Save it as GraphML, or save only its array of links")
+    columns = [[_sample_text(row.get(key)) for row in first] for key in headings]
+    found, table = read_as(TableSample(probe.file.name, headings, columns), probe.settings)
+    keys = {column: headings[column] for column in found.interpreter.columns}
+    is_unweighted = found.crawler is None and found.link is not None and found.link.weight is None
+    return ObjectReading(found.interpreter, keys, is_unweighted and probe.settings.weight is None), found, table
+
+
+def _sample_text(value: Any) -> str:
+    if isinstance(value, list | dict):
+        return json.dumps(value[:5] if isinstance(value, list) else {}, default=str)
+    if isinstance(value, Decimal | float | int | str):
+        return str(value)[:500]
+    return ""
