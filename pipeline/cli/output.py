@@ -6,7 +6,7 @@ from typing import TYPE_CHECKING, Any
 
 import click
 
-from crawlrank.pipeline.printable import printable
+from crawlrank.pipeline.printable import escaped, printable
 
 if TYPE_CHECKING:
     from crawlrank.pipeline.saved_run import Run
@@ -27,7 +27,7 @@ def show_table(rows: Sequence[dict[str, Any]], columns: Sequence[str]) -> None:
     """Aligned on a terminal; elsewhere tab-separated, and nothing is cut or rounded."""
     if not sys.stdout.isatty():
         cells = [columns, *([row[column] for column in columns] for row in rows)]
-        lines = ("\t".join("" if cell is None else printable(cell) for cell in line) for line in cells)
+        lines = ("\t".join("" if cell is None else escaped(cell) for cell in line) for line in cells)
         click.echo("\n".join(lines).encode())
         return
     from rich import box

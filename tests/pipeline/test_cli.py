@@ -5,6 +5,7 @@ import sys
 from contextlib import suppress
 from pathlib import Path
 
+import pandas as pd
 import pytest
 
 import crawlrank
@@ -91,3 +92,12 @@ def test_bad_config_files(here, config, message):
     Path("config.yaml").write_text(config)
     with pytest.raises(crawlrank.InputError, match=message):
         crawlrank.run(EXAMPLE, config="config.yaml")
+
+
+def test_off_a_terminal_no_two_names_print_alike(here):
+    names = ["a\tb", "a\\tb", "a\nb", "a\\nb", "a\\", "\x1b", "\\x1b"]
+    pd.DataFrame({"source": names, "target": names[1:] + names[:1]}).to_parquet("links.parquet")
+    crawlrank.run("links.parquet", out="out")
+    cells = {line.split("\t")[1] for line in command("top", "out").stdout.splitlines()[1:]}
+    assert cells == {r"a\tb", r"a\\tb", r"a\nb", r"a\\nb", r"a\\", r"\x1b", r"\\x1b"}
+    assert r"'c\td\\e' is not a page" in command("explain", "out", "c\td\\e").stderr
