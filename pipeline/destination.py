@@ -2,14 +2,14 @@
 
 import os
 from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from pathlib import Path
 from typing import Any
 
 from crawlrank.graphs.errors import InputError
 from crawlrank.pipeline.redact import redacted
 from crawlrank.pipeline.run_folder import MANIFEST, RESULTS
-from crawlrank.pipeline.store import store_at
+from crawlrank.pipeline.store import DiskStore, Store, store_at
 
 
 @contextmanager
@@ -22,10 +22,24 @@ def writing_to(location: str | os.PathLike[str]) -> Iterator[Any]:
     if name in (*RESULTS, MANIFEST) and store.exists(MANIFEST):
         raise InputError(f"{redacted(given)} belongs to a run's results. Name another file")
     try:
-        with store.writing(name) as file:
+        with _new_folders_removed_on_failure(store), store.writing(name) as file:
             yield file
     except (PermissionError, NotADirectoryError, FileExistsError, FileNotFoundError) as error:
         raise InputError(redacted(f"cannot write {given}: {os.strerror(error.errno or 0)}")) from None
+
+
+@contextmanager
+def _new_folders_removed_on_failure(store: Store) -> Iterator[None]:
+    folder = Path(store.location)
+    folders = [folder, *folder.parents] if isinstance(store, DiskStore) else []
+    missing = [each for each in folders if not each.exists()]
+    try:
+        yield
+    except BaseException:
+        for each in missing:
+            with suppress(OSError):  # it was never made, or something else has been put in it
+                each.rmdir()
+        raise
 
 
 def save_page(location: str | os.PathLike[str], page: str) -> None:

@@ -3,7 +3,9 @@
 import math
 import os
 import sys
+import tempfile
 from collections.abc import Callable, Iterable, Iterator, Mapping
+from contextlib import contextmanager, suppress
 from pathlib import PurePosixPath
 from typing import Any, NamedTuple
 
@@ -63,7 +65,7 @@ def save_run(run: Run, out: str | os.PathLike[str], name: str | None, limit: int
 
     def batches(file: str, rows: int) -> Iterator[pa.RecordBatch]:
         with run.parquet(file) as table:
-            for batch in table.iter_batches(1 << 16):
+            for batch in table.iter_batches(1 << 16, use_threads=False):
                 yield batch.slice(0, rows)
                 if (rows := rows - len(batch)) <= 0:
                     break
@@ -146,13 +148,7 @@ def _write_xlsx(file: Any, sheets: Mapping[str, Sheet]) -> None:
                 f"the table {shown(name)} has {sheet.rows:,} rows and {len(sheet.schema):,} columns, and a sheet holds "
                 f"{SHEET_ROWS:,} by {SHEET_COLUMNS:,}. Nothing was written. Use .csv, or ask for fewer rows"
             )
-    options = {
-        "constant_memory": True,
-        "use_zip64": True,
-        "default_date_format": "yyyy-mm-dd hh:mm:ss",
-        "remove_timezone": True,
-    }
-    with xlsxwriter.Workbook(file, options) as book:
+    with _workbook(file) as book:
         bold = book.add_format({"bold": True})
         for name, sheet in sheets.items():
             try:
@@ -174,6 +170,53 @@ def _write_xlsx(file: Any, sheets: Mapping[str, Sheet]) -> None:
             for row, values in enumerate(cells, 1):
                 for column, value in enumerate(values):
                     _write_cell(tab, row, column, value)
+
+
+@contextmanager
+def _workbook(file: Any) -> Iterator[Any]:
+    """A workbook that is written to the file if the block succeeds. Either way, its temporary files are removed."""
+    import xlsxwriter
+
+    with tempfile.TemporaryDirectory(prefix="crawlrank-") as folder:
+        options = {
+            "constant_memory": True,
+            "tmpdir": folder,
+            "use_zip64": True,
+            "default_date_format": "yyyy-mm-dd hh:mm:ss",
+            "remove_timezone": True,
+        }
+        output = _DetachableOutput(file)
+        book = xlsxwriter.Workbook(output, options)
+        try:
+            yield book
+            book.close()
+        except xlsxwriter.exceptions.FileCreateError as error:
+            raise error.args[0] from None  # the OSError that it wraps
+        finally:
+            output.detach()
+            # After a failure XlsxWriter leaves its files open, and they would hold their room on the disk.
+            for tab in book.worksheets():
+                for temporary in filter(None, (tab.fh, tab.row_data_fh)):
+                    with suppress(OSError):
+                        temporary.close()
+
+
+class _DetachableOutput:
+    """After a failure, XlsxWriter's zip file writes its ending when it is collected. Once detached, this drops that."""
+
+    def __init__(self, file: Any) -> None:
+        self._file = file
+
+    def write(self, data: bytes) -> int:
+        if self._file is not None:
+            self._file.write(data)
+        return len(data)
+
+    def flush(self) -> None:
+        """The file has no buffer."""
+
+    def detach(self) -> None:
+        self._file = None
 
 
 def _write_cell(tab: Any, row: int, column: int, value: Any) -> None:
