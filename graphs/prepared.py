@@ -21,7 +21,7 @@ from crawlrank.graphs.rank.surfer import Seeds, Stranded, Surfer
 from crawlrank.graphs.rank.team import Team
 from crawlrank.graphs.rank.warm import warm_scores
 from crawlrank.graphs.result_tables import Ranked, component_ranks, component_table, page_table
-from crawlrank.graphs.settings import RankSettings
+from crawlrank.graphs.settings import CrawlSettings, RankSettings
 from crawlrank.graphs.structure.anatomy import REGIONS, Anatomy, dissect
 from crawlrank.graphs.structure.undamped import Undamped, undamped
 from crawlrank.graphs.threads import Threads
@@ -75,6 +75,7 @@ class Solution:
     scores: Array  # by page
     error_bound: float
     iterations: Sequence[Iteration]
+    crawl_settings: CrawlSettings | None = None  # of a stored run that read a crawl; they do nothing to other links
 
     @property
     def surfer(self) -> Surfer:

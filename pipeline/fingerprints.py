@@ -27,7 +27,7 @@ def code_version() -> str:
 def save_record(store: Store, name: str, facts: Any, seals: Mapping[str, str]) -> Any:
     """Return the facts as they will be read back."""
     record = json.loads(json.dumps({"facts": facts, "files": seals}))
-    store.save_json(name, record | {"check": _hashed(record)})
+    store.save_json(name, with_check(record))
     return record["facts"]
 
 
@@ -37,13 +37,26 @@ def load_record(store: Store, name: str, seal: Callable[[list[str]], dict[str, s
         return None
     try:
         record = store.load_json(name)
-        if record.pop("check") == _hashed(record) and seal(list(record["files"])) == record["files"]:
+        check_record(record)
+        if seal(list(record["files"])) == record["files"]:
             return record["facts"]
     except (FileNotFoundError, ValueError, KeyError, TypeError, AttributeError):
         pass
     log.warning("A file of %s is damaged or missing, so that work is done again.", what)
     store.remove(name)
     return None
+
+
+def with_check(record: Mapping[str, Any]) -> dict[str, Any]:
+    """The record with a checksum of its own content."""
+    return {**record, "check": _hashed(record)}
+
+
+def check_record(record: Mapping[str, Any]) -> None:
+    """Raises `ValueError` if the record has changed since `with_check` made it."""
+    content = {key: value for key, value in record.items() if key != "check"}
+    if record.get("check") != _hashed(content):
+        raise ValueError("it does not match its own checksum")
 
 
 def _hashed(value: Any) -> str:

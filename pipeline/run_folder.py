@@ -16,11 +16,14 @@ from typing import Any
 import pyarrow as pa
 
 from crawlrank.graphs.errors import CrawlrankError, InputError
+from crawlrank.pipeline import format_1
+from crawlrank.pipeline.fingerprints import check_record, with_check
 from crawlrank.pipeline.locks import locked
 from crawlrank.pipeline.redact import redacted
+from crawlrank.pipeline.sealed import PIECE_BYTES, Seal
 from crawlrank.pipeline.store import Store, store_at
 
-FORMAT_VERSION = 1
+FORMAT_VERSION = 2
 MANIFEST, WORK, GRAPH = "manifest.json", ".crawlrank", "graph"
 DONE, BAD_ROWS, SCORES = "done.json", "bad_rows.jsonl", "scores.arrow"
 RESULTS = "ranks.parquet", "components.parquet", "residuals.csv", SCORES, BAD_ROWS, "report.html", "summary.json"
@@ -43,13 +46,14 @@ class RunFolder:
         return self.root / GRAPH if stage == "partition" else self.work / stage
 
     def manifest(self) -> dict[str, Any] | None:
+        """Enough to tell which files are crawlrank's, and to replace them. Readers need `committed`."""
         if not self.root.exists(MANIFEST):
             return None
         try:
             manifest = self.root.load_json(MANIFEST)
             version = manifest["format_version"] if manifest["made_by"] == "crawlrank" else None
             if (
-                version == FORMAT_VERSION
+                version in (1, FORMAT_VERSION)
                 and _KEY.fullmatch(manifest["generation"])
                 and _KEY.fullmatch(manifest["graph"])
                 and isinstance(manifest["files"], dict)
@@ -69,9 +73,14 @@ class RunFolder:
         return waiting if waiting.exists(name) else self.root
 
     def committed(self) -> dict[str, Any]:
+        """The manifest, checked, and in today's form."""
         if (manifest := self.manifest()) is None:
             raise InputError(f"{self.name}: no finished run is there. Name the folder that was given to --out")
         self._check_version()
+        with damage_to(self.name, MANIFEST):
+            if manifest["format_version"] == 1:
+                return format_1.upgraded_manifest(manifest)
+            check_record(manifest)
         return manifest
 
     @contextmanager
@@ -132,12 +141,19 @@ class RunFolder:
         self.make_room("publish", generation)
         return generation, self.stage("publish", generation)
 
-    def commit(self, generation: str, graph: str, seals: dict[str, str]) -> None:
+    def commit(self, generation: str, graph: str, checksums: dict[str, list[str]]) -> None:
+        """`checksums` are those of each result's pieces."""
         results, blocks = self.stage("publish", generation), self.stage("partition", graph)
-        manifest = {"made_by": "crawlrank", "format_version": FORMAT_VERSION, "generation": generation, "graph": graph}
-        results.save_json(
-            MANIFEST, manifest | {"files": {name: seals.get(name) for name in RESULTS if results.exists(name)}}
-        )
+        manifest = {
+            "made_by": "crawlrank",
+            "format_version": FORMAT_VERSION,
+            "generation": generation,
+            "graph": graph,
+            "graph_checksum": blocks.seal(DONE),
+            "piece_bytes": PIECE_BYTES,
+            "files": {name: checksums.get(name) for name in RESULTS if results.exists(name)},
+        }
+        results.save_json(MANIFEST, with_check(manifest))
         for store in blocks, results:
             store.flush([name for name in store.names() if not name.startswith(".")])
         self._check_held()
@@ -155,6 +171,12 @@ class RunFolder:
                 elif (place := self.place_of(manifest, name)) != self.root:
                     place.move(name, self.root)
         self.work.remove("publish")
+
+
+def seal_of(manifest: dict[str, Any], name: str) -> Seal | None:
+    """Of a file that the committed manifest lists. None if the file has no checksums."""
+    checksums = manifest["files"][name]
+    return None if checksums is None else Seal(checksums, manifest["piece_bytes"])
 
 
 def is_result(name: str, beside: set[str]) -> bool:

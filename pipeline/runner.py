@@ -179,6 +179,7 @@ def _summary(
         "finished": datetime.now(UTC).isoformat(timespec="seconds"),
         **structured.facts["counts"],
         "weighted": partitioned.facts["weighted"],
+        "undirected": partitioned.facts["undirected"],
         "iterations": len(ranked.facts["iterations"]),
         "error_bound": ranked.facts["error_bound"],
         "crosscheck": checked["verdict"],

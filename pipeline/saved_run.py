@@ -14,29 +14,35 @@ import pyarrow.parquet as pq
 
 from crawlrank.graphs.errors import InputError
 from crawlrank.graphs.questions import Questions, solution_of
+from crawlrank.pipeline import format_1
 from crawlrank.pipeline.redact import storage_errors
-from crawlrank.pipeline.run_folder import RESULTS, RunFolder, damage_to
-from crawlrank.pipeline.store import Store, checked
+from crawlrank.pipeline.run_folder import DONE, SCORES, RunFolder, damage_to, seal_of
+from crawlrank.pipeline.sealed import Cursor, SealedFile
 
 if TYPE_CHECKING:
     import pandas as pd
 
     from crawlrank.graphs.prepared import Solution
     from crawlrank.graphs.questions.compare import Comparison
+    from crawlrank.pipeline.stored_graph import StoredGraph
+
+_READ_BACK = "ranks.parquet", "components.parquet", "residuals.csv", SCORES, "summary.json"
 
 
 class Run(Questions):
-    """A finished run. Tables are read on first use."""
+    """A finished run. Tables are read on first use, and checked as they are read. Threads may share it."""
 
     def __init__(self, folder: RunFolder) -> None:
         self.path, self._folder, self._manifest = folder.name, folder, dict[str, Any]()
         # Open files outlive a rerun that replaces them, so this object keeps showing one generation.
         while self._manifest != (manifest := folder.committed()):
-            self._manifest, waiting = manifest, folder.stage("publish", manifest["generation"])
-            self._opened = {name: _first_found(name, waiting, folder.root) for name in RESULTS}
+            self._manifest = manifest
+            self._opened = {name: self._open(name) for name in _READ_BACK}
         with self._file("summary.json") as file:
-            self.summary: dict[str, Any] = dict(json.loads(file.read()))
+            self.summary: dict[str, Any] = dict(json.loads(bytes(file.whole())))
             """The content of `summary.json`."""
+        if manifest["format_version"] == 1:
+            self._cross_check_summary()
 
     @cached_property
     def ranks(self) -> "pd.DataFrame":
@@ -74,39 +80,65 @@ class Run(Questions):
 
     def residual_table(self) -> pa.Table:
         with self._file("residuals.csv") as file:
-            return pyarrow.csv.read_csv(pa.BufferReader(file.read()), pyarrow.csv.ReadOptions(use_threads=False))
+            return pyarrow.csv.read_csv(pa.BufferReader(file.whole()), pyarrow.csv.ReadOptions(use_threads=False))
 
     @contextmanager
     def parquet(self, name: str, **options: Any) -> Iterator[pq.ParquetFile]:
-        """Only what is read of it is fetched and checked."""
+        """Only what is read of it is fetched and checked. Read it without Arrow's threads: the file is Python's."""
         with self._file(name) as file:
-            yield pq.ParquetFile(file, pre_buffer=False, page_checksum_verification=True, **options)
+            yield pq.ParquetFile(Cursor(file), pre_buffer=False, **options)
 
     def sealed(self, name: str) -> pa.BufferReader:
         """A whole file, checked against the manifest."""
         with self._file(name) as file:
-            return checked(file, self._manifest["files"][name])
+            return pa.BufferReader(file.whole())
 
     @cached_property
     def _solution(self) -> "Solution":  # type: ignore[override]
         from crawlrank.pipeline.saved_solution import SavedSolution
-        from crawlrank.pipeline.stored_graph import StoredGraph
 
         if self._folder.committed()["graph"] != self._manifest["graph"]:
             raise InputError(f"{self.path}: a later run has replaced this one's graph. Open the folder again")
-        return SavedSolution(
-            self, StoredGraph.published(self._folder.stage("partition", self._manifest["graph"]), self.path)
-        )
+        graph = self._graph()
+        facts = graph.facts
+        if self._manifest["format_version"] == 1:
+            with damage_to(self.path, "summary.json"):
+                facts = format_1.upgraded_graph_facts(facts, self.summary)
+        return SavedSolution(self, graph, undirected=facts["undirected"], crawled=facts["crawled"])
+
+    def _graph(self) -> "StoredGraph":
+        from crawlrank.pipeline.stored_graph import StoredGraph
+
+        store = self._folder.stage("partition", self._manifest["graph"])
+        return StoredGraph.published(store, self.path, self._manifest["graph_checksum"])
+
+    def _cross_check_summary(self) -> None:
+        with damage_to(self.path, "summary.json or residuals.csv"):
+            format_1.check_proof(self.summary, self.residual_table())
+        # Checked first, so that damage to a table is not blamed on the summary.
+        ranks = self.sealed("ranks.parquet")
+        components = self.sealed("components.parquet")
+        with damage_to(self.path, "summary.json"):
+            format_1.check_against_tables(self.summary, pq.ParquetFile(ranks), pq.ParquetFile(components))
+            if self._folder.stage("partition", self._manifest["graph"]).exists(DONE):  # the tables open without it
+                format_1.check_against_graph(self.summary, self._graph().facts)
+
+    def _open(self, name: str) -> SealedFile | None:
+        """From wherever the file is just now. None if it is missing, which is an error only once it is needed."""
+        if name in self._manifest["files"]:
+            for store in self._folder.stage("publish", self._manifest["generation"]), self._folder.root:
+                with suppress(FileNotFoundError):
+                    return SealedFile(store.opened(name), seal_of(self._manifest, name))
+        return None
 
     def _frame(self, name: str) -> "pd.DataFrame":
         return pq.ParquetFile(self.sealed(name)).read().to_pandas()
 
     @contextmanager
-    def _file(self, name: str) -> Iterator[Any]:
+    def _file(self, name: str) -> Iterator[SealedFile]:
         with damage_to(self.path, name):
             if (file := self._opened[name]) is None:
                 raise FileNotFoundError
-            file.seek(0)
             yield file
 
     def __repr__(self) -> str:
@@ -118,13 +150,6 @@ class Run(Questions):
         from crawlrank.graphs.questions.answer import notebook_view
 
         return notebook_view(repr(self)[1:-1], self.top())
-
-
-def _first_found(name: str, *stores: Store) -> Any:
-    for store in stores:
-        with suppress(FileNotFoundError):
-            return store.reading(name)
-    return None
 
 
 def open_run(path: str | os.PathLike[str]) -> Run:

@@ -6,11 +6,11 @@ import shutil
 import tempfile
 import uuid
 from abc import ABC, abstractmethod
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from contextlib import AbstractContextManager, contextmanager, suppress
 from dataclasses import dataclass, replace
 from pathlib import Path, PurePosixPath
-from typing import Any, Self
+from typing import Any, NamedTuple, Self
 
 import pyarrow as pa
 import xxhash
@@ -19,7 +19,14 @@ from crawlrank.graphs.errors import InputError
 from crawlrank.graphs.kernel import Array
 from crawlrank.pipeline.array_files import Arrays, Batches, write_batches
 from crawlrank.pipeline.redact import redacted
-from crawlrank.pipeline.scratch import Scratch, mapped_file
+from crawlrank.pipeline.scratch import SMALL, Scratch, mapped_file
+
+
+class OpenFile(NamedTuple):
+    """It has no position, so threads can share it."""
+
+    size: int
+    read: Callable[[int, int], pa.Buffer]  # the bytes from a start up to a stop
 
 
 @dataclass(frozen=True)
@@ -56,6 +63,9 @@ class Store(ABC):
     @abstractmethod
     def reading(self, name: str) -> Any:
         """A binary file, of which only what is read is fetched."""
+
+    @abstractmethod
+    def opened(self, name: str) -> OpenFile: ...
 
     @abstractmethod
     def mapped(self, name: str) -> pa.BufferReader:
@@ -132,6 +142,10 @@ class DiskStore(Store):
     def reading(self, name: str) -> Any:
         return self.mapped(name)
 
+    def opened(self, name: str) -> OpenFile:
+        content = self.mapped(name).read_buffer()
+        return OpenFile(content.size, lambda start, stop: content[start:stop])
+
     def mapped(self, name: str) -> pa.BufferReader:
         return mapped_file(self.path(name))
 
@@ -179,6 +193,16 @@ class RemoteStore(Store):
     def reading(self, name: str) -> Any:
         return self.filesystem.open(self.path(name), "rb", block_size=1 << 16)
 
+    def opened(self, name: str) -> OpenFile:
+        size = self.filesystem.size(self.path(name))
+
+        def read(start: int, stop: int) -> pa.Buffer:
+            if stop - start == size and size > SMALL:  # all of a large file may not fit in memory
+                return self.mapped(name).read_buffer()
+            return pa.py_buffer(self.filesystem.cat_file(self.path(name), start=start, end=stop))
+
+        return OpenFile(size, read)
+
     def mapped(self, name: str) -> pa.BufferReader:
         return Scratch().mapped(lambda path: self.filesystem.get_file(self.path(name), path))
 
@@ -187,12 +211,10 @@ def checksum(content: Any) -> str:
     return xxhash.xxh3_64_hexdigest(content)
 
 
-def checked(file: Any, seal: str) -> pa.BufferReader:
-    """An open file's whole content. Raises `ValueError` if that has changed."""
-    content = file.read_buffer() if isinstance(file, pa.BufferReader) else file.read()
-    if checksum(content) != seal:
+def check(content: Any, expected: str) -> None:
+    """Raises `ValueError` unless the content has this checksum."""
+    if checksum(content) != expected:
         raise ValueError("it is not as this run wrote it")
-    return pa.BufferReader(content)
 
 
 def store_at(location: str) -> Store:

@@ -1,11 +1,13 @@
 """The files of `graph/`: link blocks, the name table and each page's outflow."""
 
+import json
 from collections.abc import Callable, Mapping, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from functools import cached_property
 from typing import Any, Self
 
 from crawlrank.graphs.blocks import BLOCK, Block, block_count
+from crawlrank.graphs.errors import InputError
 from crawlrank.graphs.kernel import Array, Room
 from crawlrank.graphs.name_table import NameTable
 from crawlrank.graphs.naming import Naming
@@ -14,8 +16,9 @@ from crawlrank.graphs.prepared import Prepared
 from crawlrank.graphs.settings import GraphSettings
 from crawlrank.graphs.structure.anatomy import Anatomy
 from crawlrank.pipeline.array_files import Batches
+from crawlrank.pipeline.fingerprints import check_record
 from crawlrank.pipeline.run_folder import DONE, damage_to
-from crawlrank.pipeline.store import Store, checked
+from crawlrank.pipeline.store import Store, check
 
 
 @dataclass(frozen=True)
@@ -25,6 +28,7 @@ class StoredGraph:
     name_parts: int
     run: str = ""
     seals: Mapping[str, str] | None = None
+    facts: Mapping[str, Any] = field(default_factory=dict)  # of a published graph, as its done.json has them
 
     @classmethod
     def of(cls, store: Store, facts: Mapping[str, Any]) -> Self:
@@ -32,11 +36,16 @@ class StoredGraph:
         return cls(store, facts["pages"], facts["name_parts"])
 
     @classmethod
-    def published(cls, store: Store, run: str) -> Self:
-        """That of an earlier run. Each file is checked as it is read."""
+    def published(cls, store: Store, run: str, checksum: str | None = None) -> Self:
+        """That of an earlier run, whose manifest gives the `checksum` of done.json. Each file is checked when read."""
         with damage_to(run, f"graph's {DONE}"):
-            record = store.load_json(DONE)
-            return cls(store, record["facts"]["pages"], record["facts"]["name_parts"], run, record["files"])
+            content = store.reading(DONE).read()
+            if checksum is not None:
+                check(content, checksum)
+            record = dict(json.loads(content))
+            check_record(record)
+            facts = record["facts"]
+            return cls(store, facts["pages"], facts["name_parts"], run, record["files"], facts)
 
     def save_block(self, block: Block) -> None:
         name = f"links-{block.first // BLOCK:05}.arrow"
@@ -45,6 +54,12 @@ class StoredGraph:
         )
 
     def block(self, index: int) -> Block:
+        block_pages = self.facts.get("block_pages", BLOCK)
+        if block_pages != BLOCK:
+            raise InputError(
+                f"{self.run}: its graph is stored in blocks of {block_pages:,} pages, and this crawlrank reads "
+                f"blocks of {BLOCK:,}. Run the ranking again"
+            )
         arrays = self._file(f"links-{index:05}.arrow").arrays()
         return Block(
             index * BLOCK, arrays["offsets"], arrays["sources"], arrays.get("weights"), arrays.get("evaporating")
@@ -66,7 +81,9 @@ class StoredGraph:
         if self.seals is None:
             return Batches(self.store.mapped(name))
         with damage_to(self.run, f"graph's {name}"):
-            return Batches(checked(self.store.mapped(name), self.seals[name]))
+            content = self.store.mapped(name).read_buffer()
+            check(content, self.seals[name])
+            return Batches(content)
 
 
 class OpenedGraph(Prepared):

@@ -150,11 +150,8 @@ class Comparison(Answer):
         return said
 
     def _other_settings(self) -> list[str]:
-        old, new = (
-            each.graph.naming.settings.model_dump()
-            | each.settings.model_dump(include={"damping", "dangling", "iterations"})
-            for each in (self._old, self._new)
-        )
+        old = _settings_that_move_ranks(self._old)
+        new = _settings_that_move_ranks(self._new)
         changed = [name for name in old if name in new and old[name] != new[name]]
         said = [f"{name} was {_setting(old[name])} and is {_setting(new[name])}" for name in changed]
         before, after = (each.known_surfer and each.known_surfer.teleport for each in (self._old, self._new))
@@ -191,6 +188,13 @@ class Comparison(Answer):
             "old_rank": old.scores[was],
             "new_rank": new.scores[now],
         }
+
+
+def _settings_that_move_ranks(solution: Solution) -> dict[str, Any]:
+    settings = solution.graph.naming.settings.model_dump()
+    if solution.crawl_settings is not None:
+        settings |= solution.crawl_settings.model_dump()
+    return settings | solution.settings.model_dump(include={"damping", "dangling", "iterations"})
 
 
 def _setting(value: object) -> object:

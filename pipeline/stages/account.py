@@ -12,7 +12,6 @@ from crawlrank.pipeline.stages.chunks import Chunk
 from crawlrank.pipeline.store import Store
 
 MAX_NOTES = 20
-DECLARED_UNDIRECTED = "undirected, as its header says"  # stored runs are known to be undirected by these words
 
 
 @dataclass
@@ -63,7 +62,8 @@ def notes_on_plans(plans: list[Plan]) -> list[str]:
             if column
         }
         how = [f"read as {plan.format}", *(f"{role} is column {column}" for role, column in columns.items())]
-        how += [DECLARED_UNDIRECTED] * plan.declared.symmetric
+        if plan.declared.symmetric:
+            how.append("undirected, as its header says")
         for note in "; ".join(how), *plan.notes:
             said.setdefault(note, {})[plan.file.name] = None
     lines = [

@@ -46,6 +46,7 @@ def partition(job: Job, ingested: Done, store: Store) -> dict[str, Any]:
         blocks.block_count(graph.pages),
         max(facts["rows"] // chunks.task_links(facts["rows"]), 4 * job.engine.threads),
     )
+    crawled = any(chunk.crawled for chunk in saved)
     shuffle = _Shuffle(
         GraphSettings(**job.settings.of(GraphSettings) | {"undirected": job.settings.undirected or facts["symmetric"]}),
         graph,
@@ -53,7 +54,7 @@ def partition(job: Job, ingested: Done, store: Store) -> dict[str, Any]:
         len(groups),
         np.linspace(0, count, max(min(count, tasks), 1) + 1).astype(int).tolist(),
         weighted=any(chunk.weighted for chunk in saved),
-        evaporating=job.settings.nofollow == "evaporate" and any(chunk.crawled for chunk in saved),
+        evaporating=job.settings.nofollow == "evaporate" and crawled,
     )
     left_out = sum(job.each("routing links", partial(_route, shuffle, resolver), groups), Counter(facts["left_out"]))
     if not graph.pages:
@@ -73,6 +74,8 @@ def partition(job: Job, ingested: Done, store: Store) -> dict[str, Any]:
         "block_pages": blocks.BLOCK,
         "block_links": block_links,
         "weighted": shuffle.weighted,
+        "undirected": shuffle.settings.undirected,
+        "crawled": crawled,
         "rows": {"read": facts["rows"], "used": facts["rows"] - left_out.total(), "left_out": +left_out},
         "inputs": facts["inputs"],
         "notes": facts["notes"] + notes,

@@ -14,7 +14,8 @@ from crawlrank.graphs.name_table import NameTable
 from crawlrank.graphs.prepared import Solution
 from crawlrank.graphs.result_tables import component_table, page_table
 from crawlrank.pipeline.report.crawl import Contents, contents_of, crawl_page
-from crawlrank.pipeline.run_folder import BAD_ROWS, SCORES
+from crawlrank.pipeline.run_folder import BAD_ROWS, RESULTS, SCORES
+from crawlrank.pipeline.sealed import piece_checksums
 from crawlrank.pipeline.stages.job import Job
 from crawlrank.pipeline.stages.solved import Solved
 from crawlrank.pipeline.store import Store
@@ -31,7 +32,10 @@ def publish(job: Job, solved: Solved, graph_key: str, summary: dict[str, Any]) -
     summary |= figures | {"seconds": {stage: round(value, 3) for stage, value in seconds.items()}, "reused": job.reused}
     store.save_json("summary.json", summary)
     store.save_text("report.html", crawl_page(summary, contents))
-    job.folder.commit(generation, graph_key, job.seals(store, ["ranks.parquet", "components.parquet", SCORES]))
+    # The report has no checksums, because `crawlrank report` may make it again.
+    sealed = [name for name in RESULTS if name != "report.html" and store.exists(name)]
+    checksums = job.engine.map(partial(piece_checksums, store), sealed)
+    job.folder.commit(generation, graph_key, dict(zip(sealed, checksums, strict=True)))
     return {"outcome": f"results are in {job.folder.name}"}
 
 

@@ -139,17 +139,18 @@ def test_a_stored_run_of_format_1_answers(here, example):
     assert "2 traps hold 57.1% of the rank" in Path(crawlrank.report("old")).read_text()
 
 
-def test_a_seeded_run_that_holds_no_seeds_is_explained_but_not_ranked_again(rank):
-    Path("seeds.txt").write_text("1\n")
-    expected, store = rank("1 2\n2 1\n2 3\n", seeds="seeds.txt").explain(1).summary, DiskStore("out")
+def test_a_seeded_run_that_holds_no_seeds_is_explained_but_not_ranked_again(here):
+    shutil.copytree(ROOT / "tests/stored/seeded/format-1", "out")
+    expected = crawlrank.open_run("out").explain("a").summary
+    store = DiskStore("out")
     store.save("scores.arrow", scores=store.load("scores.arrow")["scores"])
     manifest = store.load_json("manifest.json")
     manifest["files"]["scores.arrow"] = store.seal("scores.arrow")
     store.save_json("manifest.json", manifest)
-    assert crawlrank.open_run("out").explain(1).summary == pytest.approx(expected, abs=1e-9)
+    assert crawlrank.open_run("out").explain("a").summary == pytest.approx(expected, abs=1e-9)
     assert crawlrank.report("out")
     with pytest.raises(InputError, match="does not hold them"):
-        crawlrank.open_run("out").what_if(add_links=[(3, 1)])
+        crawlrank.open_run("out").what_if(add_links=[("d", "a")])
 
 
 @pytest.mark.parametrize(
