@@ -15,16 +15,21 @@ from crawlrank.graphs.tables.rows import Rows
 from crawlrank.graphs.urls import WEB, resolved
 from crawlrank.graphs.tables.batch import Batch
 
-BATCH_ROWS, BATCH_BYTES = 1 << 18, 16 << 20
+BATCH_ROWS = 1 << 18
+BATCH_BYTES = 16 << 20
 _ESCAPED = re.compile("%(7C|5E|7B|7D|5B|5D)")
 _ROOTED = "/", *WEB
-_NOT_WEB, _UNPARSABLE = -1, -2
+# In place of a URL's code, for an href that leads to no web page.
+_NOT_WEB = -1
+_UNPARSABLE = -2
 _REASONS = {_NOT_WEB: "not_http", _UNPARSABLE: "unparsable_href"}
 
 
 class CaptureCollector:
+    """Call `capture` for each fetched URL, and then `add` for the links found in it."""
+
     def __init__(self) -> None:
-        self.codes: dict[str, int] = {}
+        self.codes: dict[str, int] = {}  # a number for each URL
         self.known: dict[str, dict[str, int]] = {}  # by origin or folder: hrefs that mean the same on all its pages
         self.sources: list[int] = []
         self.targets: list[int] = []
@@ -32,7 +37,7 @@ class CaptureCollector:
         self.times: list[int] = []
         self.digests: list[int] = []
         self.left_out: Counter[str] = Counter()
-        self.size = 0
+        self.size = 0  # roughly, in bytes of memory
 
     @property
     def is_full(self) -> bool:
@@ -47,9 +52,10 @@ class CaptureCollector:
             # wget escapes characters that a browser leaves alone, so links spell this page otherwise.
             self.capture(linked, crawl.OTHER_CAPTURE, -1)
             self.add([(url, crawl.REDIRECT)])
-        self.page, self.url = self._code(url), url
+        self.url = url
+        self.page = self._code(url)
         self.times.append(time)
-        self.digests.append(xxhash.xxh3_64_intdigest(digest.encode()) if digest else 0)
+        self.digests.append(xxhash.xxh3_64_intdigest(digest.encode(errors="replace")) if digest else 0)
         self.sources.append(self.page)
         self.targets.append(self.page)
         self.kinds.append(kind)
@@ -57,17 +63,26 @@ class CaptureCollector:
 
     def add(self, links: Iterable[tuple[str, int]], base: str | None = None) -> None:
         """The hrefs and kinds of the current capture's links. `base` is the href of its <base>."""
-        base = (base is not None and resolved(self.url, base)) or self.url
-        origin = self.known.setdefault("/".join(base.split("/", 3)[:3]), {})
-        folder, own = self.known.setdefault(base.partition("?")[0].rpartition("/")[0] + "/", {}), dict[str, int]()
-        targets, kinds = self.targets, self.kinds
+        if base is not None:
+            base = resolved(self.url, base)
+        base = base or self.url
+        # Resolving is the slow step, and a site's pages share most of their hrefs, so the results are kept.
+        origin = "/".join(base.split("/", 3)[:3])
+        folder = base.partition("?")[0].rpartition("/")[0] + "/"
+        known_in_origin = self.known.setdefault(origin, {})
+        known_in_folder = self.known.setdefault(folder, {})
+        known_in_page: dict[str, int] = {}
+        targets = self.targets
+        kinds = self.kinds
         for href, kind in links:
-            known = origin if href.startswith(_ROOTED) else folder if href[:1] > "?" and ":" not in href else own
+            if href.startswith(_ROOTED):
+                known = known_in_origin
+            elif href[:1] > "?" and ":" not in href:  # A relative path: letters sort after "?", "#" and spaces.
+                known = known_in_folder
+            else:
+                known = known_in_page
             if (code := known.get(href)) is None:
-                url = resolved(base, href)
-                code = known[href] = (
-                    _UNPARSABLE if url is None else self._code(url) if url.startswith(WEB) else _NOT_WEB
-                )
+                code = known[href] = self._target_code(base, href)
                 self.size += len(href) + 50
             if code < 0:
                 self.left_out[_REASONS[code]] += 1
@@ -79,8 +94,15 @@ class CaptureCollector:
     def batch(self) -> Batch:
         names = texts(list(self.codes))
         rows = Rows(*(names.take(to_arrow(np.array(codes, np.int64))) for codes in (self.sources, self.targets)))
-        times, digests = np.array(self.times, np.int64), np.array(self.digests, np.uint64)
+        times = np.array(self.times, np.int64)
+        digests = np.array(self.digests, np.uint64)
         return Batch(rows, kinds=np.array(self.kinds, np.uint8), times=times, digests=digests, left_out=self.left_out)
+
+    def _target_code(self, base: str, href: str) -> int:
+        url = resolved(base, href)
+        if url is None:
+            return _UNPARSABLE
+        return self._code(url) if url.startswith(WEB) else _NOT_WEB
 
     def _code(self, url: str) -> int:
         self.size += len(url)
