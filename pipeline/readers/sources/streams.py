@@ -4,6 +4,7 @@ import bz2
 import errno
 import io
 import lzma
+import sys
 import zipfile
 import zlib
 from collections.abc import Callable, Iterator
@@ -16,24 +17,33 @@ from isal import isal_zlib
 from crawlrank.pipeline.readers.sources.files import InputFile
 from crawlrank.pipeline.redact import redacted
 
-MAX_EXPANSION, FREE_EXPANSION = 500, 256 << 20
+if sys.version_info >= (3, 14):
+    from compression import zstd
+else:
+    from backports import zstd
+
+# A file may expand to FREE_EXPANSION bytes, and beyond that to MAX_EXPANSION times its size.
+MAX_EXPANSION = 500
+FREE_EXPANSION = 256 << 20
 EXPANDS_TOO_MUCH = f"it expands more than {MAX_EXPANSION} times, which is the limit. Decompress it first"
+MAX_DICTIONARY = 32 << 20
+GZIP_MAGIC = b"\x1f\x8b"
+_ZSTD_MAGIC = b"\x28\xb5\x2f\xfd"
 
 
 class _Gunzip:
     """ISA-L inflates over twice as fast as zlib, but its file reader drops the last good bytes of a cut file."""
 
     def __init__(self, raw: Any) -> None:
-        self.raw, self.member = raw, isal_zlib.decompressobj(31)
+        self.raw = raw
+        self.member = isal_zlib.decompressobj(31)
 
     def read(self, count: int) -> bytes:
         while True:
             if self.member.eof:
-                packed = self.member.unused_data.lstrip(b"\0")
-                while not packed:
-                    if not (packed := self.raw.read(1 << 15)):
-                        return b""
-                    packed = packed.lstrip(b"\0")
+                packed = self._start_of_next_member()
+                if not packed:
+                    return b""
                 self.member = isal_zlib.decompressobj(31)
             else:
                 packed = self.member.unconsumed_tail or self.raw.read(1 << 15)
@@ -42,13 +52,43 @@ class _Gunzip:
             if not packed and not self.member.eof:
                 raise EOFError("it ends inside its compressed data")
 
+    def _start_of_next_member(self) -> bytes:
+        """Zeros may pad the space after a member."""
+        packed = self.member.unused_data.lstrip(b"\0")
+        while not packed and (block := self.raw.read(1 << 15)):
+            packed = block.lstrip(b"\0")
+        return packed
 
+
+def _unzstd(raw: Any) -> Any:
+    return pa.CompressedInputStream(raw, "zstd")
+
+
+def _unzstd_with_dictionary(raw: Any) -> Any:
+    """The IIPC's layout for WARC files: a skippable frame holds the dictionary, which may itself be compressed."""
+    frame_header = raw.read(8)
+    size = int.from_bytes(frame_header[4:], "little")
+    dictionary = raw.read(min(size, MAX_DICTIONARY + 1))
+    if len(frame_header) < 8 or len(dictionary) < min(size, MAX_DICTIONARY):
+        raise EOFError("it ends inside its zstd dictionary")
+    if dictionary.startswith(_ZSTD_MAGIC):
+        dictionary = zstd.ZstdDecompressor().decompress(dictionary, MAX_DICTIONARY + 1)
+    if max(size, len(dictionary)) > MAX_DICTIONARY:
+        raise OSError(f"its zstd dictionary is larger than {MAX_DICTIONARY >> 20} MiB, which is the limit")
+    try:
+        return zstd.ZstdFile(raw, zstd_dict=zstd.ZstdDict(dictionary, is_raw=True))
+    except ValueError as error:
+        raise OSError(f"its zstd dictionary is damaged ({error})") from None
+
+
+# By the bytes that a file starts with. After "BZh" and its level, bzip2 has a block's mark or the mark of the end.
 _DECOMPRESSORS: dict[bytes, Callable[[Any], Any]] = {
-    b"\x1f\x8b": _Gunzip,
-    b"\x28\xb5\x2f\xfd": lambda raw: pa.CompressedInputStream(raw, "zstd"),
-    b"\x50\x2a\x4d\x18": lambda raw: pa.CompressedInputStream(raw, "zstd"),  # a skippable frame, as pzstd writes
+    GZIP_MAGIC: _Gunzip,
+    _ZSTD_MAGIC: _unzstd,
+    b"\x50\x2a\x4d\x18": _unzstd,  # a skippable frame, as pzstd writes
+    b"\x5d\x2a\x4d\x18": _unzstd_with_dictionary,
     b"\xfd7zXZ\0": lzma.LZMAFile,
-} | {b"BZh%d%s" % (level, block): bz2.BZ2File for level in range(1, 10) for block in (b"1AY&SY", b"\x17rE8P\x90")}
+} | {b"BZh%d%s" % (level, mark): bz2.BZ2File for level in range(1, 10) for mark in (b"1AY&SY", b"\x17rE8P\x90")}
 _DAMAGE: Any = (
     OSError,
     NotImplementedError,
@@ -56,6 +96,7 @@ _DAMAGE: Any = (
     lzma.LZMAError,
     zlib.error,
     isal_zlib.error,
+    zstd.ZstdError,
     zipfile.BadZipFile,
 )
 
@@ -64,24 +105,20 @@ class Stream:
     """Ends early where the file is damaged, and then says so in `damage`: what came before is still good."""
 
     def __init__(self, file: InputFile, raw: Any, decompressor: Callable[[Any], Any] | None) -> None:
-        self.file, self.raw, self.position = file, raw, 0
+        self.file = file
+        self.raw = raw
+        self.position = 0
         self.source = decompressor(raw) if decompressor else raw
         self.is_plain = decompressor is None and file.member is None
         self.damage: str | None = None
         self.is_refused = False  # the damage is a limit passed, and may not be skipped
 
     def read(self, count: int = 1 << 20, /) -> bytes:
-        if self.is_plain:
-            block = bytes(self.source.read(count))
-        else:
-            blocks, size = [], 0
-            while size < count and not self.damage and (piece := self._piece(min(count - size, 1 << 17))):
-                blocks.append(piece)
-                size += len(piece)
-            block = b"".join(blocks)
+        block = bytes(self.source.read(count)) if self.is_plain else self._decompressed(count)
         self.position += len(block)
         if not self.is_plain and not self.damage and self.position > FREE_EXPANSION + MAX_EXPANSION * self._consumed():
-            self.damage, self.is_refused = EXPANDS_TOO_MUCH, True
+            self.damage = EXPANDS_TOO_MUCH
+            self.is_refused = True
         return block
 
     def tell(self) -> int:
@@ -90,14 +127,21 @@ class Stream:
     def _consumed(self) -> int:
         return self.file.size if self.file.member else int(self.raw.tell())
 
+    def _decompressed(self, count: int) -> bytes:
+        """Read in small pieces, because a read that meets damage returns nothing."""
+        pieces = []
+        while count > 0 and not self.damage and (piece := self._piece(min(count, 1 << 17))):
+            pieces.append(piece)
+            count -= len(piece)
+        return b"".join(pieces)
+
     def _piece(self, count: int) -> bytes:
+        read = self.source.read1 if isinstance(self.source, io.BufferedIOBase) else self.source.read
         try:
-            return bytes(
-                self.source.read1(count) if isinstance(self.source, io.BufferedIOBase) else self.source.read(count)
-            )
+            return bytes(read(count))
         except _DAMAGE as error:
             if getattr(error, "errno", None):
-                raise
+                raise  # The disk or the network failed, and the file may be sound.
             self.damage = f"the file is damaged or cut short here ({error})"
             return b""
 
@@ -107,7 +151,8 @@ def opened(file: InputFile) -> Iterator[Stream]:
     with raw_bytes(file) as raw:
         start = raw.read(10)
         raw.seek(0)
-        yield Stream(file, raw, next((each for magic, each in _DECOMPRESSORS.items() if start.startswith(magic)), None))
+        decompressor = next((each for magic, each in _DECOMPRESSORS.items() if start.startswith(magic)), None)
+        yield Stream(file, raw, decompressor)
 
 
 @contextmanager
