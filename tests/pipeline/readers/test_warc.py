@@ -21,15 +21,7 @@ from crawlrank.graphs.crawl import NOWHERE, follow_chains
 from crawlrank.graphs.tables import captures
 from crawlrank.pipeline.stages import chunks
 from tests.oracles import links_of
-from tests.pipeline.readers.archives import page, record, redirect, response, wat
-
-
-def short(run, prefix="http://s/"):
-    return sorted(" ".join(link).replace(prefix, "") for link in links_of(run).elements())
-
-
-def pages(run):
-    return sorted(name.removeprefix("http://s/") for name in run.ranks["node"])
+from tests.pipeline.readers.archives import page, pages, record, redirect, response, short, wat
 
 
 @pytest.mark.skipif(not shutil.which("wget"), reason="needs wget")
