@@ -8,7 +8,6 @@ import numpy as np
 import pandas as pd
 import pyarrow as pa
 
-from crawlrank.graphs.columns import TEXT
 from crawlrank.graphs.errors import InputError, shown
 from crawlrank.graphs.kernel import Array, Room
 from crawlrank.graphs.names import narrowed
@@ -19,12 +18,12 @@ from crawlrank.graphs.prepared import Prepared, Solution
 from crawlrank.graphs.questions import Questions
 from crawlrank.graphs.results import Ranking, Structure
 from crawlrank.graphs.seeds import given_seeds
-from crawlrank.graphs.settings import GraphSettings, RankSettings, ThreadSettings
+from crawlrank.graphs.settings import RankSettings, ThreadSettings
 from crawlrank.graphs.tables.batch import Batch
 from crawlrank.graphs.tables.frames import frame_rows
+from crawlrank.graphs.tables.rows import Faults, Rows, missing, name_column, weight_column
 from crawlrank.graphs.tables.settings import FrameSettings
 from crawlrank.graphs.tables.values import column_of
-from crawlrank.graphs.tables.rows import Faults, Rows, missing, name_column, weight_column
 from crawlrank.graphs.threads import Threads
 
 
@@ -145,7 +144,9 @@ class Graph(Questions):
         names = name_column(column_of(index if plain else np.arange(len(index))), "name")
 
         def batch_of(rows: slice) -> Batch:
-            return Batch(Rows(names.take(sources[rows]), names.take(targets[rows]), None if values is None else values[rows]))
+            return Batch(
+                Rows(names.take(sources[rows]), names.take(targets[rows]), None if values is None else values[rows])
+            )
 
         return cls(len(sources), batch_of, names, None if plain else index, settings)
 
@@ -214,5 +215,9 @@ def pagerank(
     **settings: Any,
 ) -> Ranking:
     """`Graph.from_edges` and `Graph.pagerank` in one call, with the arguments of both."""
-    building = {name: settings.pop(name) for name in ("nodes", *FrameSettings.model_fields, *_BuildSettings.model_fields) if name in settings}
+    building = {
+        name: settings.pop(name)
+        for name in ("nodes", *FrameSettings.model_fields, *_BuildSettings.model_fields)
+        if name in settings
+    }
     return Graph.from_edges(frame, source, target, weight, **building).pagerank(**settings)

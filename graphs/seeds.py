@@ -1,6 +1,6 @@
 """Named seeds as a distribution over pages."""
 
-from collections.abc import Callable, Iterable, Mapping, Sequence
+from collections.abc import Iterable, Mapping
 from typing import Any
 
 import numpy as np

@@ -104,7 +104,9 @@ class InputSettings(NameSettings, DatabaseSettings):
     )
     encoding: Encoding = _ENCODING
     nodes: Location | None = _setting(None, "FILE", "A list of pages to include even if they have no links.")
-    sheet: Column | None = _setting(None, "NAME", "The sheet of a workbook, if several could hold the links; or * for all.")
+    sheet: Column | None = _setting(
+        None, "NAME", "The sheet of a workbook, if several could hold the links; or * for all."
+    )
     bad_rows: Literal["stop", "skip"] = Field(
         "stop", description="Stop at a bad row, or list it in bad_rows.jsonl and go on."
     )

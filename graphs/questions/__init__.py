@@ -45,7 +45,9 @@ class Questions:
         from crawlrank.graphs.tables.link_lists import LinkLists
         from crawlrank.graphs.tables.values import name_list
 
-        edits = Edits(LinkLists.given(add_links), LinkLists.given(remove_links), name_list(add_pages), name_list(remove_pages))
+        edits = Edits(
+            LinkLists.given(add_links), LinkLists.given(remove_links), name_list(add_pages), name_list(remove_pages)
+        )
         return WhatIf(self._solution, edits)
 
     def rerank(

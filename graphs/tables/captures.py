@@ -11,9 +11,9 @@ import xxhash
 
 from crawlrank.graphs import crawl
 from crawlrank.graphs.columns import texts, to_arrow
+from crawlrank.graphs.tables.batch import Batch
 from crawlrank.graphs.tables.rows import Rows
 from crawlrank.graphs.urls import WEB, resolved
-from crawlrank.graphs.tables.batch import Batch
 
 BATCH_ROWS = 1 << 18
 BATCH_BYTES = 16 << 20

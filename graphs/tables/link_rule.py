@@ -218,7 +218,9 @@ def _unexplained_columns(reading: Reading) -> Doubt | None:
         remedy = f"If NetworkX wrote it, give --format edgelist. {remedy}"
     elif numeric:
         name = sample.column_name
-        weighted = sample.options(source=name(reading.link.source), target=name(reading.link.target), weight=name(numeric[0]))
+        weighted = sample.options(
+            source=name(reading.link.source), target=name(reading.link.target), weight=name(numeric[0])
+        )
         remedy = f"For weighted links, give {weighted}. {remedy}"
     problem = f"it has {len(others) + 2} columns and no header, so they may hold weights, an index, dates or relations"
     return Doubt(problem, remedy)
@@ -274,7 +276,11 @@ def _unlike_ends(reading: Reading) -> Doubt | None:
 
 def _held_by_one_end_only(kind: Kind, cells: list[str], others: list[str]) -> str | None:
     """What the cells hold, if most of the other end's are something else."""
-    others = [cell for cell in others if not is_list(cell)] if kind == Kind.NUMBER and not "".join(others).isdigit() else others
+    others = (
+        [cell for cell in others if not is_list(cell)]
+        if kind == Kind.NUMBER and not "".join(others).isdigit()
+        else others
+    )
     if not others:
         return None
     if kind == Kind.URL and "/" in "".join(cells):  # `www.` alone may start a host's name among other hosts

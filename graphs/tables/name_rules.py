@@ -43,7 +43,10 @@ class NameRules:
             return cls(Kind.NUMBER, (), text_option)
         if kinds == {Kind.URL} or (Kind.URL in kinds and cells.share(cells.is_href, names) > 0.5):
             return cls(Kind.URL, (), text_option)
-        if Kind.NUMBER in kinds and cells.share(lambda name: cells.is_integer(name) or cells.is_list(name), names) >= 0.9:
+        if (
+            Kind.NUMBER in kinds
+            and cells.share(lambda name: cells.is_integer(name) or cells.is_list(name), names) >= 0.9
+        ):
             floats = tuple(column for column in link.ends if _are_floats(cells.present(sample.columns[column])))
             return cls(Kind.NUMBER, floats, text_option)
         return cls()

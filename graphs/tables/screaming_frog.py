@@ -16,7 +16,20 @@ from crawlrank.graphs.tables.sample import TableChoices, TableSample
 
 # Squashed headings: English first, then German, French, Spanish, Italian, Portuguese and Dutch.
 _TYPE = "type", "typ", "tipo"
-_SOURCE = "source", "from", "quelle", "von", "fuente", "origen", "desde", "origine", "sorgente", "fonte", "origem", "bron"
+_SOURCE = (
+    "source",
+    "from",
+    "quelle",
+    "von",
+    "fuente",
+    "origen",
+    "desde",
+    "origine",
+    "sorgente",
+    "fonte",
+    "origem",
+    "bron",
+)
 _DESTINATION = "destination", "to", "ziel", "nach", "destino", "hasta", "destinazione", "bestemming"
 _FOLLOW = "follow", "folgen", "suivre", "seguir", "segui", "volgen"
 
@@ -104,7 +117,10 @@ def _check_types_are_known(sample: TableSample, kind: int) -> None:
 
 def _check_follow_is_absent(sample: TableSample, kind: int, source: int) -> None:
     """In another language than English, a column of true and false may be Follow under an unknown name."""
-    is_english = [squashed(sample.heading(column)) for column in (kind, source)] in (["type", "source"], ["type", "from"])
+    is_english = [squashed(sample.heading(column)) for column in (kind, source)] in (
+        ["type", "source"],
+        ["type", "from"],
+    )
     if is_english and {"href", "ahref", "hyperlink"} & set(map(squashed, sample.columns[kind])):
         return
     for column, cells in enumerate(sample.columns):

@@ -11,7 +11,8 @@ class NameSettings(Settings):
     """How the cells that name pages are read."""
 
     names: Literal["auto", "text"] = Field(
-        "auto", description="With 'text', every cell is a name as it stands: also NA, 2.0 or 2,3 among URLs or integers."
+        "auto",
+        description="With 'text', every cell is a name as it stands: also NA, 2.0 or 2,3 among URLs or integers.",
     )
 
 

@@ -66,5 +66,3 @@ def _spelled(value: Any) -> str | None:
     except UnicodeError:
         raise InputError(f"{shown(value)} is not valid Unicode") from None
     return text
-
-

@@ -20,8 +20,8 @@ import pyarrow.compute as pc
 from crawlrank.graphs.columns import to_arrow, whole
 from crawlrank.graphs.errors import CrawlrankError, InputError
 from crawlrank.graphs.kernel import Array
-from crawlrank.graphs.tables.values import column_of
 from crawlrank.graphs.tables.rows import missing, name_column
+from crawlrank.graphs.tables.values import column_of
 from crawlrank.pipeline.databases.connector import Connector, LinkBatch, Nodes, chosen, driver, quoted
 from crawlrank.pipeline.progress import log
 from crawlrank.pipeline.redact import redacted

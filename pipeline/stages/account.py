@@ -6,7 +6,8 @@ from collections import Counter
 from dataclasses import dataclass, field
 
 from crawlrank.graphs.errors import shown
-from crawlrank.pipeline.readers.batch import BadRow, Plan
+from crawlrank.graphs.tables.batch import BadRow
+from crawlrank.pipeline.readers.plan import Plan
 from crawlrank.pipeline.run_folder import BAD_ROWS
 from crawlrank.pipeline.stages.chunks import Chunk
 from crawlrank.pipeline.store import Store
@@ -58,7 +59,7 @@ def notes_on_plans(plans: list[Plan]) -> list[str]:
     for plan in plans:
         columns = {
             role: json.dumps(column, ensure_ascii=False)
-            for role, column in plan.facts.get("columns", {}).items()
+            for role, column in (plan.table.columns() if plan.table else {}).items()
             if column
         }
         how = [f"read as {plan.format}", *(f"{role} is column {column}" for role, column in columns.items())]

@@ -14,9 +14,9 @@ from crawlrank.graphs.blocks import Links
 from crawlrank.graphs.columns import TEXT, to_numpy
 from crawlrank.graphs.kernel import Array
 from crawlrank.graphs.names import encode
+from crawlrank.graphs.tables.batch import Batch
 from crawlrank.graphs.urls import normalized
 from crawlrank.pipeline.array_files import Batches
-from crawlrank.graphs.tables.batch import Batch
 from crawlrank.pipeline.stages.numbering import RANGE_BYTES, Numbering, save_dictionary, task_bytes
 from crawlrank.pipeline.store import Store
 

@@ -12,8 +12,8 @@ from typing import Any
 from crawlrank.graphs.errors import InputError
 from crawlrank.pipeline.engines.threads import stop_if_abandoned
 from crawlrank.pipeline.readers.agreement import reconciled, settled
-from crawlrank.pipeline.readers.plan import MustStream, Piece, Plan
 from crawlrank.pipeline.readers.lists.page_list import plan_page_list
+from crawlrank.pipeline.readers.plan import MustStream, Piece, Plan
 from crawlrank.pipeline.readers.planning import plan
 from crawlrank.pipeline.readers.sources.files import InputFile
 from crawlrank.pipeline.run_folder import BAD_ROWS

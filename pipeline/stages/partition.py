@@ -46,9 +46,13 @@ def partition(job: Job, ingested: Done, store: Store) -> dict[str, Any]:
         blocks.block_count(graph.pages),
         max(facts["rows"] // chunks.task_links(facts["rows"]), 4 * job.engine.threads),
     )
+    undirected_rows = sum(chunk.undirected for chunk in saved)
+    is_undirected = (
+        job.settings.undirected or facts["symmetric"] or 0 < undirected_rows == sum(chunk.rows for chunk in saved)
+    )
     crawled = any(chunk.crawled for chunk in saved)
     shuffle = _Shuffle(
-        GraphSettings(**job.settings.of(GraphSettings) | {"undirected": job.settings.undirected or facts["symmetric"]}),
+        GraphSettings(**job.settings.of(GraphSettings) | {"undirected": is_undirected}),
         graph,
         exchange,
         len(groups),
@@ -56,7 +60,9 @@ def partition(job: Job, ingested: Done, store: Store) -> dict[str, Any]:
         weighted=any(chunk.weighted for chunk in saved),
         evaporating=job.settings.nofollow == "evaporate" and crawled,
     )
-    left_out = sum(job.each("routing links", partial(_route, shuffle, resolver), groups), Counter(facts["left_out"]))
+    routed = job.each("routing links", partial(_route, shuffle, resolver), groups)
+    left_out = sum((counts for counts, _ in routed), Counter(facts["left_out"]))
+    rows_read = facts["rows"] + sum(added for _, added in routed)
     if not graph.pages:
         raise InputError(f"{facts['inputs'][0]['path']}: it holds no links{why_left_out(left_out)}")
     left_out["repeat"] = sum(
@@ -76,15 +82,20 @@ def partition(job: Job, ingested: Done, store: Store) -> dict[str, Any]:
         "weighted": shuffle.weighted,
         "undirected": shuffle.settings.undirected,
         "crawled": crawled,
-        "rows": {"read": facts["rows"], "used": facts["rows"] - left_out.total(), "left_out": +left_out},
+        "rows": {"read": rows_read, "used": rows_read - left_out.total(), "left_out": +left_out},
         "inputs": facts["inputs"],
         "notes": facts["notes"] + notes,
     }
 
 
-def _route(shuffle: _Shuffle, resolver: Resolver, group: Group) -> Counter[str]:
-    pieces, left_out = [], Counter[str]()
+def _route(shuffle: _Shuffle, resolver: Resolver, group: Group) -> tuple[Counter[str], int]:
+    """Return the counts of the rows left out, and the number of rows added as the way back of undirected ones."""
+    pieces, left_out, added = [], Counter[str](), 0
     for loaded in group.load(resolver.as_read):
+        if loaded.chunk.undirected and not shuffle.settings.undirected:
+            both_ways = blocks.mirrored(loaded.rows, loaded.arrays["undirected"].view(bool))
+            added += len(both_ways.sources) - len(loaded.rows.sources)
+            loaded = loaded._replace(rows=both_ways)
         links, counts = resolver.links(loaded)
         if links.weights is None and (shuffle.weighted or shuffle.evaporating):
             links = links._replace(weights=np.ones(len(links.sources)))
@@ -94,7 +105,7 @@ def _route(shuffle: _Shuffle, resolver: Resolver, group: Group) -> Counter[str]:
     shuffle.exchange.save_batches(
         f"routed-{group.number}", [part._asdict() for part in blocks.cut(routed, shuffle.parts)]
     )
-    return left_out + counts
+    return left_out + counts, added
 
 
 def _build(shuffle: _Shuffle, allocate: Allocate, part: int) -> int:

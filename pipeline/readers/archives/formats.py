@@ -4,7 +4,9 @@ import re
 from collections.abc import Iterator
 from dataclasses import dataclass
 
-from crawlrank.pipeline.readers.batch import Batch, Plan
+from crawlrank.graphs.tables.batch import Batch
+from crawlrank.pipeline.readers.plan import Plan
+from crawlrank.pipeline.readers.probe import Probe
 from crawlrank.pipeline.readers.sources.files import InputFile
 
 _WAT_NAME = re.compile(r"\.wat(\.[^/]*)?$", re.IGNORECASE)
@@ -22,16 +24,15 @@ class ArchivePiece:
         return read_archive(self.file, self.is_arc)
 
 
-def archive_format(start: bytes, name: str) -> str | None:
-    """Return "warc", "wat", "arc" or None, given a file's first decompressed bytes and its name."""
-    start = start.lstrip()
+def recognise(probe: Probe) -> str | None:
+    start = probe.start.lstrip()
     if start.startswith(b"filedesc://"):
         return "arc"
     if start.startswith((b"WARC/1.", b"WARC/0.")):
         # A WAT file is a WARC file of metadata records. Both are read alike, so the name only labels the input.
-        return "wat" if _WAT_NAME.search(name) else "warc"
+        return "wat" if _WAT_NAME.search(probe.file.name) else "warc"
     return None
 
 
-def plan_archive(file: InputFile, format: str) -> Plan:
-    return Plan(file, format, [ArchivePiece(file, is_arc=format == "arc")], "record")
+def plan(probe: Probe, format: str) -> Plan:
+    return Plan(probe.file, format, [ArchivePiece(probe.file, is_arc=format == "arc")], "record")

@@ -7,6 +7,7 @@ from typing import Any
 
 from fastwarc.warc import ArchiveIterator, WarcRecord
 
+from crawlrank.graphs.tables.batch import BadRow, Batch
 from crawlrank.graphs.tables.captures import CaptureCollector
 from crawlrank.graphs.urls import WEB
 from crawlrank.pipeline.readers.archives.arc import ArcAsWarc
@@ -25,7 +26,6 @@ from crawlrank.pipeline.readers.archives.messages import (
 from crawlrank.pipeline.readers.archives.pairing import RequestPairing
 from crawlrank.pipeline.readers.archives.responses import add_response
 from crawlrank.pipeline.readers.archives.wat import wat_message
-from crawlrank.pipeline.readers.batch import BadRow, Batch
 from crawlrank.pipeline.readers.sources.files import InputFile
 from crawlrank.pipeline.readers.sources.streams import opened
 

@@ -39,7 +39,9 @@ class _AdjacencyLines:
         for bad, message, _ in faults.kinds:
             first_bad = np.zeros(len(lines), np.int64)
             first_bad[line_of[bad][::-1]] = np.flatnonzero(bad)[::-1]
-            row_filter.faults.add(np.isin(np.arange(len(lines)), line_of[bad]), message, names.take(to_arrow(first_bad)))
+            row_filter.faults.add(
+                np.isin(np.arange(len(lines)), line_of[bad]), message, names.take(to_arrow(first_bad))
+            )
         return self.links(names, line_of, row_filter.used())
 
     def split(self, lines: pa.Array) -> tuple[pa.Array, Array]:
@@ -59,7 +61,9 @@ class _AdjacencyLines:
         targets = np.flatnonzero(~is_source & is_used[line_of])
         sources = source_places[np.cumsum(is_source)[targets] - 1]
         pages = source_places[is_used[line_of[source_places]]]
-        return Batch(Rows(names.take(to_arrow(sources)), names.take(to_arrow(targets))), pages=names.take(to_arrow(pages)))
+        return Batch(
+            Rows(names.take(to_arrow(sources)), names.take(to_arrow(targets))), pages=names.take(to_arrow(pages))
+        )
 
 
 def recognise(probe: Probe) -> str | None:

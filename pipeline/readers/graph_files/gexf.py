@@ -28,7 +28,9 @@ def _load(file: InputFile, xml: bytes) -> LoadedGraph:
     import networkx as nx
 
     # NetworkX knows each version by one spelling of its namespace, and files have several.
-    xml = re.sub(rb"https?://(www\.)?gexf\.net/1\.[0-3](draft)?", b"http://www.gexf.net/1.2draft", without_declaration(xml))
+    xml = re.sub(
+        rb"https?://(www\.)?gexf\.net/1\.[0-3](draft)?", b"http://www.gexf.net/1.2draft", without_declaration(xml)
+    )
     try:
         graph = nx.read_gexf(io.BytesIO(xml), backend="networkx")
     except ParseError as error:

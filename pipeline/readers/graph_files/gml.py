@@ -2,7 +2,12 @@
 
 import re
 
-from crawlrank.pipeline.readers.graph_files.whole_graphs import LoadedGraph, from_igraph, plan_whole_graph, read_by_igraph
+from crawlrank.pipeline.readers.graph_files.whole_graphs import (
+    LoadedGraph,
+    from_igraph,
+    plan_whole_graph,
+    read_by_igraph,
+)
 from crawlrank.pipeline.readers.plan import Plan
 from crawlrank.pipeline.readers.probe import Probe
 from crawlrank.pipeline.readers.sources.files import InputFile

@@ -42,7 +42,9 @@ def _load(file: InputFile, xml: bytes) -> LoadedGraph:
         raise file.error("it mixes directed and undirected edges. Save it as an edge table with a column Type")
     ids = [name.replace("&#38;", "&") for name in graph.vs["id"]] if graph.vcount() else []  # libxml2 leaves that one
     loaded = from_igraph(graph, ids)
-    return loaded._replace(node_attributes=_merged(loaded.node_attributes), edge_attributes=_merged(loaded.edge_attributes))
+    return loaded._replace(
+        node_attributes=_merged(loaded.node_attributes), edge_attributes=_merged(loaded.edge_attributes)
+    )
 
 
 def _merged(numbered: Attributes) -> Attributes:

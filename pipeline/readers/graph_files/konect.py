@@ -29,7 +29,9 @@ class _BipartiteRows:
 
     def batch(self, cells: Cells, row_filter: RowFilter) -> Batch:
         rows = self.edges.batch(cells, row_filter).rows
-        return Batch(rows._replace(sources=prefixed(rows.sources, _SIDES[0]), targets=prefixed(rows.targets, _SIDES[1])))
+        return Batch(
+            rows._replace(sources=prefixed(rows.sources, _SIDES[0]), targets=prefixed(rows.targets, _SIDES[1]))
+        )
 
 
 def recognise(probe: Probe) -> str | None:

@@ -79,6 +79,9 @@ def plan(probe: Probe, _format: str) -> Plan:
     table = table_at(file, probe.head, Dialect(" ", False, 3 if is_weighted else 2), rows, rows.index(sizes) + 1, False)
     table = replace(table, kinds=[Kind.NUMBER] * table.dialect.width)
     link = declared_columns(table.sample(), probe.settings, is_weighted)
-    pieces = [*text_pieces(table, _Entries(EdgeRows(link), height), probe.split), *numbered_pages(file, range(1, height + 1))]
+    pieces = [
+        *text_pieces(table, _Entries(EdgeRows(link), height), probe.split),
+        *numbered_pages(file, range(1, height + 1)),
+    ]
     declared = Declared(bool(words & {"symmetric", "hermitian"}), height, entries)
     return Plan(file, "mtx", pieces, before=table.lines_before, table=TableReading(link), declared=declared)

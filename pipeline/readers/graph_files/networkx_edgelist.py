@@ -29,7 +29,9 @@ class _EdgeLines:
             value = rf"[{{ ]'{re.escape(self.weight)}': (?:np\.\w+\()?(?P<value>[^,}})]*)"
             found = pc.extract_regex(parts.field("attributes"), value)
             if found.null_count < len(found):  # as in NetworkX, a link without the attribute weighs 1
-                weights = weight_column(pc.if_else(found.is_valid(), found.field(0), texts(["1"])[0]), row_filter.faults)
+                weights = weight_column(
+                    pc.if_else(found.is_valid(), found.field(0), texts(["1"])[0]), row_filter.faults
+                )
         return Batch(row_filter.used_rows(Rows(parts.field("source"), parts.field("target"), weights)))
 
 

@@ -27,7 +27,9 @@ class NumberedPages:
 def numbered_pages(file: InputFile, numbers: range, prefix: str = "") -> list[NumberedPages]:
     if len(numbers) > MAX_PAGES:
         raise file.error(f"its header declares {len(numbers):,} pages, and the limit is {MAX_PAGES:,}")
-    return [NumberedPages(numbers[start : start + PIECE_PAGES], prefix) for start in range(0, len(numbers), PIECE_PAGES)]
+    return [
+        NumberedPages(numbers[start : start + PIECE_PAGES], prefix) for start in range(0, len(numbers), PIECE_PAGES)
+    ]
 
 
 def prefixed(names: pa.Array, prefix: str) -> pa.Array:

@@ -48,7 +48,9 @@ class WholeGraphPiece:
         graph = self.load(self.file, read_whole(self.file, self.encoding))
         names = texts(_page_names(graph))
         sources, targets = np.array(graph.edges, np.int64).reshape(-1, 2).T
-        rows = Rows(names.take(to_arrow(sources)), names.take(to_arrow(targets)), None, np.array(graph.undirected, bool))
+        rows = Rows(
+            names.take(to_arrow(sources)), names.take(to_arrow(targets)), None, np.array(graph.undirected, bool)
+        )
 
         def locate(row: int) -> tuple[int, str]:
             return row + 1, f"{rows.sources[row]} -> {rows.targets[row]}"

@@ -54,7 +54,9 @@ def name_columns(sample: TableSample) -> list[int]:
 def name_column_of(sample: TableSample) -> int:
     columns = name_columns(sample)
     if len(columns) != 1:
-        raise sample.error(f"cannot tell which of the columns {shown(sample.headings)} holds the pages. Head that one 'node'")
+        raise sample.error(
+            f"cannot tell which of the columns {shown(sample.headings)} holds the pages. Head that one 'node'"
+        )
     return columns[0]
 
 

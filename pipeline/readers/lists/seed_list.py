@@ -112,9 +112,11 @@ def _layout(probe: Probe, find: Find, decimal: str | None) -> tuple[TextTable, _
     if separator is None:
         return _lines_layout(table, find, decimal)
     sample = table.sample()
-    weights = [1] if table.headings is None else [
-        column for column, heading in enumerate(table.headings) if _WEIGHT_HEADING.fullmatch(heading)
-    ][:1]
+    weights = (
+        [1]
+        if table.headings is None
+        else [column for column, heading in enumerate(table.headings) if _WEIGHT_HEADING.fullmatch(heading)][:1]
+    )
     names = [column for column in name_columns(sample) if column not in weights] or [0]
     # Of `id` and `url`, say, the one that holds no numbers is likelier to name the pages. A wrong guess finds none.
     name = min(names, key=lambda column: sample.kinds[column] == Kind.NUMBER)

@@ -65,7 +65,9 @@ class SitemapPiece:
                     parser.feed(block)
                     since_tag = 0 if locations.has_opened_tag else since_tag + len(block)
                     if since_tag > MAX_TAG_BYTES:
-                        raise self.file.error(f"an element is longer than {MAX_TAG_BYTES >> 20} MiB, which is the limit")
+                        raise self.file.error(
+                            f"an element is longer than {MAX_TAG_BYTES >> 20} MiB, which is the limit"
+                        )
                     yield Batch(pages=texts(locations.pages), span=len(locations.pages))
                     locations.pages.clear()
             if stream.damage:

@@ -5,18 +5,15 @@ from contextlib import contextmanager
 from tempfile import TemporaryDirectory
 from typing import Any
 
-import numpy as np
-
-from crawlrank.graphs.crawl import LINK
 from crawlrank.graphs.errors import InputError
 from crawlrank.graphs.folding import as_pages
 from crawlrank.graphs.naming import Naming
 from crawlrank.graphs.rank.surfer import Seeds
 from crawlrank.graphs.tables.link_lists import LinkLists
 from crawlrank.pipeline.readers.agreement import reconciled
-from crawlrank.pipeline.readers.plan import checked_batches
 from crawlrank.pipeline.readers.lists.page_list import plan_page_list
 from crawlrank.pipeline.readers.lists.seed_list import read_seeds
+from crawlrank.pipeline.readers.plan import checked_batches
 from crawlrank.pipeline.readers.planning import plan
 from crawlrank.pipeline.readers.sources.files import InputFile, find_files
 from crawlrank.pipeline.redact import redacted
@@ -28,7 +25,9 @@ def seeds_in(location: str, naming: Naming, settings: InputSettings) -> Seeds:
     with found(location) as (files, spool):
         if len(files) > 1:
             raise InputError(f"{redacted(location)}: seeds must be in one file, not {len(files)}")
-        seeds, _ = read_seeds(files[0], settings, spool, lambda given: naming.names.find(as_pages(given, naming.settings)))
+        seeds, _ = read_seeds(
+            files[0], settings, spool, lambda given: naming.names.find(as_pages(given, naming.settings))
+        )
         return seeds
 
 

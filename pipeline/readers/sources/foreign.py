@@ -37,7 +37,9 @@ _KINDS = (
     Foreign("a NumPy array", "Pass it to crawlrank.Graph.from_scipy or from_edges", rb"\x93NUMPY"),
     Foreign("a Python pickle", _EXPORT, rb"\x80[\x02-\x05]"),
     Foreign("a file of R's own", "Save it with write.csv", rb"(RDX\d\n)?X\n\0"),
-    Foreign("an archive of a kind that is not read", _UNPACK, rb"\x1f\x8b|PK\x03\x04|7z\xbc\xaf|Rar!\x1a|\x04\x22M\x18"),
+    Foreign(
+        "an archive of a kind that is not read", _UNPACK, rb"\x1f\x8b|PK\x03\x04|7z\xbc\xaf|Rar!\x1a|\x04\x22M\x18"
+    ),
     Foreign("an archive inside an archive", _UNPACK, rb".{257}ustar"),
     Foreign("a picture", "Name a file of links", rb"\x89PNG|\xff\xd8\xff|GIF8[79]a.{0,9}\0"),
     Foreign("a CDX index of an archive, with no links", "Name the WARC files", rb" ?CDX [A-Za-z] "),

@@ -48,4 +48,6 @@ def data_paths(paths: Collection[str]) -> list[str]:
         for depth, name in enumerate(steps):
             folders.setdefault(steps[:depth], set()).add(name)
     kept = {folder: set(data_names(names)) for folder, names in folders.items()}
-    return sorted(path for path, steps in parts.items() if all(name in kept[steps[:at]] for at, name in enumerate(steps)))
+    return sorted(
+        path for path, steps in parts.items() if all(name in kept[steps[:at]] for at, name in enumerate(steps))
+    )

@@ -25,7 +25,9 @@ def is_workbook(archive: zipfile.ZipFile) -> bool:
     return "xl/workbook.xml" in archive.namelist()
 
 
-def sheets_as_text(file: InputFile, archive: zipfile.ZipFile, raw: Any, wanted: str | None, spool: Store) -> list[InputFile]:
+def sheets_as_text(
+    file: InputFile, archive: zipfile.ZipFile, raw: Any, wanted: str | None, spool: Store
+) -> list[InputFile]:
     """A file for each sheet of links. `archive` is the workbook as a zip file, and `raw` its bytes."""
     if sum(member.file_size for member in archive.infolist()) > MAX_BYTES or _extent(file, archive) > MAX_CELLS:
         raise file.error(f"it is past the limit for a workbook: {MAX_CELLS:,} cells or 2 GiB. Save it as CSV")
@@ -57,7 +59,9 @@ def _extent(file: InputFile, archive: zipfile.ZipFile) -> int:
         with archive.open(name) as sheet:
             while block := sheet.read(1 << 22):
                 if b"</f>" in block and _UNCOMPUTED_FORMULA.search(block):
-                    raise file.error("it has formulas with no saved values. Open it in a spreadsheet, and save it again")
+                    raise file.error(
+                        "it has formulas with no saved values. Open it in a spreadsheet, and save it again"
+                    )
                 columns = max([columns, *map(_column_number, set(re.findall(rb'r="([A-Z]{2,3})[0-9]', block)))])
                 rows = max([rows, *map(int, re.findall(rb'r="[A-Z]*([0-9]{1,10})"', block[-4000:]))])
         most = max(most, columns * rows)

@@ -35,7 +35,9 @@ class JsonLinesPiece:
         lines = cache(text.splitlines)
         cells = self._by_arrow(text)
         if cells is None:
-            cells, row_filter = self.reading.cells([_parsed(line, self.text.encoding, _KEEP_SPELLING) for line in lines()])
+            cells, row_filter = self.reading.cells(
+                [_parsed(line, self.text.encoding, _KEEP_SPELLING) for line in lines()]
+            )
         else:
             row_filter = RowFilter(len(next(iter(cells.values()))))
 

@@ -32,7 +32,9 @@ class ParquetPiece:
     def batches(self) -> Iterator[Batch]:
         with _opened(self.file) as parquet:
             names = {column: parquet.schema_arrow.field(column).name for column in self.interpreter.columns}
-            read = partial(parquet.iter_batches, row_groups=self.groups, columns=list(names.values()), use_threads=False)
+            read = partial(
+                parquet.iter_batches, row_groups=self.groups, columns=list(names.values()), use_threads=False
+            )
             trial = next(read(_TRIAL_ROWS), None)  # the file's own sizes say little of how long its names are
             batch_rows = BATCH_BYTES * len(trial) // (trial.nbytes + 1) + 1 if trial else 1
             for rows in read(min(batch_rows, PIECE_ROWS)):

@@ -64,7 +64,9 @@ class Head(NamedTuple):
             start = int(shape.starts[index])
             is_marked = cells[0].startswith(("#", "%")) and text[start] != ord('"') and cells[0] not in MISSING_MARKS
             fields = min(int(shape.fields[index]), MAX_COLUMNS)
-            rows.append(Row(cells, fields, int(shape.lines[index]), mark_length + start, int(shape.quoting[index]), is_marked))
+            rows.append(
+                Row(cells, fields, int(shape.lines[index]), mark_length + start, int(shape.quoting[index]), is_marked)
+            )
         return rows
 
 

@@ -66,7 +66,9 @@ def _ends(sources: Spans, targets: Spans, table: TextTable, edges: EdgeRows) -> 
     names, (source_codes, target_codes) = distinct([sources, targets])
     faults = Faults()
     edges.names.check(names, faults)
-    if faults.first() is not None or not _are_plain(names, table.headings[edges.link.source] if table.headings else None):
+    if faults.first() is not None or not _are_plain(
+        names, table.headings[edges.link.source] if table.headings else None
+    ):
         return None
     return Rows(
         pa.DictionaryArray.from_arrays(to_arrow(source_codes), names, safe=False),

@@ -69,7 +69,9 @@ def table_at(file: InputFile, head: Head, dialect: Dialect, rows: Sequence[Row],
         body = [row for row in body if row.cells != rows[first].cells and not _is_shell_frame(row)]
     body = [row for row in body if not row.is_marked] or [row for row in body if not row.is_remark]
     kinds = column_kinds(body, dialect.width)
-    return TextTable(file, head.encoding, dialect, headings, kinds, start, lines_before + file.rows_above, preamble, body)
+    return TextTable(
+        file, head.encoding, dialect, headings, kinds, start, lines_before + file.rows_above, preamble, body
+    )
 
 
 def sniff(file: InputFile, head: Head, settings: InputSettings) -> TextTable:
@@ -232,9 +234,9 @@ def _is_header(table: TextTable, row: Row, is_only_row: bool) -> bool:
             return True
     elif any(kind_of(cell) != Kind.WORD for cell in row.cells if cell):
         return False
-    elif any(cell and below in _TYPED for cell, below in zip(row.cells, table.kinds, strict=False)):
-        return True
-    elif not row.cells[0] and len(row.cells) > 2:  # headings beside an index
+    elif any(cell and below in _TYPED for cell, below in zip(row.cells, table.kinds, strict=False)) or (
+        not row.cells[0] and len(row.cells) > 2
+    ):
         return True
     if _names_recur(table, row.cells[:2]) or re.match(r"\w*[(\[]", row.cells[0]):
         return False

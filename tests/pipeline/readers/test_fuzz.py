@@ -118,14 +118,14 @@ def test_the_short_way_reads_what_the_long_way_does(tmp_path, monkeypatch, heade
     (path := tmp_path / "links").write_text(end.join([header, *map(",".join, rows), ""]).replace(",", separator))
     with suppress(InputError), monkeypatch.context() as patch:
         short = everything_in(path)
-        patch.setattr("crawlrank.pipeline.readers.text.delimited.plain_rows", lambda *_: None)
+        patch.setattr("crawlrank.pipeline.readers.text.pieces.plain_batch", lambda *_: None)
         assert everything_in(path) == short
 
 
 @pytest.mark.parametrize("rows", ["1,2\n2,3\n", "a,b c\r\nb c,é\r\n"])
 def test_plain_text_takes_the_short_way(tmp_path, monkeypatch, rows):
     (path := tmp_path / "links").write_text("source,target\n" + rows)
-    monkeypatch.delattr("crawlrank.pipeline.readers.text.delimited.parse")
+    monkeypatch.delattr("crawlrank.pipeline.readers.text.pieces.parse")
     assert everything_in(path) == [
         ([list(column) for column in zip(*csv.reader(rows.splitlines()), strict=True)], [], 2)
     ]
