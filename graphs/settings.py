@@ -1,11 +1,13 @@
 """The settings of the model. Each is defined here once, for flags, config keys and Python arguments."""
 
+import os
 from collections.abc import Callable, Mapping
 from typing import Any, Literal, Self
 
 from pydantic import BaseModel, ConfigDict, Field, ValidationError, field_validator, model_validator
 
 from crawlrank.graphs.errors import InputError, shown, suggestion
+from crawlrank.graphs.locations import without_secrets
 from crawlrank.graphs.rank.bound import check_reachable
 
 
@@ -26,8 +28,21 @@ class Settings(BaseModel):
         if fault["type"] == "extra_forbidden":
             reason = f"unknown setting {shown(name)}.{suggestion(name, cls.model_fields)}"
         elif name:
-            reason = f"{name} cannot be {shown(fault['input'])}: {reason}"
+            reason = f"{name} cannot be {shown(_safe_to_show(fault['input']))}: {reason}"
         raise InputError(origin(name) + reason)
+
+
+def _safe_to_show(value: Any) -> Any:
+    """A bad value may be a URL with a password in it, or hold one."""
+    if isinstance(value, str | bytes | os.PathLike):
+        text = os.fsdecode(value)
+        public = without_secrets(text)
+        return value if public == text else public
+    if isinstance(value, Mapping):
+        return {_safe_to_show(key): _safe_to_show(item) for key, item in value.items()}
+    if isinstance(value, list | tuple | set):
+        return [_safe_to_show(item) for item in value]
+    return value
 
 
 class LinkSettings(Settings):

@@ -10,15 +10,18 @@ from collections.abc import Callable, Iterable, Iterator, Sequence
 from contextlib import AbstractContextManager, contextmanager, suppress
 from dataclasses import dataclass, replace
 from pathlib import Path, PurePosixPath
+from tarfile import TarError
 from typing import Any, NamedTuple, Self
+from zipfile import BadZipFile
 
 import pyarrow as pa
 import xxhash
 
 from crawlrank.graphs.errors import InputError
 from crawlrank.graphs.kernel import Array
+from crawlrank.graphs.locations import urls_in
 from crawlrank.pipeline.array_files import Arrays, Batches, write_batches
-from crawlrank.pipeline.redact import redacted
+from crawlrank.pipeline.redact import redacted, remember, scrubbed
 from crawlrank.pipeline.scratch import SMALL, Scratch, mapped_file
 
 
@@ -227,12 +230,18 @@ def filesystem_of(url: str) -> tuple[Any, str]:
     """Credentials come from the environment of whichever process asks, and are never passed on."""
     import fsspec
 
-    if url.startswith("s3") and redacted(url) != url:
+    remember(url)
+    urls = urls_in(url)
+    on_s3 = [each for each in urls if each.scheme.startswith("s3")]
+    if any(each.login for each in on_s3):
         raise InputError(f"{redacted(url)}: keys do not go in the URL. Set AWS_ACCESS_KEY_ID and AWS_SECRET_ACCESS_KEY")
+    if any(each.is_misread for each in urls):  # or a part of the password would be sent out as a host's name
+        raise InputError(f"{redacted(url)}: in a URL's password, write / as %2F, ? as %3F and # as %23")
     try:
         return fsspec.core.url_to_fs(url, use_listings_cache=False)
-    except (ImportError, ValueError) as error:
-        advice = (
-            "S3 needs the s3 extra. In crawlrank's folder, run: pip install '.[s3]'" if url.startswith("s3") else error
-        )
-        raise InputError(f"{url.partition('://')[0]}:// cannot be used: {advice}") from None
+    except (ImportError, ValueError, BadZipFile, TarError) as error:
+        if on_s3 and isinstance(error, ImportError):
+            advice = "S3 needs the s3 extra. In crawlrank's folder, run: pip install '.[s3]'"
+        else:
+            advice = scrubbed(str(error))
+        raise InputError(f"{redacted(url)} cannot be used: {advice}") from None

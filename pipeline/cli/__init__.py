@@ -1,6 +1,7 @@
 """The command line. Heavy modules are imported inside the commands, so that `--help` is quick."""
 
 import errno
+import io
 import os
 import signal
 import sys
@@ -16,7 +17,7 @@ from crawlrank.pipeline.cli.flags import GroupedCommand, flags_of, given_setting
 from crawlrank.pipeline.cli.output import show_summary
 from crawlrank.pipeline.cli.scheduled import scheduled
 from crawlrank.pipeline.printable import printable
-from crawlrank.pipeline.redact import redacted
+from crawlrank.pipeline.redact import remember, scrubbed
 from crawlrank.pipeline.settings import RunSettings
 
 
@@ -72,10 +73,14 @@ def main() -> None:
     """Run a command. This is the one place where errors become exit statuses."""
     signal.signal(signal.SIGTERM, signal.default_int_handler)
     startup.tune_process()
+    for argument in sys.argv[1:]:
+        remember(argument.partition("=")[2] if argument.startswith("--") else argument)
     try:
         sys.exit(crawlrank.main(standalone_mode=False))
     except click.ClickException as error:
-        error.show()
+        usage = io.StringIO()
+        error.show(usage)
+        click.echo(scrubbed(usage.getvalue()), err=True, nl=False)
         sys.exit(error.exit_code)
     except (click.Abort, KeyboardInterrupt):
         click.echo("Error: interrupted. Earlier results are whole, and the same command carries on from here", err=True)
@@ -86,10 +91,10 @@ def main() -> None:
         _fail("out of memory. Earlier results are whole", 1)
     except OSError as error:
         full = error.errno in (errno.ENOSPC, errno.EDQUOT, errno.EFBIG)
-        reason = f"{os.strerror(error.errno or 0)}. Free some room and run again" if full else redacted(str(error))
+        reason = f"{os.strerror(error.errno or 0)}. Free some room and run again" if full else str(error)
         _fail(f"{reason}. Earlier results are whole", 1)
 
 
 def _fail(message: str, status: int) -> NoReturn:
-    click.echo(f"Error: {printable(message)}", err=True)
+    click.echo(f"Error: {printable(scrubbed(message))}", err=True)
     sys.exit(status)

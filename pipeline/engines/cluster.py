@@ -21,7 +21,7 @@ from crawlrank.graphs.threads import thread_count
 from crawlrank.pipeline.engines.base import Engine, Holders, InOrder, Makers, WorkerLost, outcome_of
 from crawlrank.pipeline.fingerprints import code_version
 from crawlrank.pipeline.progress import log
-from crawlrank.pipeline.redact import redacted
+from crawlrank.pipeline.redact import redacted, remember, scrubbed
 from crawlrank.pipeline.scratch import Scratch
 from crawlrank.pipeline.store import Store
 
@@ -38,7 +38,7 @@ class _Failure(NamedTuple):
             return WorkerLost()
         if isinstance(self.error, distributed.KilledWorker):
             return CrawlrankError("a task killed each worker that ran it. They may be short of memory")
-        return CrawlrankError(redacted(f"the cluster could not run a task: {self.error!r}"))
+        return CrawlrankError(scrubbed(f"the cluster could not run a task: {self.error!r}"))
 
 
 class ClusterEngine(Engine):
@@ -152,9 +152,10 @@ def on_cluster(client: Any, address: str | None, shared: Store) -> Iterator[Engi
                     aside.submit(asyncio.run, _greet(address)).result()
                 client = stack.enter_context(distributed.Client(address, set_as_default=False))
             except (OSError, ValueError, TypeError, RuntimeError, MemoryError) as error:
-                raise Busy(
-                    redacted(f"cannot connect to the scheduler {address}: {str(error) or 'no answer'}")
-                ) from None
+                url = str(address) if "://" in str(address) else f"tcp://{address}"  # as Dask reads it
+                remember(url)
+                reason = scrubbed(str(error)) or "no answer"
+                raise Busy(f"cannot connect to the scheduler {redacted(url)}: {reason}") from None
         engine = ClusterEngine(client, Scratch())
         _check_workers(client, shared)
         yield engine

@@ -6,7 +6,7 @@ from typing import TypeVar
 
 from crawlrank.graphs.errors import InputError
 from crawlrank.pipeline.progress import Progress, log
-from crawlrank.pipeline.redact import redacted
+from crawlrank.pipeline.redact import scrubbed
 from crawlrank.pipeline.schedule.retries import is_final
 from crawlrank.pipeline.schedule.settings import ScheduleSettings
 from crawlrank.pipeline.schedule.steps import PeriodRun
@@ -38,6 +38,6 @@ def _retried(step: Callable[[], Result], schedule: ScheduleSettings) -> Result:
         except Exception as error:
             if is_final(error):
                 raise
-            log.warning("Trying again in %g s: %s", schedule.retry_delay.total_seconds(), redacted(str(error)))
+            log.warning("Trying again in %g s: %s", schedule.retry_delay.total_seconds(), scrubbed(str(error)))
         time.sleep(schedule.retry_delay.total_seconds())
     return step()
