@@ -6,6 +6,8 @@ from pathlib import Path
 from typing import Any
 
 from crawlrank.graphs.errors import InputError, shown, suggestion
+from crawlrank.graphs.locations import urls_in
+from crawlrank.pipeline.redact import redacted, remember
 from crawlrank.pipeline.schedule.settings import ScheduleSettings
 from crawlrank.pipeline.settings import EngineSettings, RunSettings
 
@@ -14,7 +16,7 @@ _SCHEDULE_LOCATIONS = "inputs", "out", "marker", "database"
 
 
 def resolve(config: str | os.PathLike[str] | None, given: Mapping[str, Any]) -> RunSettings:
-    values, lines, _ = ({}, {}, None) if config is None else _read(Path(config))
+    values, lines, _ = ({}, {}, None) if config is None else _read(config)
     if any(name in given for name in EngineSettings.model_fields):
         values = {name: value for name, value in values.items() if name not in EngineSettings.model_fields}
 
@@ -26,32 +28,28 @@ def resolve(config: str | os.PathLike[str] | None, given: Mapping[str, Any]) -> 
         raise InputError(
             "there are no inputs: name a file, a folder or a glob, or give a config file that has 'inputs'"
         )
+    for value in *settings.inputs, *settings.model_dump().values():
+        if isinstance(value, str):
+            remember(value)
     return settings
 
 
 def read_schedule(config: str | os.PathLike[str]) -> ScheduleSettings:
     """The other settings are left unchecked, since checking some of them imports Arrow."""
-    if (schedule := _read(Path(config))[2]) is None:
+    if (schedule := _read(config)[2]) is None:
         raise InputError(f"{config} has no 'schedule' section. The least it needs is 'schedule: {{out: runs/monthly}}'")
     return schedule
 
 
-def _read(path: Path) -> tuple[dict[str, Any], dict[str, int], ScheduleSettings | None]:
+def _read(config: str | os.PathLike[str]) -> tuple[dict[str, Any], dict[str, int], ScheduleSettings | None]:
     """The run's values, the line of each, and the schedule. Relative paths start from the file's folder."""
-    import yaml
+    from crawlrank.pipeline.bounded_yaml import read_yaml
 
-    try:
-        text = path.read_bytes()
-        # Values stay text, as flags do: YAML's own rules would make a date of 2026-01-02, and 8 of 010.
-        document, loaded = yaml.compose(text, yaml.BaseLoader), yaml.load(text, yaml.BaseLoader)
-    except OSError as error:
-        raise InputError(f"{path}: {error.strerror}") from None
-    except yaml.MarkedYAMLError as error:
-        line = f", line {error.problem_mark.line + 1}" if error.problem_mark else ""
-        raise InputError(f"{path}{line}: not valid YAML: {error.problem}") from None
-    except (yaml.YAMLError, RecursionError) as error:
-        raise InputError(f"{path}: not valid YAML in UTF-8: {str(error).splitlines()[0]}") from None
-    if document is None or loaded is None:
+    if urls_in(os.fspath(config)):
+        raise InputError(f"{redacted(os.fspath(config))}: a config must be a file on this machine, not a URL")
+    path = Path(config)
+    document, loaded = read_yaml(path)
+    if document is None:
         return {}, {}, None
     if not isinstance(loaded, dict):
         raise InputError(f"{path}: a config file holds lines of the form 'setting: value'")
@@ -78,13 +76,13 @@ def _schedule(path: Path, node: Any, loaded: Any, line: int) -> ScheduleSettings
 def _section(path: Path, node: Any, loaded: dict[str, Any]) -> tuple[dict[str, Any], dict[str, int]]:
     lines: dict[str, int] = {}
     for key, _ in node.value:
-        name = str(key.value).replace("-", "_")
+        name = redacted(str(key.value)).replace("-", "_")
         if name in lines:
             raise InputError(
                 f"{path}, line {key.start_mark.line + 1}: {shown(name)} was set on line {lines[name]} already"
             )
         lines[name] = key.start_mark.line + 1
-    values = {str(key).replace("-", "_"): value for key, value in loaded.items() if value not in ("", "~", "null")}
+    values = {name: value for name, value in zip(lines, loaded.values(), strict=True) if value not in ("", "~", "null")}
     return values, lines
 
 
