@@ -5,6 +5,7 @@ Every call names the backend `networkx`. crawlrank is a backend too, and one giv
 
 import math
 from collections.abc import Callable, Iterable
+from contextlib import suppress
 from typing import NamedTuple, NoReturn
 
 import networkx as nx
@@ -69,20 +70,33 @@ def _scores(piece: nx.DiGraph, sample: Sample, surfer: Surfer, error_bound: floa
     piece.add_weighted_edges_from(
         (place, sink, weight) for place, weight in enumerate(sample.leaving_weight.tolist()) if weight
     )
-    aim = max(min(error_bound, 1e-9) / 100, 64 * UNIT / (1 - damping) ** 2)
-    try:
-        ranks = nx.pagerank(
-            piece,
-            damping,
-            dict(enumerate(arriving.tolist())),
-            max_iter=steps_needed(aim, damping) + 10,
-            tol=aim * (1 - damping) / len(piece),  # NetworkX multiplies it by the node count
-            backend="networkx",
-        )
-    except nx.PowerIterationFailedConvergence:
-        raise CheckError("the cross-check failed: NetworkX did not converge on the sample") from None
+    ranks, their_bound = _networkx_ranks(piece, damping, arriving, min(error_bound, 1e-9) / 100)
     theirs = np.array([ranks[place] for place in range(size)])
-    return theirs / theirs.sum(), aim / theirs.sum()
+    return theirs / theirs.sum(), their_bound / theirs.sum()
+
+
+def _networkx_ranks(
+    piece: nx.DiGraph, damping: float, arriving: Array, wanted: float
+) -> tuple[dict[int, float], float]:
+    """NetworkX's PageRank, as near to the `wanted` error as its rounding lets it come, and the error that it may have.
+
+    It stops on the measured change, which rounding can keep up on a periodic graph (see `rank.bound`).
+    A step usually rounds by a few units, but its sums are plain, so at a hub it may lose a unit for each page.
+    """
+    usual_units, worst_units = 64, 64 + 4 * len(piece)
+    for units in usual_units, worst_units:
+        aim = max(wanted, units * UNIT / (1 - damping) ** 2)
+        with suppress(nx.PowerIterationFailedConvergence):
+            ranks = nx.pagerank(
+                piece,
+                damping,
+                dict(enumerate(arriving.tolist())),
+                max_iter=steps_needed(aim, damping) + 10,
+                tol=aim * (1 - damping) / len(piece),  # NetworkX multiplies it by the node count
+                backend="networkx",
+            )
+            return ranks, aim
+    raise CheckError("the cross-check failed: NetworkX did not converge on the sample")
 
 
 def _check_structure(piece: nx.DiGraph, sample: Sample, anatomy: Anatomy, fail: Callable[[int, str], NoReturn]) -> int:

@@ -8,6 +8,12 @@ with damping d, link probabilities P, dangling distribution u and teleport distr
 It shrinks every L1 distance by the factor d, and PageRank is its fixed point. So if y is G(x)
 computed with a rounding error of at most r, the error of y is at most (d * |y - x| + r) / (1 - d),
 wherever x came from.
+
+Without rounding, each further step would shrink the change |y - x| by d too. But on a periodic graph,
+rounding can keep up an oscillation of as much as r / (1 - d) for ever, which this bound divides by
+1 - d once more. The error itself does not suffer so: if it was at most (d * c + r) / (1 - d), the next
+step leaves at most d times that plus r, which is (d * (d * c) + r) / (1 - d). So the bound also holds
+with d times an earlier step's change in place of the measured one, and that falls to 0 on any graph.
 """
 
 import math
@@ -31,6 +37,13 @@ def rounding(links: int) -> float:
 def error_bound(change: float, damping: float, links: int) -> float:
     """The most that scores can be wrong by, after a plain step that moved them by `change`."""
     return (damping * change + rounding(links)) / (1 - damping) * (1 + 16 * UNIT)
+
+
+def carried_change(earlier: float, change: float, damping: float) -> float:
+    """The least change that `error_bound` holds for: this step's, or the `earlier` result shrunk by one step."""
+    if earlier == math.inf:
+        return change
+    return min(change, damping * earlier * (1 + 4 * UNIT))  # rounded up
 
 
 def check_reachable(tol: float, damping: float, links: int) -> None:

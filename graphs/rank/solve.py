@@ -16,10 +16,14 @@ import numpy as np
 
 from crawlrank.graphs.errors import ConvergenceError
 from crawlrank.graphs.rank.anderson import Anderson
-from crawlrank.graphs.rank.bound import check_reachable, error_bound, steps_needed
+from crawlrank.graphs.rank.bound import carried_change, check_reachable, error_bound, steps_needed
 from crawlrank.graphs.rank.surfer import Stranded, Surfer
 from crawlrank.graphs.rank.team import Member, Sums
 from crawlrank.graphs.settings import RankSettings
+
+# A solve ends on the carried change only once that is this many times smaller than `tol` needs.
+# Until then, the measured change may be late rather than stuck.
+NOISE_MARGIN = 64
 
 
 class Blocks(Protocol):
@@ -43,6 +47,7 @@ class Goal(NamedTuple):
     tol: float
     cap: int  # on the iterations
     is_fixed: bool = False  # exactly that many are made
+    damping: float | None = None  # the factor by which each plain step shrinks the error, if there is one
 
 
 @dataclass
@@ -54,6 +59,7 @@ class Course:
     returning: float = 0.0  # the dangling distribution's mass on dangling pages
     iterations: list[Iteration] = field(default_factory=list)
     error_bound: float = math.inf
+    carried_change: float = math.inf  # see `bound`
 
     def saved(self) -> dict[str, Any]:
         mixing = self.anderson and asdict(self.anderson) | {"products": self.anderson.products.tolist()}
@@ -62,6 +68,7 @@ class Course:
             "anderson": mixing,
             "returning": self.returning,
             "iterations": self.iterations,
+            "carried_change": self.carried_change if self.carried_change < math.inf else None,
         }
 
     @classmethod
@@ -69,9 +76,9 @@ class Course:
         mixing = saved["anderson"] and Anderson(
             **saved["anderson"] | {"products": np.array(saved["anderson"]["products"])}
         )
-        return cls(
-            Stranded(*saved["stranded"]), mixing, saved["returning"], [Iteration(*row) for row in saved["iterations"]]
-        )
+        iterations = [Iteration(*row) for row in saved["iterations"]]
+        carried = math.inf if saved["carried_change"] is None else saved["carried_change"]
+        return cls(Stranded(*saved["stranded"]), mixing, saved["returning"], iterations, carried_change=carried)
 
 
 def solve(
@@ -92,9 +99,8 @@ def solve(
         course = Course(Stranded(*blocks.all(Member.start)))
         if settings.method == "accelerated" and min(needed, cap) > 1:
             course.anderson, (course.returning,) = Anderson(), blocks.all(Member.begin_rounds)
-    goal = Goal(
-        partial(error_bound, damping=settings.damping, links=blocks.links), settings.tol, cap, bool(settings.iterations)
-    )
+    bound = partial(error_bound, damping=settings.damping, links=blocks.links)
+    goal = Goal(bound, settings.tol, cap, bool(settings.iterations), settings.damping)
     return iterate(blocks, course, goal, watch, partial(_round, blocks, course, settings, min(needed, cap - 1)))
 
 
@@ -108,12 +114,16 @@ def iterate(
     """The loop itself, which an undamped chain runs with a bound of its own."""
     while True:
         started = time.perf_counter()
+        count = len(course.iterations) + 1
         if course.anderson and accelerated:
             residual = accelerated(course.anderson)
         else:
             residual, _ = blocks.all(Member.pull, course.stranded)
             course.error_bound = goal.bound(residual)
-        count = len(course.iterations) + 1
+            if goal.damping is not None and not goal.is_fixed:
+                course.carried_change = carried_change(course.carried_change, residual, goal.damping)
+                if course.error_bound > goal.tol and _is_held_up(course, goal, count):
+                    course.error_bound = goal.bound(course.carried_change)
         done = count == goal.cap if goal.is_fixed else course.error_bound <= goal.tol
         if not done and count == goal.cap:
             raise ConvergenceError(
@@ -127,6 +137,11 @@ def iterate(
         if done:
             return course
         watch(course)
+
+
+def _is_held_up(course: Course, goal: Goal, count: int) -> bool:
+    """Whether to stop waiting for the measured change: only rounding keeps it up, or no iteration is left."""
+    return goal.bound(NOISE_MARGIN * course.carried_change) <= goal.tol or count == goal.cap
 
 
 def _round(blocks: Blocks, course: Course, settings: RankSettings, most: int, anderson: Anderson) -> float:
