@@ -12,6 +12,8 @@ import numba
 import numpy as np
 from numpy.typing import DTypeLike, NDArray
 
+from crawlrank.graphs.kernel_cache import keep_on_disk
+
 Array = NDArray[Any]
 
 Allocate = Callable[[int, DTypeLike], Array]
@@ -41,8 +43,10 @@ _Function = TypeVar("_Function", bound=Callable[..., Any])
 
 
 def kernel(function: _Function) -> _Function:
-    """Compile on first call, and keep the machine code on disk."""
-    return cast(_Function, numba.njit(nogil=True, cache=True, error_model="numpy")(function))
+    """Compile on first call, and keep the machine code on disk if there is a place for it."""
+    compiled = numba.njit(nogil=True, error_model="numpy")(function)
+    keep_on_disk(compiled)
+    return cast(_Function, compiled)
 
 
 @kernel

@@ -63,9 +63,13 @@ class _Lines(logging.Handler):
 class _CompileNotice(event.Listener):
     said = False
 
-    def on_start(self, _event: Any) -> None:
-        if not self.said:
-            self.said = True
+    def on_start(self, started: Any) -> None:
+        if self.said:
+            return
+        self.said = True
+        if started.data["dispatcher"].stats.cache_path is None:
+            log.info("Compiling kernels. To keep them for later runs, set NUMBA_CACHE_DIR to a writable folder.")
+        else:
             log.info("Compiling kernels. This takes a few seconds, and they are kept for later runs.")
 
     def on_end(self, _event: Any) -> None:
