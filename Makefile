@@ -1,7 +1,16 @@
 PYTHON ?= python3
 BIN := .venv/bin
 
-.PHONY: demo test bench
+# Between them, these run every kernel.
+KERNEL_TESTS := \
+	$(patsubst %,tests/graphs/test_%.py,bounds_checks graph spans structure questions pagerank networkx_backend) \
+	$(patsubst %,tests/graphs/markov/test_%.py,chain fitting hidden) \
+	$(patsubst %,tests/pipeline/readers/test_%.py,fuzz tables warc) \
+	tests/pipeline/test_cluster.py::test_a_cluster_gives_the_bits_of_the_threaded_run
+# Words in the names of slow tests there, which reach no other kernel.
+SLOW_TESTS := million or huge or its_own_tests or noise_is_read or odd_names or notebook or published
+
+.PHONY: demo test bounds bench
 
 demo: .venv/plain
 	$(BIN)/crawlrank run --config config.yaml
@@ -11,7 +20,10 @@ test: .venv/dev
 	$(BIN)/ruff format --check .
 	$(BIN)/mypy
 	$(BIN)/lint-imports --no-cache
-	$(BIN)/pytest
+	$(BIN)/pytest $(PYTEST_FLAGS)
+
+bounds: .venv/dev
+	NUMBA_BOUNDSCHECK=1 $(BIN)/pytest --bounds-checked $(PYTEST_FLAGS) -k "not ($(SLOW_TESTS))" $(KERNEL_TESTS)
 
 bench: .venv/bench
 	$(BIN)/python -m benchmarks $(ONLY)

@@ -1,4 +1,7 @@
-"""What processors can do and numba has no words for. They are portable LLVM, and check no bounds."""
+"""What processors can do and numba has no words for. They are portable LLVM.
+
+Like numba's own indexing, they check bounds only under NUMBA_BOUNDSCHECK=1.
+"""
 
 from typing import Any
 
@@ -16,11 +19,20 @@ def _pointer(context: Any, builder: Any, signature: Any, arguments: Any, to: Any
     return builder.bitcast(builder.gep(array.data, [arguments[1]]), to.as_pointer())
 
 
+def _check_bounds(context: Any, builder: Any, signature: Any, arguments: Any, count: int) -> None:
+    """That the array of bytes holds `count` of them, from the place that the second argument names."""
+    if context.enable_boundscheck:
+        array = context.make_array(signature.args[0])(context, builder, arguments[0])
+        for index in arguments[1], builder.add(arguments[1], _WORD(count - 1)):
+            cgutils.do_boundscheck(context, builder, index, array.nitems)
+
+
 @intrinsic
 def word_at(_typing: Any, data: Any, place: Any) -> Any:
     """Eight bytes as one number."""
 
     def emit(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
+        _check_bounds(context, builder, signature, arguments, 8)
         return builder.load(_pointer(context, builder, signature, arguments, _WORD), align=1)
 
     return types.uint64(data, types.int64), emit
@@ -29,6 +41,7 @@ def word_at(_typing: Any, data: Any, place: Any) -> Any:
 @intrinsic
 def put_word(_typing: Any, data: Any, place: Any, word: Any) -> Any:
     def emit(context: Any, builder: Any, signature: Any, arguments: Any) -> None:
+        _check_bounds(context, builder, signature, arguments, 8)
         builder.store(arguments[2], _pointer(context, builder, signature, arguments, _WORD), align=1)
 
     return types.void(data, types.int64, types.uint64), emit
@@ -40,6 +53,7 @@ def matches(_typing: Any, data: Any, place: Any, least: Any, most: Any) -> Any:
     vector = ir.VectorType(_BYTE, 64)
 
     def emit(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
+        _check_bounds(context, builder, signature, arguments, 64)
         found = builder.load(_pointer(context, builder, signature, arguments, vector), align=1)
         firsts = (builder.insert_element(vector(None), value, _INT(0)) for value in arguments[2:])
         low, high = (builder.shuffle_vector(first, first, ir.VectorType(_INT, 64)(None)) for first in firsts)
