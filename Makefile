@@ -5,7 +5,7 @@ BIN := .venv/bin
 KERNEL_TESTS := \
 	$(patsubst %,tests/graphs/test_%.py,bounds_checks graph spans structure questions pagerank networkx_backend) \
 	$(patsubst %,tests/graphs/markov/test_%.py,chain fitting hidden) \
-	$(patsubst %,tests/pipeline/readers/test_%.py,fuzz tables warc) \
+	$(patsubst %,tests/pipeline/readers/test_%.py,fuzz tables link_rule warc) \
 	tests/pipeline/test_cluster.py::test_a_cluster_gives_the_bits_of_the_threaded_run
 # Words in the names of slow tests there, which reach no other kernel.
 SLOW_TESTS := million or huge or its_own_tests or noise_is_read or odd_names or notebook or published

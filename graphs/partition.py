@@ -122,15 +122,16 @@ def _crawled_links(
     parts: list[_Encoded], batches: list[Links], settings: CrawlSettings, redirects: RedirectMap
 ) -> list[Links]:
     """The links among a crawler's rows, by each page's latest capture. The other rows are entered in `redirects`."""
+    kinds = [part.batch.kinds for part in parts if part.batch.kinds is not None]
     captures = [
-        captures_among(links, part.batch.kinds, part.batch.times, part.batch.digests)
-        for part, links in zip(parts, batches, strict=True)
+        captures_among(links, own_kinds, part.batch.times, part.batch.digests)
+        for part, links, own_kinds in zip(parts, batches, kinds, strict=True)
     ]
     chosen = latest_captures(captures)
     starts = list(accumulate((len(each.pages) for each in captures), initial=0))
     links = []
-    for index, part in enumerate(parts):
-        rows = crawl.sort_rows(batches[index], part.batch.kinds, chosen[starts[index] : starts[index + 1]], settings)
+    for index in range(len(parts)):
+        rows = crawl.sort_rows(batches[index], kinds[index], chosen[starts[index] : starts[index + 1]], settings)
         redirects.add_rows(rows)
         links.append(rows.links)
     return links

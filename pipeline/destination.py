@@ -25,7 +25,7 @@ def writing_to(location: str | os.PathLike[str]) -> Iterator[Any]:
         with _new_folders_removed_on_failure(store), store.writing(name) as file:
             yield file
     except (PermissionError, NotADirectoryError, FileExistsError, FileNotFoundError) as error:
-        raise InputError(redacted(f"cannot write {given}: {os.strerror(error.errno or 0)}")) from None
+        raise InputError(f"cannot write {redacted(given)}: {os.strerror(error.errno or 0)}") from None
 
 
 @contextmanager

@@ -24,16 +24,9 @@ def remember(location: str) -> None:
         _remembered[location] = urls
 
 
-def redacted(text: str) -> str:
-    """A location without its user name, password and query. Never for page names.
-
-    A message of the form `what failed: why` is `scrubbed` instead.
-    """
-    if ": " in text:
-        is_about_location = any(text.startswith(f"{location}: ") for location in list(_remembered))
-        if is_about_location or not urls_in(text):
-            return scrubbed(text)
-    return without_secrets(text)
+def redacted(location: str) -> str:
+    """A location without its user name, password and query. Never for page names."""
+    return without_secrets(location)
 
 
 def scrubbed(message: str) -> str:

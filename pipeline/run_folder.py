@@ -19,7 +19,7 @@ from crawlrank.graphs.errors import CrawlrankError, InputError
 from crawlrank.pipeline import format_1
 from crawlrank.pipeline.fingerprints import check_record, with_check
 from crawlrank.pipeline.locks import locked
-from crawlrank.pipeline.redact import redacted
+from crawlrank.pipeline.redact import redacted, scrubbed
 from crawlrank.pipeline.sealed import PIECE_BYTES, Seal
 from crawlrank.pipeline.store import Store, store_at
 
@@ -93,7 +93,7 @@ class RunFolder:
                 self._check_ours()
                 self._check_held = stack.enter_context(locked(self.work, self.name))
             except (PermissionError, NotADirectoryError, FileExistsError, FileNotFoundError) as error:
-                raise InputError(redacted(f"cannot write to {self.name}: {error.strerror or error}")) from None
+                raise InputError(scrubbed(f"cannot write to {self.name}: {error.strerror or error}")) from None
             self._install()
             self.work.remove("scratch")
             stack.callback((self.work / "scratch").remove, self.scratch.location.rpartition("/")[2])

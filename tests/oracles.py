@@ -1,6 +1,7 @@
 """Answers computed without crawlrank, and what tests share to compare with them."""
 
 import math
+import os
 import subprocess
 import sys
 from collections import Counter
@@ -14,6 +15,7 @@ from crawlrank.pipeline.run_folder import RunFolder
 from crawlrank.pipeline.stored_graph import StoredGraph
 
 ROOT = Path(__file__).parents[1]
+IMPORT_PATH = os.pathsep.join([str(ROOT), str(ROOT / "src")])  # for a child process to find the tests and this code
 
 
 def transitions(pages, links, landing):

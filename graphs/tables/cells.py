@@ -40,7 +40,7 @@ _PATTERNS = {
     Kind.URL: re.compile(r"([a-zA-Z][a-zA-Z0-9+.-]{0,20}://|www\.|/)\S*"),
     Kind.ARROW: re.compile("-+>|=>|→"),
 }
-_INTEGER = re.compile(r"-?\d+(\.0)?")
+_INTEGER = re.compile(r"-?(0|[1-9]\d*)(\.0)?")  # 007 is a word
 _HREF = re.compile(
     r"https?://|[#?]|\.\.?$|[^\s/]*/|(mailto|tel|sms|javascript|data|ftp|file):|\S+\.(s?html?|php|aspx?|jsp|pdf)\b",
     re.IGNORECASE,

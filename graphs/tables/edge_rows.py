@@ -72,9 +72,12 @@ class EdgeRows:
 
     def batch(self, cells: Cells, row_filter: RowFilter) -> Batch:
         faults = row_filter.faults
-        sources = self.names.checked(name_column(cells[self.link.source], "source"), self.link.source, faults)
-        targets = self.names.checked(name_column(cells[self.link.target], "target"), self.link.target, faults)
-        return self.completed(checked_ends(sources, targets, faults), cells, row_filter)
+        sources = self.names.as_meant(name_column(cells[self.link.source], "source"), self.link.source)
+        targets = self.names.as_meant(name_column(cells[self.link.target], "target"), self.link.target)
+        ends = checked_ends(sources, targets, faults)
+        self.names.check(sources, faults)
+        self.names.check(targets, faults)
+        return self.completed(ends, cells, row_filter)
 
     def completed(self, ends: Rows, cells: Cells, row_filter: RowFilter) -> Batch:
         """The batch, given the links' ends: with what the other columns say of each."""
@@ -110,10 +113,14 @@ class EdgeRows:
                 continue
             elif heading in (*_FOLLOW_HEADINGS, *_NOFOLLOW_HEADINGS, "rel"):
                 notes.append(f"{name} is ignored: every row is a link")
-            elif is_weight_open and sample.kinds[column] == Kind.NUMBER:
-                if not sample.headings or re.search("weight|count|freq|clicks|^[nw]$", heading):
-                    notes.append(f"{name} is ignored. To weigh links by it, name it with --weight")
+            elif is_weight_open and _may_weigh(sample, column):
+                notes.append(f"{name} is ignored. To weigh links by it, name it with --weight")
         return notes
+
+
+def _may_weigh(sample: TableSample, column: int) -> bool:
+    says_so = re.search("weight|count|freq|clicks|^[nw]$", squashed(sample.heading(column)))
+    return sample.kinds[column] == Kind.NUMBER and bool(says_so or not sample.headings)
 
 
 def _direction_column(sample: TableSample, link: LinkColumns) -> int | None:

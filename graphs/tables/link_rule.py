@@ -113,14 +113,15 @@ def _uneven_rows(reading: Reading) -> Doubt | None:
     if not odd or (reading.choices.skips_bad_rows and 3 * len(odd) <= len(rows)):
         return None
     problem = f"the row has {odd[0].fields} fields, not {usual}"
-    if len(odd) == 1 and odd[0] == rows[0] and sample.kinds[0] == Kind.NUMBER:
+    first_cells = [cells[0] for cells in sample.columns]
+    if odd == rows[:1] and not sample.headings and first_cells[0].isdigit() and first_cells[0] == first_cells[1]:
         remedy = "Delete it; or if this is a Matrix Market file, put back its first line, %%MatrixMarket ..."
         return Doubt(f"{problem}, so it seems to be a line of sizes", remedy, odd[0].line)
     remedy = (
         f"{reading.adjacency_remedy()}. A name that holds the separator needs quotes. "
         f"To ignore the further fields, give {reading.naming_options()}"
     )
-    return Doubt(f"{problem}, as in an adjacency list", remedy, odd[0].line)
+    return Doubt(f"{problem}, as in an adjacency list or a line of sizes", remedy, odd[0].line)
 
 
 def _matrix(reading: Reading) -> Doubt | None:
@@ -135,7 +136,7 @@ def _matrix(reading: Reading) -> Doubt | None:
         is_matrix = is_matrix and len(sample) <= width - 1 and sample.headings[1:] != ["0", "1"]
     else:
         is_matrix = numeric == width and width > 4 and all("0" in cells for cells in sample.columns)
-        is_matrix = is_matrix or (numeric == width == len(sample) and {*sum(sample.columns, [])} <= {"0", "1"})
+        is_matrix = is_matrix or (numeric == width == len(sample) and set().union(*sample.columns) <= {"0", "1"})
     if not is_matrix:
         return None
     remedy = "Save it as a list of links or as Matrix Market, or pass it to crawlrank.Graph.from_scipy"
@@ -276,20 +277,14 @@ def _unlike_ends(reading: Reading) -> Doubt | None:
 
 def _held_by_one_end_only(kind: Kind, cells: list[str], others: list[str]) -> str | None:
     """What the cells hold, if most of the other end's are something else."""
-    others = (
-        [cell for cell in others if not is_list(cell)]
-        if kind == Kind.NUMBER and not "".join(others).isdigit()
-        else others
-    )
-    if not others:
-        return None
     if kind == Kind.URL and "/" in "".join(cells):  # `www.` alone may start a host's name among other hosts
-        return "URLs" if share(is_href, others) < 0.5 else None
+        return "URLs" if others and share(is_href, others) < 0.5 else None
     # A file that is sorted by source may open with the many links of one page, called 1984.
-    if kind != Kind.NUMBER or len(set(cells)) < 2 or "".join(others).isdigit():
+    if kind != Kind.NUMBER or len(set(cells)) < 2 or not others or "".join(others).isdigit():
         return None
     if share(is_integer, cells) >= 0.9:
-        return "integers" if share(is_integer, others) < 0.5 else None
+        alike = share(lambda cell: cell.isdigit() or is_integer(cell) or is_list(cell), others)
+        return "integers" if alike < 0.5 else None
     return "numbers" if share(lambda cell: kind_of(cell) == Kind.NUMBER, others) < 0.5 else None
 
 

@@ -39,7 +39,7 @@ class NameRules:
         text_option = sample.option("names", "text")
         kinds = {sample.kinds[column] for column in link.ends}
         names = cells.present(sample.columns[link.source] + sample.columns[link.target])
-        if "".join(names).isdigit():
+        if re.fullmatch(r"((0|[1-9]\d*)\n)+", "\n".join(names) + "\n"):  # the usual case, told at one stroke
             return cls(Kind.NUMBER, (), text_option)
         if kinds == {Kind.URL} or (Kind.URL in kinds and cells.share(cells.is_href, names) > 0.5):
             return cls(Kind.URL, (), text_option)
@@ -51,14 +51,14 @@ class NameRules:
             return cls(Kind.NUMBER, floats, text_option)
         return cls()
 
-    def checked(self, names: pa.Array, column: int, faults: Faults) -> pa.Array:
-        """The names of one column as they are meant. Rows whose cell is no name are entered in `faults`."""
+    def as_meant(self, names: pa.Array, column: int) -> pa.Array:
+        """The names of one column, with 2.0 as 2 if it was saved as floats."""
         if column in self.float_columns and names.type == TEXT:
-            names = pc.replace_substring_regex(names, INTEGER_AS_FLOAT, r"\1")
-        self.check(names, faults)
+            return pc.replace_substring_regex(names, INTEGER_AS_FLOAT, r"\1")
         return names
 
     def check(self, names: pa.Array, faults: Faults) -> None:
+        """Enter in `faults` the rows whose cell is no name."""
         suspects = self._suspects(names)
         if not len(suspects):
             return

@@ -11,7 +11,7 @@ from crawlrank.graphs.errors import InputError
 from crawlrank.pipeline.cli.answers import answering
 from crawlrank.pipeline.cli.flags import flags_of, given_settings
 from crawlrank.pipeline.cli.output import show_text
-from crawlrank.pipeline.printable import printable
+from crawlrank.pipeline.printable import escaped, printable
 from crawlrank.pipeline.redact import redacted
 from crawlrank.pipeline.settings import ChainFileSettings
 
@@ -121,7 +121,7 @@ def sample(model: Any, length: int, start: str | None, seed: int | None) -> None
     if (joint := {"words": " ", "letters": ""}.get(_kind())) is not None:
         show_text(joint.join(path))
     else:
-        spelled = {state: printable(state) for state in set(path)}
+        spelled = {state: escaped(state) for state in set(path)}
         click.echo("\n".join(map(spelled.__getitem__, path)).encode())
 
 

@@ -20,7 +20,7 @@ from crawlrank.graphs.blocks import BLOCK
 from crawlrank.graphs.networkx_backend import converted, info, interface
 from crawlrank.graphs.networkx_edges import edges_of
 from tests.graphs.test_crosscheck import Case
-from tests.oracles import ROOT
+from tests.oracles import IMPORT_PATH
 
 pytestmark = pytest.mark.filterwarnings("ignore:Note. conversions to backend graphs")
 
@@ -92,7 +92,7 @@ def test_networkx_passes_its_own_tests_through_the_backend(here):
     done = subprocess.run(
         [*command, "--pyargs", *(f"networkx.algorithms.{module}" for module in modules)],
         env=os.environ
-        | {"NETWORKX_TEST_BACKEND": "crawlrank", "NETWORKX_FALLBACK_TO_NX": "True", "PYTHONPATH": str(ROOT)},
+        | {"NETWORKX_TEST_BACKEND": "crawlrank", "NETWORKX_FALLBACK_TO_NX": "True", "PYTHONPATH": IMPORT_PATH},
         capture_output=True,
         text=True,
     )

@@ -10,7 +10,7 @@ from pathlib import Path
 
 import psutil
 
-from tests.oracles import ROOT
+from tests.oracles import IMPORT_PATH
 
 
 def until(condition, seconds=120):
@@ -79,7 +79,7 @@ class Running:
     def __init__(self, halt_at, *arguments):
         command = [sys.executable, "-m", "tests.pipeline.halting", halt_at, "run", *map(str, arguments)]
         pipes = {"stdin": subprocess.PIPE, "stdout": subprocess.PIPE, "stderr": subprocess.PIPE}
-        self.process = psutil.Popen(command, text=True, env=os.environ | {"PYTHONPATH": str(ROOT)}, **pipes)
+        self.process = psutil.Popen(command, text=True, env=os.environ | {"PYTHONPATH": IMPORT_PATH}, **pipes)
         assert self.process.stdout.readline() == "halted\n", self.process.stderr.read()
         self.children = self.process.children(recursive=True)
 

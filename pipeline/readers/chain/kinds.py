@@ -13,6 +13,7 @@ from crawlrank.pipeline.readers.sources.containers import unpacked
 from crawlrank.pipeline.readers.sources.files import InputFile
 from crawlrank.pipeline.readers.text.head import read_whole
 from crawlrank.pipeline.readers.text.separators import TITLE_ROWS
+from crawlrank.pipeline.redact import redacted
 from crawlrank.pipeline.settings import ChainFileSettings
 
 _ROLES = {
@@ -29,7 +30,7 @@ _ROLES = {
 def read_chain_file(location: str, settings: ChainFileSettings) -> ChainFile:
     with found(location) as (files, spool):
         if len(files := [each for file in files for each in unpacked(file, None, spool)]) != 1:
-            raise InputError(f"{location}: a chain is read from one file, not {len(files)}")
+            raise InputError(f"{redacted(location)}: a chain is read from one file, not {len(files)}")
         file = files[0]
         text = read_whole(file, "utf-8" if file.is_sheet else settings.encoding).decode()
     if not text.strip():

@@ -1,10 +1,10 @@
 """GML, read by igraph."""
 
+import math
 import re
 
 from crawlrank.pipeline.readers.graph_files.whole_graphs import (
     LoadedGraph,
-    from_igraph,
     plan_whole_graph,
     read_by_igraph,
 )
@@ -29,13 +29,15 @@ def _load(file: InputFile, text: bytes) -> LoadedGraph:
     if len(re.findall(rb"(?:^|\])\s*?graph\s*\[", text, re.MULTILINE)) > 1:
         raise file.error("it holds several graphs. Save one")
     # igraph decodes only some entities. With every & escaped it gives labels as they stand, and NetworkX decodes all.
-    graph = read_by_igraph(file, text.replace(b"&", b"&amp;"), "Read_GML")
-    loaded = from_igraph(graph, graph.vs["id"] if "id" in graph.vs.attributes() else [])
-    if len(loaded.ids) < graph.vcount() or any(own != own for own in loaded.ids):
+    (graph,) = read_by_igraph(file, "GML", text.replace(b"&", b"&amp;"))
+    nodes = {
+        name: [unescape(value) if isinstance(value, str) else value for value in values]
+        for name, values in graph.node_attributes.items()
+    }
+    ids = nodes.get("id", [])
+    if len(ids) < graph.node_count or any(map(math.isnan, ids)):
         raise file.error("one of its nodes has no id")
-    for values in loaded.node_attributes.values():
-        values[:] = [unescape(value) if isinstance(value, str) else value for value in values]
-    edges = loaded.edge_attributes
+    edges = graph.edge_attributes
     if "value" in edges and "weight" not in edges:  # as Gephi and Newman's data sets call it
         edges["weight"] = edges["value"]
-    return loaded
+    return LoadedGraph(ids, nodes, graph.edges, edges, [not graph.is_directed] * len(graph.edges))

@@ -7,7 +7,6 @@ from crawlrank.graphs.tables.cells import cell_text
 from crawlrank.pipeline.readers.graph_files.whole_graphs import (
     Attributes,
     LoadedGraph,
-    from_igraph,
     plan_whole_graph,
     read_by_igraph,
     without_declaration,
@@ -33,18 +32,16 @@ def _load(file: InputFile, xml: bytes) -> LoadedGraph:
         raise file.error("it holds several graphs, or graphs inside nodes. Save one flat graph")
     if b"<hyperedge" in xml:
         raise file.error("it has hyperedges, and a link joins two pages")
-    # NetworkX declares an attribute once for each type of value, and igraph refuses a name twice. So each gets a number.
+    # NetworkX declares an attribute once for each type of value, and igraph refuses a name twice. Number them.
     numbers = count()
     xml = _KEY_NAME.sub(lambda key: key[1] + b"%d:" % next(numbers), without_declaration(xml))
-    graph = read_by_igraph(file, xml, "Read_GraphML")
-    exception = rb"false|0" if graph.is_directed() else rb"true|1"
+    (graph,) = read_by_igraph(file, "GraphML", xml)
+    exception = rb"false|0" if graph.is_directed else rb"true|1"
     if re.search(rb"""<edge\s[^<>]*?\bdirected\s*=\s*["'](%s)""" % exception, xml):
         raise file.error("it mixes directed and undirected edges. Save it as an edge table with a column Type")
-    ids = [name.replace("&#38;", "&") for name in graph.vs["id"]] if graph.vcount() else []  # libxml2 leaves that one
-    loaded = from_igraph(graph, ids)
-    return loaded._replace(
-        node_attributes=_merged(loaded.node_attributes), edge_attributes=_merged(loaded.edge_attributes)
-    )
+    ids = [name.replace("&#38;", "&") for name in graph.node_attributes.get("id", [])]  # libxml2 leaves that entity
+    undirected = [not graph.is_directed] * len(graph.edges)
+    return LoadedGraph(ids, _merged(graph.node_attributes), graph.edges, _merged(graph.edge_attributes), undirected)
 
 
 def _merged(numbered: Attributes) -> Attributes:

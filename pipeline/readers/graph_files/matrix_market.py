@@ -13,7 +13,7 @@ from crawlrank.graphs.tables.cells import Kind
 from crawlrank.graphs.tables.edge_rows import EdgeRows
 from crawlrank.graphs.tables.rows import Faults, Rows
 from crawlrank.pipeline.readers.graph_files.numbered_pages import numbered_pages
-from crawlrank.pipeline.readers.plan import Declared, Plan, TableReading
+from crawlrank.pipeline.readers.plan import Declared, Piece, Plan, TableReading
 from crawlrank.pipeline.readers.probe import Probe
 from crawlrank.pipeline.readers.tables.choices import declared_columns
 from crawlrank.pipeline.readers.text.pieces import text_pieces
@@ -79,7 +79,7 @@ def plan(probe: Probe, _format: str) -> Plan:
     table = table_at(file, probe.head, Dialect(" ", False, 3 if is_weighted else 2), rows, rows.index(sizes) + 1, False)
     table = replace(table, kinds=[Kind.NUMBER] * table.dialect.width)
     link = declared_columns(table.sample(), probe.settings, is_weighted)
-    pieces = [
+    pieces: list[Piece] = [
         *text_pieces(table, _Entries(EdgeRows(link), height), probe.split),
         *numbered_pages(file, range(1, height + 1)),
     ]

@@ -28,19 +28,19 @@ def _load(file: InputFile, text: bytes) -> LoadedGraph:
     count = re.match(rb"\S+\s+(\d{1,18})", vertices[0])
     if count is None or int(count[1]) > MAX_VERTICES:
         raise file.error(f"*Vertices must give their number, of at most {MAX_VERTICES:,}")
-    nodes = read_by_igraph(file, b"\n".join([*vertices, b""]), "Read_Pajek")
-    labels = {"label": nodes.vs["name"]} if "name" in nodes.vs.attributes() else {}
+    # A relation's number and name may follow a section's keyword, and igraph does not take them.
+    parts = [vertices, *([vertices[0], heading.split()[0], *lines] for heading, *lines in others)]
+    nodes, *sections = read_by_igraph(file, "Pajek", *(b"\n".join([*lines, b""]) for lines in parts))
 
     edges: list[tuple[int, int]] = []
     weights: list[float | None] = []
     undirected: list[bool] = []
-    for heading, *lines in others:
-        keyword = heading.split()[0]  # a relation's number and name may follow
-        graph = read_by_igraph(file, b"\n".join([vertices[0], keyword, *lines, b""]), "Read_Pajek")
-        edges += graph.get_edgelist()
-        weights += graph.es["weight"] if "weight" in graph.es.attributes() else [None] * graph.ecount()
-        undirected += [not graph.is_directed()] * graph.ecount()
-    return LoadedGraph(list(range(1, nodes.vcount() + 1)), labels, edges, {"weight": weights}, undirected)
+    for section in sections:
+        edges += section.edges
+        weights += section.edge_attributes.get("weight", [None] * len(section.edges))
+        undirected += [not section.is_directed] * len(section.edges)
+    ids = list(range(1, nodes.node_count + 1))
+    return LoadedGraph(ids, {"label": nodes.node_attributes.get("name", [])}, edges, {"weight": weights}, undirected)
 
 
 def _sections(file: InputFile, text: bytes) -> list[list[bytes]]:

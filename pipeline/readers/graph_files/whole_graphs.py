@@ -1,9 +1,6 @@
 """What the formats share that a graph library reads whole: labels, weights, and the way into a batch."""
 
 import re
-import tempfile
-import threading
-import warnings
 from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass
 from typing import Any, NamedTuple
@@ -15,6 +12,7 @@ from crawlrank.graphs.errors import shown, suggestion
 from crawlrank.graphs.tables.batch import Batch, Cells, RowFilter, interpret
 from crawlrank.graphs.tables.cells import cell_text
 from crawlrank.graphs.tables.rows import Rows, weight_column
+from crawlrank.pipeline.readers.graph_files.igraph_process import IgraphContent, read_with_igraph
 from crawlrank.pipeline.readers.plan import Plan
 from crawlrank.pipeline.readers.probe import Probe
 from crawlrank.pipeline.readers.sources.files import InputFile
@@ -22,8 +20,6 @@ from crawlrank.pipeline.readers.text.head import read_whole
 
 Attributes = dict[str, list[Any]]
 """Values by name, one for each node or edge. None, NaN and "" stand for an absent one."""
-
-_warning_filters = threading.Lock()  # they belong to the whole process
 
 
 class LoadedGraph(NamedTuple):
@@ -92,28 +88,11 @@ def plan_whole_graph(probe: Probe, format: str, load: Loader, encoding: str | No
     return Plan(probe.file, format, [piece], "edge")
 
 
-def read_by_igraph(file: InputFile, text: bytes, method: str) -> Any:
-    """The graph that one of igraph's `Read_` methods makes of the text. They take only real files."""
-    import igraph
-
-    with tempfile.TemporaryFile() as copy, _warning_filters, warnings.catch_warnings(action="ignore"):
-        copy.write(text)
-        copy.seek(0)
-        try:
-            return getattr(igraph.Graph, method)(copy)
-        except (igraph.InternalError, NotImplementedError, MemoryError) as error:
-            reason = re.sub(r"^Error at \S+ | -- .*$", "", str(error))
-            raise file.error(f"cannot be read as {method.removeprefix('Read_')}: {reason}") from None
-
-
-def from_igraph(graph: Any, ids: list[Any]) -> LoadedGraph:
-    return LoadedGraph(
-        ids,
-        {name: graph.vs[name] for name in graph.vs.attributes()},
-        graph.get_edgelist(),
-        {name: graph.es[name] for name in graph.es.attributes()},
-        [not graph.is_directed()] * graph.ecount(),
-    )
+def read_by_igraph(file: InputFile, format: str, *texts: bytes) -> list[IgraphContent]:
+    try:
+        return read_with_igraph(format, list(texts))
+    except ValueError as error:
+        raise file.error(f"cannot be read as {format}: {error}") from None
 
 
 def xml_encoding(probe: Probe) -> str:

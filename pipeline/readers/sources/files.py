@@ -18,7 +18,7 @@ from fsspec.implementations.local import LocalFileSystem
 from crawlrank.graphs.errors import Absent, InputError, located, suggestion
 from crawlrank.pipeline.databases import is_database
 from crawlrank.pipeline.readers.sources.side_files import LISTING, data_names
-from crawlrank.pipeline.redact import redacted
+from crawlrank.pipeline.redact import redacted, scrubbed
 from crawlrank.pipeline.run_folder import is_result
 from crawlrank.pipeline.store import Store, filesystem_of
 
@@ -81,7 +81,7 @@ def find_files(locations: Sequence[str], is_listed: Callable[[str], bool] = lamb
         except InputError:
             raise
         except (OSError, EOFError, ValueError, ImportError) as error:
-            raise InputError(redacted(f"{location}: {getattr(error, 'strerror', None) or error}")) from None
+            raise InputError(scrubbed(f"{redacted(location)}: {getattr(error, 'strerror', None) or error}")) from None
         for file in found:
             files.setdefault(file.url if "://" in file.url else os.path.realpath(file.url), file)
     return list(files.values())

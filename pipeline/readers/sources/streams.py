@@ -15,7 +15,7 @@ import pyarrow as pa
 from isal import isal_zlib
 
 from crawlrank.pipeline.readers.sources.files import InputFile
-from crawlrank.pipeline.redact import redacted
+from crawlrank.pipeline.redact import scrubbed
 
 if sys.version_info >= (3, 14):
     from compression import zstd
@@ -88,7 +88,8 @@ _DECOMPRESSORS: dict[bytes, Callable[[Any], Any]] = {
     b"\x50\x2a\x4d\x18": _unzstd,  # a skippable frame, as pzstd writes
     b"\x5d\x2a\x4d\x18": _unzstd_with_dictionary,
     b"\xfd7zXZ\0": lzma.LZMAFile,
-} | {b"BZh%d%s" % (level, mark): bz2.BZ2File for level in range(1, 10) for mark in (b"1AY&SY", b"\x17rE8P\x90")}
+    **{b"BZh%d%s" % (level, mark): bz2.BZ2File for level in range(1, 10) for mark in (b"1AY&SY", b"\x17rE8P\x90")},
+}
 _DAMAGE: Any = (
     OSError,
     NotImplementedError,
@@ -164,7 +165,7 @@ def raw_bytes(file: InputFile) -> Iterator[Any]:
     except _DAMAGE as error:
         if getattr(error, "errno", None) in (errno.ENOSPC, errno.EDQUOT):
             raise
-        raise file.error(redacted(f"cannot be read: {getattr(error, 'strerror', None) or error}")) from None
+        raise file.error(scrubbed(f"cannot be read: {getattr(error, 'strerror', None) or error}")) from None
 
 
 def first_bytes(file: InputFile, count: int) -> bytes:

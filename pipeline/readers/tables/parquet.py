@@ -16,7 +16,7 @@ from crawlrank.pipeline.readers.plan import Plan
 from crawlrank.pipeline.readers.probe import Probe
 from crawlrank.pipeline.readers.sources.files import InputFile
 from crawlrank.pipeline.readers.tables.choices import read_as
-from crawlrank.pipeline.redact import redacted
+from crawlrank.pipeline.redact import scrubbed
 
 PIECE_ROWS = 1 << 21
 BATCH_BYTES = 16 << 20
@@ -96,4 +96,4 @@ def _opened(file: InputFile) -> Iterator[pq.ParquetFile]:
     except InputError as error:
         raise file.error(str(error)) from None
     except (OSError, pa.ArrowException) as error:
-        raise file.error(redacted(f"cannot be read as Parquet: {error}")) from None
+        raise file.error(scrubbed(f"cannot be read as Parquet: {error}")) from None

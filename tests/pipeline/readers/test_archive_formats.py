@@ -6,6 +6,7 @@ import json
 import subprocess
 import sys
 from pathlib import Path
+from types import SimpleNamespace
 
 import lxml.html
 import pytest
@@ -14,7 +15,7 @@ from warcio.archiveiterator import ArchiveIterator
 
 import crawlrank
 from crawlrank import InputError
-from crawlrank.pipeline.readers.archives.formats import archive_format
+from crawlrank.pipeline.readers.archives.formats import recognise
 from crawlrank.pipeline.readers.sources.streams import zstd
 from tests.oracles import links_of
 from tests.pipeline.readers.archives import arc_header, arc_record, page, pages, record, short
@@ -32,7 +33,7 @@ OK = b"HTTP/1.1 200 OK\r\nContent-Type: text/html\r\n\r\n"
     ],
 )
 def test_formats_are_told_by_content(start, name, expected):
-    assert archive_format(start, name) == expected
+    assert recognise(SimpleNamespace(start=start, file=SimpleNamespace(name=name))) == expected
 
 
 def test_planning_loads_no_parser():

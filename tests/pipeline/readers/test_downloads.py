@@ -4,6 +4,7 @@ import gzip
 import shutil
 import tracemalloc
 from collections import Counter
+from itertools import pairwise
 from pathlib import Path
 
 import pyarrow as pa
@@ -75,7 +76,7 @@ def test_a_folder_with_two_links_to_itself(here):
 @pytest.mark.parametrize("header", [[], [["source", "target"]]])
 @pytest.mark.parametrize("names", [[1, 2, 3, 4], list("abcd")])
 def test_links_that_go_on_in_a_second_sheet(rank, monkeypatch, header, names):
-    links = list(zip(names, names[1:], strict=False))
+    links = list(pairwise(names))
     book = workbook(One=[["source", "target"], *links[:2]], Two=header + links[2:])
     with pytest.raises(InputError, match="go on from one to the next"):
         rank(book)

@@ -56,7 +56,7 @@ def test_headers_are_honoured(rank, content, links, pages):
         (MATRIX + "complex general\n2 2 1\n1 2 1 1\n", "line 1: complex"),
         (MATRIX + "pattern general\n9000000000 9000000000 1\n1 2\n", "limit is 2,147,483,647"),
         ("% asym signed\n1 2 -1\n", "line 2: the weight '-1' is negative"),
-        (FROG.replace('"True"', '"WAHR"'), "line 8: Follow is 'WAHR'"),
+        (FROG.replace('"True"', '"maybe"'), "line 8: Follow is 'maybe'"),
         ('{"url": "http://s/", "links_url": "a@@b", "links_nofollow": "False"}', "line 1: .*different lengths"),
     ],
 )

@@ -67,7 +67,6 @@ def workbook(**sheets):
         "| source | target |\n|---|---|\n| a | b |\n| b | c |\n",
         "a,b\nb,c\n",
         "a -> b\nb -> c\n",
-        "a\tb\tx\nb\tc\ty\tz\n",
         gzip.compress(CLEAN[:16]) + gzip.compress(CLEAN[16:]),
         bz2.compress(CLEAN),
         lzma.compress(CLEAN),
@@ -102,7 +101,6 @@ def test_forms_of_one_table(rank, content):
         "My list of links\n1 2\n2 3\n",
         "#a\tb\n1\t2\n#2\t9\n2\t3\n",
         "  1   2\n\t2\t3  \n",
-        "1 2 0.5\n2 3\n",
         "a,b,label\n1,2,x\n2,3,y\n",
         '{"u": 1, "v": 2}\n{"u": "2", "v": 3}\n',
         workbook(Links=[[1, 2], [2.0, "3"]]),
@@ -167,13 +165,14 @@ def test_what_is_data_stays_data(rank, content, options, links):
         ("source,target,weight\na,b,\n", "line 2: the weight is missing"),
         ("source;target;weight\na;b;2,5\na;c;1.250\n", "line 3: the weight '1.250' has either"),
         ("source,target\na,b\né,c\n".encode("cp1252"), "links.txt, line 3: .*--encoding"),
-        (CLEAN.decode().encode("utf-16"), "links.txt, line 1: .*--encoding"),
         (gzip.compress(CLEAN)[:-9], "damaged or cut short"),
         (zipped(a=CLEAN)[:-30], "cannot be read"),
         (b"PAR1\0\0\0", "cannot be read as Parquet"),
         ('{"source": "a", "target": "b"}\n\n{"source": "a", "tar\n', "line 3: this is not a JSON object"),
         ('{"source": "a", "target": "b"}\n{"source": "a"}\n', "line 2: the target is missing"),
-        ('[\n {\n  "source": "a"\n }\n]', "not JSON Lines"),
+        ('{\n  "source": "a"\n}', "not JSON Lines"),
+        ('[{"source": "a", "target": "b"}, {"source": "b", "tar', "item 2: this is not valid JSON"),
+        ('[{"source": "a", "target": "b"}, 7]', "item 2: this is not a JSON object"),
         (workbook(A=[[1, 2]], B=[[3, 4]]), "--sheet"),
         (workbook(A=[[], ["source", "target"], ["a", "b"], ["b"]]), "row 4: the target is missing"),
         ("", "holds no links"),
@@ -191,7 +190,7 @@ def test_refusals(rank, content, message):
 
 @pytest.mark.parametrize(
     ("content", "note"),
-    [("source,target\n1,2\n2,3.0\n", "'3.0' is a page too"), ("source,target,count\na,b,2\n", "'count' is ignored")],
+    [("source,target\n1,2\n2,3\n3,x\n", "'x' is a page too"), ("source,target,count\na,b,2\n", "'count' is ignored")],
 )
 def test_likely_surprises_get_a_note(rank, content, note):
     assert note in rank(content).summary["notes"][-1]
@@ -211,7 +210,7 @@ def test_a_parquet_dataset_with_its_side_files(here):
     [
         (["source,target,weight\n1,2,5\n", "2,3,7\n"], "give --source 1 --target 2 --weight 3"),
         (["u,v\n1,2\n", "v,u\n3,2\n"], "differ from those of"),
-        (["source,target\n1,2\n", "id,label\n1,alice\n"], "may not be a link"),
+        (["source,target\n1,2\n", "id,age\n1,40\n"], "may not be a link"),
         (["u,v\n1,2\n2,3\n", "u,v\n", ""], None),
     ],
 )
@@ -274,7 +273,7 @@ def test_a_line_past_the_limit_is_refused(rank, start, pack):
 
 def test_a_bomb_is_refused(rank):
     with pytest.raises(InputError, match="expands more than 500 times"):
-        rank(pa.compress((b"1\t2\t" + b"x" * 4000 + b"\n") * 8000, "zstd", asbytes=True) * 1000)
+        rank(pa.compress((b"1\t2\t" + b"x" * 4000 + b"\n") * 8000, "zstd", asbytes=True) * 1000, weight="none")
 
 
 def test_a_sheet_with_a_far_cell_is_refused(rank):
