@@ -8,6 +8,7 @@ import numpy as np
 import pandas as pd
 import pyarrow as pa
 
+from crawlrank.graphs.columns import TEXT
 from crawlrank.graphs.errors import InputError, shown
 from crawlrank.graphs.kernel import Array, Room
 from crawlrank.graphs.names import narrowed
@@ -54,12 +55,14 @@ class Graph(Questions):
         batch_of: Callable[[slice], Batch],
         pages: pa.Array | None,
         objects: pd.Index | None,
+        has_text_names: bool,
         settings: Mapping[str, Any],
     ) -> None:
         """`objects`, if given, are the labels of the pages named 0, 1, 2 and so on."""
         checked = _BuildSettings.checked(settings)
         built = partition(row_count, batch_of, pages, checked, Threads(checked.threads))
-        naming = Naming(built.names, built.settings, objects, built.is_text)
+        is_text = has_text_names or (pages is not None and len(pages) > 0 and pages.type == TEXT)
+        naming = Naming(built.names, built.settings, objects, is_text)
         self._prepared = Prepared(naming, built.blocks, checked.threads, Room())
         self._prepared.layouts  # noqa: B018 - now, so that a ranking costs only its iterations
 
@@ -85,7 +88,7 @@ class Graph(Questions):
             raise InputError(f"nodes: the name at position {missing(pages).argmax()} is missing")
         reading = {name: settings.pop(name) for name in FrameSettings.model_fields if name in settings}
         rows = frame_rows(frame, source, target, weight, FrameSettings.checked(reading))
-        return cls(len(rows), rows.batch, pages, None, settings)
+        return cls(len(rows), rows.batch, pages, None, rows.has_text_names, settings)
 
     @classmethod
     def from_networkx(cls, graph: Any, weight: str | None = "weight", **settings: Any) -> "Graph":
@@ -148,7 +151,7 @@ class Graph(Questions):
                 Rows(names.take(sources[rows]), names.take(targets[rows]), None if values is None else values[rows])
             )
 
-        return cls(len(sources), batch_of, names, None if plain else index, settings)
+        return cls(len(sources), batch_of, names, None if plain else index, False, settings)
 
     def pagerank(
         self,

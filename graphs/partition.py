@@ -10,7 +10,7 @@ import pyarrow as pa
 
 from crawlrank.graphs import crawl
 from crawlrank.graphs.blocks import Block, Links, block_count, build, cut, evaporated, kept_block, mirrored, route
-from crawlrank.graphs.columns import TEXT, to_arrow
+from crawlrank.graphs.columns import to_arrow
 from crawlrank.graphs.errors import InputError
 from crawlrank.graphs.folding import DROPPED, folded, refolded
 from crawlrank.graphs.kernel import Array, Room
@@ -34,7 +34,6 @@ class Partitioned(NamedTuple):
     names: NameTable
     blocks: list[Block]
     settings: PartitionSettings  # undirected, if all rows say so
-    is_text: bool  # the names were given as text, even if each spells an integer
 
 
 @dataclass
@@ -88,9 +87,7 @@ def partition(
     blocks = run(lambda index: build(index, len(names), [each[index] for each in pieces], settings)[0], borders[:-1])
     if is_crawl and settings.nofollow == "evaporate":
         blocks = [evaporated(block, parts[0].links.weights is not None, np.empty) for block in blocks]
-    given = [pages, *(column for part in parts for column in part.batch.rows[:2])]
-    is_text = any(column is not None and len(column) and column.type == TEXT for column in given)
-    return Partitioned(NameTable([names]), blocks, settings, is_text)
+    return Partitioned(NameTable([names]), blocks, settings)
 
 
 def _encode_all(

@@ -41,6 +41,7 @@ _PATTERNS = {
     Kind.ARROW: re.compile("-+>|=>|→"),
 }
 _INTEGER = re.compile(r"-?(0|[1-9]\d*)(\.0)?")  # 007 is a word
+_WEB_URL = re.compile("https?://")
 _HREF = re.compile(
     r"https?://|[#?]|\.\.?$|[^\s/]*/|(mailto|tel|sms|javascript|data|ftp|file):|\S+\.(s?html?|php|aspx?|jsp|pdf)\b",
     re.IGNORECASE,
@@ -80,6 +81,8 @@ def is_list(cell: str) -> bool:
 
 def present(cells: Sequence[str]) -> list[str]:
     """The cells that are neither empty nor a mark for a missing value."""
+    if all(cells) and MISSING_MARKS.isdisjoint(cells):
+        return list(cells)
     return [cell for cell in cells if cell and cell not in MISSING_MARKS]
 
 
@@ -89,14 +92,13 @@ def share(test: Callable[[str], Any], cells: Sequence[str]) -> float:
     return passing / max(len(cells), 1)
 
 
-def usual_kind(cells: Sequence[str]) -> Kind:
+def usual_kind(values: Sequence[str]) -> Kind:
     """What nine in ten of a column's values are. Relative URLs count as URLs where they stand among others."""
-    values = present(cells)
     if not values:
         return Kind.EMPTY
     if "".join(values).isdigit():
         return Kind.NUMBER
-    if all(value.startswith(("http://", "https://")) for value in values):
+    if all(map(_WEB_URL.match, values)):
         return Kind.URL
     kinds = Counter(map(kind_of, values))
     if kinds[Kind.URL] and share(is_href, values) >= 0.9:

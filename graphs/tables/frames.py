@@ -28,6 +28,12 @@ class FrameRows:
     def __len__(self) -> int:
         return len(next(iter(self.cells.values())))
 
+    @property
+    def has_text_names(self) -> bool:
+        """Whether pages are named by text, even if each name spells an integer."""
+        first_names = [self.cells[column][:1] for column in self.interpreter.columns[:2]]
+        return any(len(name) and not _is_numeric(name.type) for name in first_names)
+
     def batch(self, rows: slice) -> Batch:
         """Raises `InputError` for the first bad row."""
         cells = {number: column[rows] for number, column in self.cells.items()}
@@ -57,10 +63,15 @@ def frame_rows(
         format=settings.format,
         names_are_text=settings.names == "text",
     )
-    sample = _sample(frame, labels)
+    sample_columns = _columns(_first_part(frame), labels)
+    sample = _sample(sample_columns, labels)
     _refuse_mistyped_heading(sample, choices)
     interpreter = interpretation_of(sample, choices).interpreter
-    cells = _whole_columns(frame, labels, interpreter.columns)
+    if _is_dask(frame) or _is_lazy_polars(frame):
+        columns = _computed(frame, [labels[number] for number in interpreter.columns])
+    else:
+        columns = [sample_columns[number] for number in interpreter.columns]
+    cells = dict(zip(interpreter.columns, map(column_of, columns), strict=True))
     lengths = [len(column) for column in cells.values()]
     if len(set(lengths)) > 1:
         raise InputError(f"the columns differ in length: {', '.join(map(str, lengths))}")
@@ -104,20 +115,36 @@ def _refuse_mistyped_heading(sample: TableSample, choices: TableChoices) -> None
             _column_labelled(role, role, headings)
 
 
-def _sample(frame: Any, labels: list[Any]) -> TableSample:
+def _first_part(frame: Any) -> Any:
+    """Enough of a lazy table for its sample, or all of any other."""
     if _is_dask(frame):
         first = frame.partitions[0].compute()
-        frame = first if len(first) else frame.compute()
-    elif _is_lazy_polars(frame):
-        frame = frame.head(SAMPLE_ROWS).collect()
-    columns = [_first_cells(_column(frame, labels, number)) for number in range(len(labels))]
+        return first if len(first) else frame.compute()
+    return frame.head(SAMPLE_ROWS).collect() if _is_lazy_polars(frame) else frame
+
+
+def _computed(frame: Any, labels: list[Any]) -> list[Any]:
+    """These columns of a lazy table."""
+    return _columns(frame[labels].compute() if _is_dask(frame) else frame.select(labels).collect(), labels)
+
+
+def _columns(frame: Any, labels: list[Any]) -> list[Any]:
+    """All of them. In Arrow and pandas, two may have one label."""
+    if isinstance(frame, pa.Table | pa.RecordBatch):
+        return frame.columns
+    if isinstance(frame, pd.DataFrame):
+        return [column for _, column in frame.items()]
+    return [frame[label] for label in labels]
+
+
+def _sample(columns: list[Any], labels: list[Any]) -> TableSample:
     is_unnamed = labels == list(range(len(labels)))  # as pandas numbers the columns of a file that has no header
-    return TableSample(None, None if is_unnamed else [str(label) for label in labels], columns)
+    return TableSample(None, None if is_unnamed else [str(label) for label in labels], list(map(_first_cells, columns)))
 
 
 def _first_cells(values: Any) -> list[str]:
     if isinstance(values, pd.Series):
-        values = values.array[:SAMPLE_ROWS].tolist()
+        values = values.values[:SAMPLE_ROWS].tolist()
     elif isinstance(values, pa.Array | pa.ChunkedArray):
         values = values[:SAMPLE_ROWS].to_pylist()
     elif not isinstance(values, Iterable):
@@ -128,21 +155,9 @@ def _first_cells(values: Any) -> list[str]:
     return ["" if value is pd.NA else cell_text(value) for value in first]
 
 
-def _whole_columns(frame: Any, labels: list[Any], wanted: list[int]) -> Cells:
-    if not (_is_dask(frame) or _is_lazy_polars(frame)):
-        return {number: column_of(_column(frame, labels, number)) for number in wanted}
-    chosen = [labels[number] for number in wanted]
-    frame = frame[chosen].compute() if _is_dask(frame) else frame.select(chosen).collect()
-    return {number: column_of(frame[labels[number]]) for number in wanted}
-
-
-def _column(frame: Any, labels: list[Any], number: int) -> Any:
-    """By its number where the table allows two columns to have one label."""
-    if isinstance(frame, pa.Table | pa.RecordBatch):
-        return frame.column(number)
-    if isinstance(frame, pd.DataFrame) and not frame.columns.is_unique:
-        return frame.iloc[:, number]
-    return frame[labels[number]]
+def _is_numeric(kind: pa.DataType) -> bool:
+    kind = kind.value_type if pa.types.is_dictionary(kind) else kind
+    return pa.types.is_integer(kind) or pa.types.is_floating(kind)
 
 
 def _is_dask(frame: Any) -> bool:

@@ -42,7 +42,7 @@ def column_headed(headings: Sequence[str] | None, *wanted: str) -> int | None:
 
 
 def has_known_pair(headings: Sequence[str] | None) -> bool:
-    return bool(headings and _candidates("source", headings) and _candidates("target", headings))
+    return bool(headings and _candidates("source", *headings) and _candidates("target", *headings))
 
 
 def columns_named(name: str, headings: Sequence[str]) -> list[int]:
@@ -81,7 +81,8 @@ def choose_columns(sample: TableSample, choices: TableChoices) -> LinkColumns:
     return LinkColumns(source, target, weight)
 
 
-def _candidates(role: str, headings: Sequence[str]) -> list[int]:
+@lru_cache(16)
+def _candidates(role: str, *headings: str) -> list[int]:
     """The columns whose headings say `role`. `source` beats `source_host`, and `start` too."""
     words = ["" if "://" in heading or len(heading) > 50 else squashed(heading) for heading in headings]
     core = f"{_USUAL[role]}|{_OTHER[role]}"
@@ -116,7 +117,7 @@ def _ends_by_heading(sample: TableSample, choices: TableChoices, weight: int | N
 
 
 def _end_by_heading(sample: TableSample, role: str, taken: Collection[int | None]) -> int | None:
-    found = [column for column in _candidates(role, sample.headings or []) if column not in taken]
+    found = [column for column in _candidates(role, *sample.headings or []) if column not in taken]
     of_urls = [column for column in found if sample.kinds[column] == Kind.URL]
     return _only(sample, role, of_urls or found)
 

@@ -10,7 +10,7 @@ from collections.abc import Callable
 from typing import NamedTuple
 
 from crawlrank.graphs.errors import InputError, shown
-from crawlrank.graphs.tables.cells import Kind, is_href, is_integer, is_list, kind_of, present, share
+from crawlrank.graphs.tables.cells import Kind, is_href, is_integer, is_list, kind_of, share
 from crawlrank.graphs.tables.headings import LinkColumns, choose_columns, has_known_pair, squashed
 from crawlrank.graphs.tables.link_types import holds_truth_values, is_asset_word, link_type_column
 from crawlrank.graphs.tables.sample import TableChoices, TableSample
@@ -247,9 +247,10 @@ def _lists_of_targets(reading: Reading) -> Doubt | None:
 
 
 def _has_lists(reading: Reading) -> bool:
-    sources = set(reading.sources)
-    if not re.search(r"[\s,;|@\[({]", "".join(reading.targets)):
+    joined = "".join(reading.targets)
+    if not any(separator in joined for separator in " ,;|@[({"):
         return False
+    sources = set(reading.sources)
     if reading.sample.kinds[reading.link.source] in (Kind.NUMBER, Kind.URL):
         return share(is_list, reading.targets) >= 0.2  # fewer than that are bad rows
 
@@ -262,10 +263,12 @@ def _has_lists(reading: Reading) -> bool:
 
 def _unlike_ends(reading: Reading) -> Doubt | None:
     sample = reading.sample
-    if reading.choices.names_both_ends or reading.choices.names_are_text:
+    if reading.choices.names_both_ends or reading.choices.names_are_text or len(sample) < 2:
+        return None
+    if sample.kinds[reading.link.source] == sample.kinds[reading.link.target] == Kind.URL:
         return None
     for one, other in reading.link.ends, reading.link.ends[::-1]:
-        held = _held_by_one_end_only(sample.kinds[one], present(sample.columns[one]), present(sample.columns[other]))
+        held = _held_by_one_end_only(sample.kinds[one], sample.values[one], sample.values[other])
         if held:
             problem = (
                 f"the column {shown(sample.column_name(one))} holds {held} and the column "

@@ -15,7 +15,7 @@ from numba.cpython.unsafe.numbers import trailing_zeros
 from crawlrank.graphs.columns import TEXT, text_buffers, texts, to_arrow, to_numpy
 from crawlrank.graphs.intrinsics import matches
 from crawlrank.graphs.kernel import Array, kernel, signed, unsigned
-from crawlrank.graphs.spans import Spans
+from crawlrank.graphs.names import narrowed
 from crawlrank.graphs.tables import cells
 from crawlrank.graphs.tables.cells import INTEGER_AS_FLOAT, INTEGER_LIST, MISSING_MARKS, URL_LIST, Kind
 from crawlrank.graphs.tables.headings import LinkColumns
@@ -24,7 +24,8 @@ from crawlrank.graphs.tables.sample import TableSample
 
 _FRACTION = r"^-?\d+([.,]\d+[eE][+-]?\d+|\.\d+|[eE][+-]\d+)$"
 _LONGEST_MARK = max(map(len, MISSING_MARKS))
-_SPACE, _LEFT_PARENTHESIS, _COMMA, _SEMICOLON, _AT, _LEFT_BRACKET, _LEFT_BRACE, _PIPE = b" (,;@[{|"
+_SPACE = ord(" ")
+_SEPARATORS = tuple(b",;|@([{")
 
 
 @dataclass(frozen=True)
@@ -38,8 +39,8 @@ class NameRules:
         """The rules that the first rows call for."""
         text_option = sample.option("names", "text")
         kinds = {sample.kinds[column] for column in link.ends}
-        names = cells.present(sample.columns[link.source] + sample.columns[link.target])
-        if re.fullmatch(r"((0|[1-9]\d*)\n)+", "\n".join(names) + "\n"):  # the usual case, told at one stroke
+        names = sample.values[link.source] + sample.values[link.target]
+        if "".join(names).isdigit() and not re.search(r" 0\d", " " + " ".join(names)):  # the usual case, told quickly
             return cls(Kind.NUMBER, (), text_option)
         if kinds == {Kind.URL} or (Kind.URL in kinds and cells.share(cells.is_href, names) > 0.5):
             return cls(Kind.URL, (), text_option)
@@ -47,15 +48,17 @@ class NameRules:
             Kind.NUMBER in kinds
             and cells.share(lambda name: cells.is_integer(name) or cells.is_list(name), names) >= 0.9
         ):
-            floats = tuple(column for column in link.ends if _are_floats(cells.present(sample.columns[column])))
+            floats = tuple(column for column in link.ends if _are_floats(sample.values[column]))
             return cls(Kind.NUMBER, floats, text_option)
         return cls()
 
     def as_meant(self, names: pa.Array, column: int) -> pa.Array:
-        """The names of one column, with 2.0 as 2 if it was saved as floats."""
-        if column in self.float_columns and names.type == TEXT:
-            return pc.replace_substring_regex(names, INTEGER_AS_FLOAT, r"\1")
-        return names
+        """The names of one column: as integers if they all are, also where they were saved as 2.0."""
+        if self.kind != Kind.NUMBER or names.type != TEXT or names.null_count:
+            return names
+        if column in self.float_columns:
+            names = pc.replace_substring_regex(names, INTEGER_AS_FLOAT, r"\1")
+        return narrowed(names)
 
     def check(self, names: pa.Array, faults: Faults) -> None:
         """Enter in `faults` the rows whose cell is no name."""
@@ -80,7 +83,7 @@ class NameRules:
         if self.kind == Kind.WORD or names.type != TEXT or not len(names):
             return np.empty(0, np.int64)
         if self.kind == Kind.NUMBER:
-            return np.arange(0 if Spans.of(names).integers() is not None else len(names))
+            return np.arange(len(names))
         offsets, data = text_buffers(names)
         return np.flatnonzero(_unusual_urls(data, offsets))
 
@@ -93,16 +96,19 @@ def _are_floats(names: list[str]) -> bool:
 @kernel
 def _unusual_urls(data: Array, offsets: Array) -> Array:
     """Mark the names that are as short as a missing value, or hold a bracket or a separator."""
-    count = len(offsets) - 1
-    unusual = np.empty(count, np.bool_)
-    scanned = offsets[0] + (offsets[count] - offsets[0]) // 64 * 64
-    for row in range(count):
-        unusual[row] = (offsets[row + 1] - offsets[row] <= _LONGEST_MARK) | (offsets[row + 1] > scanned)
+    unusual = np.empty(len(offsets) - 1, np.bool_)
+    for row in range(len(unusual)):
+        unusual[row] = offsets[row + 1] - offsets[row] <= _LONGEST_MARK
     row = 0
-    for first in range(offsets[0], scanned, 64):
-        marks = matches(data, first, 0, _SPACE) | matches(data, first, _LEFT_BRACE, _PIPE)
-        for byte in (_LEFT_PARENTHESIS, _COMMA, _SEMICOLON, _AT, _LEFT_BRACKET):
-            marks |= matches(data, first, byte, byte)
+    for first in range(offsets[0], offsets[-1], 64):
+        marks = unsigned(0)  # a bit for each of up to 64 bytes
+        if first + 64 <= offsets[-1]:
+            marks = matches(data, first, 0, _SPACE)
+            for separator in _SEPARATORS:
+                marks |= matches(data, first, separator, separator)
+        else:
+            for place in range(first, offsets[-1]):
+                marks |= unsigned(data[place] <= _SPACE or data[place] in _SEPARATORS) << unsigned(place - first)
         while marks:
             place = first + signed(trailing_zeros(marks))
             marks &= marks - unsigned(1)

@@ -6,7 +6,7 @@ from functools import cached_property
 from typing import NamedTuple
 
 from crawlrank.graphs.errors import InputError, located
-from crawlrank.graphs.tables.cells import Kind, usual_kind
+from crawlrank.graphs.tables.cells import Kind, present, usual_kind
 
 SAMPLE_ROWS = 200
 
@@ -29,8 +29,13 @@ class TableSample:
         return min(map(len, self.columns), default=0)
 
     @cached_property
+    def values(self) -> list[list[str]]:
+        """By column, the cells that are neither empty nor a mark for a missing value."""
+        return [present(cells) for cells in self.columns]
+
+    @cached_property
     def kinds(self) -> list[Kind]:
-        return [usual_kind(cells) for cells in self.columns]
+        return [usual_kind(values) for values in self.values]
 
     def columns_of(self, *kinds: Kind) -> list[int]:
         return [column for column, kind in enumerate(self.kinds) if kind in kinds]

@@ -101,7 +101,9 @@ def test_what_if_equals_a_fresh_ranking_of_the_edited_rows(problem, data, option
     rows = [link for link in links if link[:2] not in both_ways and not set(link[:2]) & set(gone)] + added
     frame = pd.DataFrame([(str(s), str(t), w) for s, t, w in rows], columns=["source", "target", "weight"])
     nodes = [str(page) for page in [*lone, *set(range(pages)) - set(gone)]]
-    fresh = Graph.from_edges(frame.astype({"weight": float}), nodes=nodes, **options).pagerank(seeds=kept_seeds)
+    fresh = Graph.from_edges(frame.astype({"weight": float}), names="text", nodes=nodes, **options).pagerank(
+        seeds=kept_seeds
+    )
     difference = found.ranking.scores.rename(str).sub(fresh.scores).abs()
     assert difference.sum(skipna=False) <= found.ranking.error_bound + fresh.error_bound
 

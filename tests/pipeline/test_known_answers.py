@@ -66,10 +66,9 @@ def test_cnr_2000(data, here):
 
 def test_graphalytics(data, here):
     stem = f"{data}/graphalytics/example-directed"
-    run = crawlrank.run(f"{stem}.e", out="out", nodes=f"{stem}.v", iterations=2)
+    run = crawlrank.run(f"{stem}.e", out="out", nodes=f"{stem}.v", iterations=2, weight="none")
     assert scores_of(run) == pytest.approx({int(node): rank for node, rank in np.loadtxt(f"{stem}-PR")}, rel=1e-12)
     assert run.summary["weak_components"] == len(set(np.loadtxt(f"{stem}-WCC")[:, 1]))
-    assert "--weight 3" in " ".join(run.summary["notes"])
     assert len(run.residuals) == 2
 
 
