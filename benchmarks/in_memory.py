@@ -13,8 +13,8 @@ from scipy.sparse import csr_array
 import crawlrank
 from benchmarks.measure import alternate, heading, row, seconds_text
 from benchmarks.shapes import SHAPES
+from crawlrank.graphs.arrays.threads import Threads
 from crawlrank.graphs.rank.sweep import SWEEPS
-from crawlrank.graphs.threads import Threads
 
 PATIENCE = 180  # seconds for one graph's race. At damping 0.99, igraph's solver now and then never ends.
 
@@ -152,7 +152,7 @@ def structure():
         graph, numbered = crawlrank.Graph.from_edges(shape.links), _numbered(shape.links)
 
         def ours(graph=graph):
-            vars(graph._prepared).pop("anatomy", None)  # or only the first call would work
+            vars(graph._block_graph).pop("anatomy", None)  # or only the first call would work
             return graph.structure().summary["strong_components"]
 
         def theirs(numbered=numbered):
@@ -169,7 +169,7 @@ def threads():
     """Bytes are those of the arrays that a round reads or writes, each counted once: a block stays in cache."""
     graph = crawlrank.Graph.from_edges(SHAPES["3M"]().links)
     found = alternate({count: partial(graph.pagerank, tol=1e-10, threads=count) for count in (1, 2)}, 9)
-    layouts = graph._prepared.layouts.values()
+    layouts = graph._block_graph.layouts.values()
     links = sum(each.inner_slots.nbytes + each.outer_sources.nbytes + each.outer_slots.nbytes for each in layouts)
     gathered = sum(64 * len(np.unique(each.outer_sources // 8)) for each in layouts)
     moved = links + gathered + 110 * sum(len(each.rows) for each in layouts)  # flow, gain and history, in both phases

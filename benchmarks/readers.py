@@ -22,8 +22,8 @@ from warcio.warcwriter import WARCWriter
 from benchmarks.measure import OUT, WORK, alternate, heading, row, synthetic
 from crawlrank.pipeline.readers.planning import plan
 from crawlrank.pipeline.readers.sources.files import find_files
-from crawlrank.pipeline.settings import InputSettings
-from crawlrank.pipeline.store import DiskStore
+from crawlrank.pipeline.settings.run_settings import InputSettings
+from crawlrank.pipeline.storage.store import DiskStore
 
 
 def read(path):

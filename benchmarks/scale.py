@@ -14,8 +14,9 @@ import polars as pl
 import crawlrank
 from benchmarks.measure import HERE, OUT, WORK, alternate, crawlrank_run, heading, process, row, synthetic
 from benchmarks.readers import made, write_archive
+from crawlrank.pipeline.runs.metadata import Stage
 
-STAGES = "ingest", "partition", "structure", "rank", "crosscheck", "publish"
+STAGES = [stage for stage in Stage if stage != Stage.GATES]  # the gates are not timed
 
 
 def big_crawl(millions, urls=False):

@@ -11,8 +11,7 @@ import networkx as nx
 import numpy as np
 import pandas as pd
 
-from crawlrank.pipeline.run_folder import RunFolder
-from crawlrank.pipeline.stored_graph import StoredGraph
+from crawlrank.graphs.api.ranking import solution_of
 
 ROOT = Path(__file__).parents[1]
 IMPORT_PATH = os.pathsep.join([str(ROOT), str(ROOT / "src")])  # for a child process to find the tests and this code
@@ -80,10 +79,9 @@ def scores_of(run):
 
 def links_of(run):
     """The stored links with their repeats: (source, target), and the weight if there is one."""
-    folder = RunFolder(run.path)
-    graph = StoredGraph.published(folder.stage("partition", folder.committed()["graph"]), run.path)
-    names, links = graph.names().take(np.arange(graph.pages)).to_pylist(), Counter()
-    for block in graph.blocks():
+    graph = solution_of(run).graph
+    names, links = graph.label_index.names.take(np.arange(graph.pages)).to_pylist(), Counter()
+    for block in graph.blocks:
         targets = block.first + np.repeat(np.arange(len(block.offsets) - 1), np.diff(block.offsets).astype(int))
         columns = [[names[page] for page in pages] for pages in (block.sources, targets)]
         links.update(zip(*columns, *([] if block.weights is None else [block.weights.tolist()]), strict=True))

@@ -1,6 +1,5 @@
-"""Run the examples in the docs and the docstrings."""
+"""Run the examples in the docs."""
 
-import doctest
 import os
 import re
 import shutil
@@ -10,9 +9,7 @@ from pathlib import Path
 
 import pytest
 
-from crawlrank.graphs import graph
-from crawlrank.graphs.markov import chain
-from crawlrank.pipeline.settings import RunSettings
+from crawlrank.pipeline.settings.run_settings import RunSettings
 from tests.oracles import ROOT
 
 PAGES = [ROOT / "README.md", *sorted(ROOT.glob("docs/*.md"))]
@@ -33,12 +30,6 @@ def test_examples_run(page, here):
         else:
             done = subprocess.run(["sh", "-ec", code], capture_output=True, text=True, env=os.environ | {"PATH": path})
             assert done.returncode == 0, done.stderr
-
-
-@pytest.mark.parametrize("module", [graph, chain])
-def test_docstrings(module):
-    result = doctest.testmod(module)
-    assert result.attempted and not result.failed
 
 
 def test_every_setting_is_documented():

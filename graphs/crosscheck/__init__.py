@@ -2,7 +2,7 @@
 
 from typing import Any
 
-from crawlrank.graphs.prepared import Solution
+from crawlrank.graphs.model.solution import Solution
 
 
 def crosschecked(solution: Solution) -> dict[str, Any]:
@@ -11,6 +11,6 @@ def crosschecked(solution: Solution) -> dict[str, Any]:
     from crawlrank.graphs.crosscheck.verdict import judge
 
     graph = solution.graph
-    sample = draw(graph.blocks, graph.outflow, graph.anatomy, solution.ranked)
-    known = solution.scores, solution.surfer, solution.error_bound
-    return judge(sample, graph.anatomy, *known, graph.naming.names.name)._asdict()
+    sample = draw(graph.blocks, graph.outflow, graph.structure, solution.ranked)
+    known = solution.scores, solution.jumps, solution.error_bound
+    return judge(sample, graph.structure, *known, graph.label_index.names.name)._asdict()

@@ -10,12 +10,12 @@ from typing import Any
 
 import numpy as np
 
-from crawlrank.graphs.blocks import BLOCK, Block
-from crawlrank.graphs.kernel import Array
-from crawlrank.graphs.outflow import Outflow
-from crawlrank.graphs.rank.surfer import Stranded
-from crawlrank.graphs.result_tables import Ranked
-from crawlrank.graphs.structure.anatomy import Anatomy
+from crawlrank.graphs.arrays.kernel import Array
+from crawlrank.graphs.blocks.block import BLOCK, Block
+from crawlrank.graphs.blocks.outflow import Outflow
+from crawlrank.graphs.model.result_tables import Ranked
+from crawlrank.graphs.rank.jumps import UnlinkedMass
+from crawlrank.graphs.structure.analysis import GraphStructure
 
 WHOLE_PAGES, WHOLE_LINKS = 5_000, 50_000  # a graph within both is checked whole
 PAGES, LINKS = 2_000, 20_000  # the most that a sample holds
@@ -35,13 +35,13 @@ class Sample:
     leaving_weight: Array
     entering_links: Array
     entering_flow: Array  # undamped, by the run's scores
-    stranded: Stranded  # likewise, of the whole graph
+    unlinked: UnlinkedMass  # likewise, of the whole graph
 
 
-def draw(blocks: Sequence[Block], outflow: Outflow, anatomy: Anatomy, ranked: Ranked) -> Sample:
+def draw(blocks: Sequence[Block], outflow: Outflow, structure: GraphStructure, ranked: Ranked) -> Sample:
     count = len(ranked.scores)
     whole = count <= WHOLE_PAGES and sum(len(block.sources) for block in blocks) <= WHOLE_LINKS
-    pages = np.arange(count) if whole else _within_budget(blocks, _candidates(blocks, anatomy, ranked))
+    pages = np.arange(count) if whole else _within_budget(blocks, _candidates(blocks, structure, ranked))
     size, sampled = len(pages), _mask(pages, count)
     links: Counter[tuple[int, int]] = Counter()
     weights: Any = Counter()
@@ -75,26 +75,26 @@ def draw(blocks: Sequence[Block], outflow: Outflow, anatomy: Anatomy, ranked: Ra
             source = block.sources[at]
             entering_links[place] += len(at)
             entering_flow[place] += (ranked.scores.take(source) / total.take(source) * relative(block, at)).sum()
-    stranded = Stranded(ranked.scores[total == 0].sum(), 0.0)
+    unlinked = UnlinkedMass(ranked.scores[total == 0].sum(), 0.0)
     if outflow.evaporating is not None:
         leaving_weight += outflow.evaporating[pages]
         losing = np.flatnonzero(outflow.evaporating)
-        stranded = stranded._replace(
+        unlinked = unlinked._replace(
             evaporated=(ranked.scores[losing] * outflow.evaporating[losing] / total[losing]).sum()
         )
     leaving, entering = (leaving_links, leaving_weight), (entering_links, entering_flow)
-    return Sample(pages, links, weights, out_degree, *leaving, *entering, stranded)
+    return Sample(pages, links, weights, out_degree, *leaving, *entering, unlinked)
 
 
-def _candidates(blocks: Sequence[Block], anatomy: Anatomy, ranked: Ranked) -> list[int]:
+def _candidates(blocks: Sequence[Block], structure: GraphStructure, ranked: Ranked) -> list[int]:
     """In order of need: the top pages, some whole small components, and the ancestry of pages drawn by rank."""
     random = np.random.default_rng(0)
     chosen = dict.fromkeys(ranked.order[:TOP_PAGES].tolist())
-    small = anatomy.size <= COMPONENT_SIZE
-    kinds = small & (anatomy.period > 1), small & anatomy.closed, small
-    numbers = np.concatenate([random.permutation(anatomy.number[kind])[:COMPONENTS] for kind in kinds])
-    members = np.flatnonzero(_mask(numbers, len(ranked.scores)).take(anatomy.component))
-    chosen |= dict.fromkeys(members[np.argsort(anatomy.component[members], kind="stable")][: PAGES // 2].tolist())
+    small = structure.size <= COMPONENT_SIZE
+    kinds = small & (structure.period > 1), small & structure.closed, small
+    numbers = np.concatenate([random.permutation(structure.number[kind])[:COMPONENTS] for kind in kinds])
+    members = np.flatnonzero(_mask(numbers, len(ranked.scores)).take(structure.component))
+    chosen |= dict.fromkeys(members[np.argsort(structure.component[members], kind="stable")][: PAGES // 2].tolist())
 
     mass = np.cumsum(ranked.scores)
     waiting = deque(np.searchsorted(mass, random.random(STARTS) * mass[-1]).tolist())

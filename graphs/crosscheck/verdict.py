@@ -11,13 +11,13 @@ from typing import NamedTuple, NoReturn
 import networkx as nx
 import numpy as np
 
-from crawlrank.graphs.blocks import BLOCK
+from crawlrank.graphs.arrays.kernel import Array
+from crawlrank.graphs.blocks.block import BLOCK
 from crawlrank.graphs.crosscheck.sample import Sample
 from crawlrank.graphs.errors import CheckError, shown
-from crawlrank.graphs.kernel import Array
 from crawlrank.graphs.rank.bound import UNIT, steps_needed
-from crawlrank.graphs.rank.surfer import Surfer
-from crawlrank.graphs.structure.anatomy import Anatomy
+from crawlrank.graphs.rank.jumps import JumpModel
+from crawlrank.graphs.structure.analysis import GraphStructure
 
 Name = Callable[[int], int | str]
 
@@ -32,7 +32,9 @@ class Verdict(NamedTuple):
     whole_components: int
 
 
-def judge(sample: Sample, anatomy: Anatomy, scores: Array, surfer: Surfer, error_bound: float, name: Name) -> Verdict:
+def judge(
+    sample: Sample, structure: GraphStructure, scores: Array, jumps: JumpModel, error_bound: float, name: Name
+) -> Verdict:
     """Raise `CheckError` unless NetworkX agrees."""
     piece = nx.DiGraph()
     piece.add_nodes_from(range(len(sample.pages)))
@@ -41,9 +43,9 @@ def judge(sample: Sample, anatomy: Anatomy, scores: Array, surfer: Surfer, error
     def fail(place: int, what: str) -> NoReturn:
         raise CheckError(f"the cross-check with NetworkX failed at page {shown(name(sample.pages[place]))}: {what}")
 
-    whole_components = _check_structure(piece, sample, anatomy, fail)
+    whole_components = _check_structure(piece, sample, structure, fail)
     ours = scores[sample.pages]
-    theirs, their_bound = _scores(piece, sample, surfer, error_bound)
+    theirs, their_bound = _scores(piece, sample, jumps, error_bound)
     errors = np.abs(ours - theirs * ours.sum())
     difference, allowed = float(errors.sum()), 2 * (error_bound + their_bound) + 1e-12
     if not difference <= allowed:
@@ -53,17 +55,17 @@ def judge(sample: Sample, anatomy: Anatomy, scores: Array, surfer: Surfer, error
     return Verdict(True, len(ours), len(ours) == len(scores), float(ours.sum()), difference, allowed, whole_components)
 
 
-def _scores(piece: nx.DiGraph, sample: Sample, surfer: Surfer, error_bound: float) -> tuple[Array, float]:
+def _scores(piece: nx.DiGraph, sample: Sample, jumps: JumpModel, error_bound: float) -> tuple[Array, float]:
     """The sample's scores by NetworkX, scaled to total 1, and the L1 error that it may leave in them.
 
     The rest of the graph becomes one sink. What the sample gets from it, and by jumps, is the
     personalization. The sample's true scores are then proportional to this small chain's.
     """
-    size, damping = len(sample.pages), surfer.damping
+    size, damping = len(sample.pages), jumps.damping
     arriving = damping * sample.entering_flow
     for first in np.unique(sample.pages // BLOCK) * BLOCK:
         places = slice(*np.searchsorted(sample.pages, (first, first + BLOCK)))
-        arriving[places] += surfer.jump(sample.stranded, slice(first, first + BLOCK))[sample.pages[places] - first]
+        arriving[places] += jumps.jump(sample.unlinked, slice(first, first + BLOCK))[sample.pages[places] - first]
     if not arriving.any():
         return arriving, 0.0
     sink = size
@@ -99,23 +101,25 @@ def _networkx_ranks(
     raise CheckError("the cross-check failed: NetworkX did not converge on the sample")
 
 
-def _check_structure(piece: nx.DiGraph, sample: Sample, anatomy: Anatomy, fail: Callable[[int, str], NoReturn]) -> int:
+def _check_structure(
+    piece: nx.DiGraph, sample: Sample, structure: GraphStructure, fail: Callable[[int, str], NoReturn]
+) -> int:
     """Check all that the piece can prove. Return the number of components with a cycle that it holds whole."""
-    for place in np.flatnonzero(sample.out_degree != anatomy.out_degree[sample.pages]).tolist():
-        fail(place, f"it has {sample.out_degree[place]} out-links, not {anatomy.out_degree[sample.pages[place]]}")
+    for place in np.flatnonzero(sample.out_degree != structure.out_degree[sample.pages]).tolist():
+        fail(place, f"it has {sample.out_degree[place]} out-links, not {structure.out_degree[sample.pages[place]]}")
 
     weak = nx.weakly_connected_components(piece, backend="networkx")
-    for group, whole in _matched(weak, sample, anatomy.weak_component, "weak", fail):
+    for group, whole in _matched(weak, sample, structure.weak_component, "weak", fail):
         if whole == bool(sample.leaving_links[group].any() or sample.entering_links[group].any()):
             fail(group[0], "its weak component has the wrong pages")
 
     checked, strong = 0, nx.strongly_connected_components(piece, backend="networkx")
-    for group, whole in _matched(strong, sample, anatomy.component, "strong", fail):
+    for group, whole in _matched(strong, sample, structure.component, "strong", fail):
         members = set(group)
         inner = [(page, other) for page in group for other in piece[page] if other in members]
-        number = anatomy.component[sample.pages[group[0]]]
-        row = np.searchsorted(anatomy.number, number)
-        listed = row < len(anatomy.number) and anatomy.number[row] == number
+        number = structure.component[sample.pages[group[0]]]
+        row = np.searchsorted(structure.number, number)
+        listed = row < len(structure.number) and structure.number[row] == number
         if (inner and not listed) or (whole and listed and not inner):
             fail(group[0], f"it lies on {'a' if inner else 'no'} cycle")
         closed = not sample.leaving_links[group].any() and len(inner) == sum(len(piece[page]) for page in group)
@@ -127,10 +131,10 @@ def _check_structure(piece: nx.DiGraph, sample: Sample, anatomy: Anatomy, fail: 
         levels = nx.single_source_shortest_path_length(component, group[0], backend="networkx")
         period = math.gcd(*(levels[page] + 1 - levels[other] for page, other in inner))
         # The period of a whole component divides that of any part of it.
-        if period != anatomy.period[row] and (whole or not anatomy.period[row] or period % anatomy.period[row]):
-            fail(group[0], f"its cycles give the period {period}, not {anatomy.period[row]}")
+        if period != structure.period[row] and (whole or not structure.period[row] or period % structure.period[row]):
+            fail(group[0], f"its cycles give the period {period}, not {structure.period[row]}")
         found = len(group), sum(sample.links[pair] for pair in inner), closed
-        if whole and found != (anatomy.size[row], anatomy.links[row], anatomy.closed[row]):
+        if whole and found != (structure.size[row], structure.links[row], structure.closed[row]):
             fail(group[0], "its component's size, links and closedness are {}, {} and {}".format(*found))
         checked += whole
     return checked

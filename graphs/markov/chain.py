@@ -8,9 +8,9 @@ import numpy as np
 import pandas as pd
 from scipy import sparse
 
+from crawlrank.graphs.api.graph import Graph
+from crawlrank.graphs.arrays.kernel import Array
 from crawlrank.graphs.errors import InputError, shown
-from crawlrank.graphs.graph import Graph
-from crawlrank.graphs.kernel import Array
 from crawlrank.graphs.markov import checks, mixing, passage
 from crawlrank.graphs.markov.classes import Classes, classify
 from crawlrank.graphs.markov.moves import MAX_ENTRIES
@@ -39,13 +39,13 @@ class MarkovChain:
 
     states: pd.Index
 
-    def __init__(self, matrix: Any, states: Any = None, initial: Any = None, **surfer: Any) -> None:
+    def __init__(self, matrix: Any, states: Any = None, initial: Any = None, **jumps: Any) -> None:
         self._ranking = None
         if isinstance(matrix, Graph):
-            self._moves, self.states, self._ranking = graph_moves(matrix, states, **surfer)
-        elif surfer:
+            self._moves, self.states, self._ranking = graph_moves(matrix, states, **jumps)
+        elif jumps:
             raise InputError(
-                f"{' and '.join(surfer)} cannot be given with a matrix. A Graph takes damping, seeds and dangling"
+                f"{' and '.join(jumps)} cannot be given with a matrix. A Graph takes damping, seeds and dangling"
             )
         else:
             self._moves, self.states = matrix_moves(matrix, states)

@@ -8,8 +8,8 @@ import numpy as np
 import pandas as pd
 from scipy import sparse
 
+from crawlrank.graphs.arrays.kernel import Array
 from crawlrank.graphs.errors import InputError, shown, suggestion
-from crawlrank.graphs.kernel import Array
 
 SLACK = 1e-7  # that a total may be off by: enough for float32 and eight typed digits
 

@@ -5,7 +5,7 @@ from typing import NamedTuple
 import numpy as np
 from scipy import sparse
 
-from crawlrank.graphs.kernel import Array
+from crawlrank.graphs.arrays.kernel import Array
 from crawlrank.graphs.markov.moves import Moves
 from crawlrank.graphs.structure.adjacency import Adjacency
 from crawlrank.graphs.structure.components import numbered, strong_labels, tally

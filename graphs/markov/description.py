@@ -7,7 +7,7 @@ from typing import Any
 import numpy as np
 import pyarrow as pa
 
-from crawlrank.graphs.columns import to_arrow
+from crawlrank.graphs.arrays.columns import to_arrow
 from crawlrank.graphs.errors import ConvergenceError, shown
 from crawlrank.graphs.markov.chain import MarkovChain
 from crawlrank.graphs.markov.moves import MAX_ENTRIES

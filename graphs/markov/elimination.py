@@ -15,8 +15,8 @@ import numpy as np
 from scipy import sparse
 from scipy.linalg import solve_triangular
 
+from crawlrank.graphs.arrays.kernel import Array, kernel
 from crawlrank.graphs.errors import ConvergenceError
-from crawlrank.graphs.kernel import Array, kernel
 from crawlrank.graphs.markov.moves import without_diagonal
 
 PANEL, SMALL, MAX_DENSE, MAX_FILL = 128, 200, 10_000, 30_000_000

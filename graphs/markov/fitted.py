@@ -8,8 +8,8 @@ import numpy as np
 import pandas as pd
 from scipy import sparse
 
+from crawlrank.graphs.arrays.kernel import Array, kernel
 from crawlrank.graphs.errors import InputError, shown
-from crawlrank.graphs.kernel import Array, kernel
 from crawlrank.graphs.markov import checks
 from crawlrank.graphs.markov.chain import MarkovChain
 from crawlrank.graphs.markov.moves import Moves

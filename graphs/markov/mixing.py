@@ -8,8 +8,8 @@ import numpy as np
 from scipy import sparse
 from scipy.sparse.linalg import ArpackError, LinearOperator, eigs
 
+from crawlrank.graphs.arrays.kernel import Array
 from crawlrank.graphs.errors import ConvergenceError
-from crawlrank.graphs.kernel import Array
 from crawlrank.graphs.markov.classes import Classes
 from crawlrank.graphs.markov.moves import Moves, check_fits, without_diagonal
 

@@ -12,10 +12,10 @@ from typing import Any, Self
 import numpy as np
 from scipy import sparse
 
+from crawlrank.graphs.arrays.kernel import Array
 from crawlrank.graphs.errors import InputError
-from crawlrank.graphs.kernel import Array
-from crawlrank.graphs.prepared import Prepared
-from crawlrank.graphs.rank.surfer import Surfer
+from crawlrank.graphs.model.block_graph import BlockGraph
+from crawlrank.graphs.rank.jumps import JumpModel
 
 MAX_ENTRIES = 100_000_000  # of a matrix that the user did not give
 
@@ -34,8 +34,8 @@ class Moves:
         return cls(sparse.block_array([[direct, chances.T], [landings, None]], format="csr"), direct.shape[0])
 
     @classmethod
-    def of_surfer(cls, graph: Prepared, surfer: Surfer) -> Self:
-        pages, everywhere, damping = len(graph), slice(0, len(graph)), surfer.damping
+    def of_graph(cls, graph: BlockGraph, jumps: JumpModel) -> Self:
+        pages, everywhere, damping = len(graph), slice(0, len(graph)), jumps.damping
         total, rows = graph.outflow.total(everywhere), []
         for block in graph.blocks:
             weights = graph.outflow.relative_weights(block, np.empty)
@@ -45,10 +45,10 @@ class Moves:
         direct = sparse.vstack(rows).T.tocsr()
         direct.sum_duplicates()
         direct.eliminate_zeros()
-        teleport, dangling = (surfer.shares(seeds, everywhere) for seeds in (surfer.teleport, surfer.dangling))
-        stranded, bored = damping * (total == 0), np.full(pages, 1 - damping)
+        teleport, dangling = (jumps.shares(seeds, everywhere) for seeds in (jumps.teleport, jumps.dangling))
+        unlinked, bored = damping * (total == 0), np.full(pages, 1 - damping)
         return cls.with_jumps(
-            direct, [(bored + stranded, teleport)] if surfer.jumps_alike else [(bored, teleport), (stranded, dangling)]
+            direct, [(bored + unlinked, teleport)] if jumps.jumps_alike else [(bored, teleport), (unlinked, dangling)]
         )
 
     @property

@@ -7,8 +7,8 @@ import numpy as np
 from scipy import sparse
 from scipy.sparse.linalg import bicgstab
 
+from crawlrank.graphs.arrays.kernel import Array
 from crawlrank.graphs.errors import ConvergenceError
-from crawlrank.graphs.kernel import Array
 from crawlrank.graphs.markov.classes import Classes, adjacency
 from crawlrank.graphs.markov.elimination import TooDense, accumulated
 from crawlrank.graphs.markov.moves import Moves, check_fits

@@ -5,8 +5,8 @@ from typing import Any
 import numpy as np
 from scipy import sparse
 
-from crawlrank.graphs.intrinsics import prefetch
-from crawlrank.graphs.kernel import Array, kernel, unsigned
+from crawlrank.graphs.arrays.intrinsics import prefetch
+from crawlrank.graphs.arrays.kernel import Array, kernel, unsigned
 
 # One slot is one read from memory. A walk would wait for each in turn, but the reads for several draws overlap.
 _AHEAD, _CACHED_ROWS = 32, 1 << 13

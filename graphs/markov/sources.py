@@ -7,14 +7,15 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
+from crawlrank.graphs.api.graph import Graph
 from crawlrank.graphs.errors import InputError, shown
-from crawlrank.graphs.graph import Graph
 from crawlrank.graphs.markov import checks
 from crawlrank.graphs.markov.moves import Moves
-from crawlrank.graphs.prepared import Prepared, Solution
-from crawlrank.graphs.rank.surfer import Seeds, Surfer
-from crawlrank.graphs.seeds import given_seeds
-from crawlrank.graphs.settings import RankSettings
+from crawlrank.graphs.model.block_graph import BlockGraph
+from crawlrank.graphs.model.seeds import given_seeds
+from crawlrank.graphs.model.solution import Solution, solve_graph
+from crawlrank.graphs.rank.jumps import JumpModel, Seeds
+from crawlrank.graphs.rank.settings import RankSettings
 
 
 def matrix_moves(matrix: Any, states: Any) -> tuple[Moves, pd.Index]:
@@ -33,19 +34,19 @@ def graph_moves(
     """With damping, also the way to its stationary distribution within a tolerance, which is PageRank."""
     if states is not None:
         raise InputError("a graph's states are its pages, so states cannot be given")
-    prepared, is_damped = graph._prepared, damping is not None and damping != 1
+    prepared, is_damped = graph._block_graph, damping is not None and damping != 1
     settings = RankSettings.checked({"dangling": dangling} | ({"damping": damping} if is_damped else {}))
-    teleport = None if seeds is None else given_seeds(prepared.naming, seeds)
-    surfer = Surfer.following(
+    teleport = None if seeds is None else given_seeds(prepared.label_index, seeds)
+    jumps = JumpModel.following(
         settings if is_damped else settings.model_copy(update={"damping": 1.0}), len(graph), teleport
     )
-    labels = prepared.naming.labels(prepared.naming.names.take(np.arange(len(graph))))
+    labels = prepared.label_index.labels(prepared.label_index.names.take(np.arange(len(graph))))
     ranking = partial(_ranked, prepared, settings, teleport) if is_damped else None
-    return Moves.of_surfer(prepared, surfer), labels.rename("state"), ranking
+    return Moves.of_graph(prepared, jumps), labels.rename("state"), ranking
 
 
-def _ranked(graph: Prepared, settings: RankSettings, seeds: Seeds | None, tol: float) -> Solution:
-    return graph.solved(settings.model_copy(update={"tol": min(tol, settings.tol)}), seeds)
+def _ranked(graph: BlockGraph, settings: RankSettings, seeds: Seeds | None, tol: float) -> Solution:
+    return solve_graph(graph, settings.model_copy(update={"tol": min(tol, settings.tol)}), seeds)
 
 
 def _aligned(frame: pd.DataFrame, states: Any) -> tuple[pd.DataFrame, Any]:

@@ -14,16 +14,14 @@ from typing import Any, NamedTuple
 import numpy as np
 from scipy import sparse
 
-from crawlrank.graphs.blocks import BLOCK, Block
+from crawlrank.graphs.arrays.kernel import Array
+from crawlrank.graphs.blocks.block import Links
 from crawlrank.graphs.errors import ConvergenceError
-from crawlrank.graphs.kernel import Array, Room
 from crawlrank.graphs.markov.elimination import TooDense, balance
-from crawlrank.graphs.outflow import outflow
-from crawlrank.graphs.rank.layout import lay_out
-from crawlrank.graphs.rank.solve import Course, Goal, iterate
-from crawlrank.graphs.rank.surfer import Stranded, Surfer
-from crawlrank.graphs.rank.team import Member, Team
-from crawlrank.graphs.threads import Threads
+from crawlrank.graphs.model.block_graph import BlockGraph
+from crawlrank.graphs.rank.block_state import BlockState
+from crawlrank.graphs.rank.jumps import JumpModel, UnlinkedMass
+from crawlrank.graphs.rank.solve import Goal, SolverState, iterate
 
 DIRECT_STATES, QUICK_STEPS, WORK = 4000, 200, 1e10
 MOVING = 0.9  # the chain is made this lazy, which keeps its answer and ends any period
@@ -82,25 +80,15 @@ def _hitting_bounds(lazy: Any) -> Iterator[float | None]:
 
 def _settled(lazy: Any, goal: Goal) -> Array:
     """PageRank's own blocks and loop, at damping 1. Once rounding is all that is left, more steps cannot help."""
-    columns, run, blocks = lazy.tocsc(), Threads(None), []
-    for first in range(0, lazy.shape[0], BLOCK):
-        offsets = columns.indptr[first : first + BLOCK + 1]
-        links = slice(offsets[0], offsets[-1])
-        blocks.append(
-            Block(
-                first,
-                (offsets - offsets[0]).astype(np.uint64),
-                columns.indices[links].astype(np.uint32),
-                columns.data[links],
-            )
-        )
-    flow = outflow(blocks)
-    team = Team(
-        dict(enumerate(run(lambda block: lay_out(block, flow, Room()), blocks))),
-        Surfer(lazy.shape[0], 1.0, None, None),
-        run,
+    entries = lazy.tocoo()
+    links = Links(entries.row.astype(np.uint32), entries.col.astype(np.uint32), entries.data)
+    graph = BlockGraph.numbered(lazy.shape[0], [links], weighted=True)
+    team = graph.local_blocks(JumpModel(lazy.shape[0], 1.0, None, None))
+    iterate(
+        team,
+        SolverState(UnlinkedMass(*team.map_reduce(BlockState.start))),
+        goal._replace(tol=max(goal.tol, goal.bound(4e-16))),
     )
-    iterate(team, Course(Stranded(*team.all(Member.start))), goal._replace(tol=max(goal.tol, goal.bound(4e-16))))
     return team.scores() / team.scores().sum()
 
 

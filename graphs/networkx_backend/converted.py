@@ -5,15 +5,10 @@ from typing import Any
 
 import numpy as np
 
-from crawlrank.graphs.blocks import Links, block_count, build, cut, route
-from crawlrank.graphs.columns import to_arrow
-from crawlrank.graphs.kernel import Array, Room
-from crawlrank.graphs.name_table import NameTable
-from crawlrank.graphs.naming import Naming
-from crawlrank.graphs.networkx_edges import Edges, edges_of
-from crawlrank.graphs.prepared import Prepared
-from crawlrank.graphs.settings import GraphSettings
-from crawlrank.graphs.threads import Threads
+from crawlrank.graphs.arrays.kernel import Array
+from crawlrank.graphs.blocks.block import Links
+from crawlrank.graphs.model.block_graph import BlockGraph
+from crawlrank.graphs.model.networkx_edges import Edges, edges_of
 
 
 class Converted:
@@ -23,19 +18,24 @@ class Converted:
 
     def __init__(self, graph: Any) -> None:
         self.graph = graph
-        self._by_weight: dict[Hashable | None, tuple[Edges, Prepared]] = {}
+        self._by_weight: dict[Hashable | None, tuple[Edges, BlockGraph]] = {}
 
     def __reduce__(self) -> tuple[Any, ...]:
         """A pickled or copied graph takes its cache along. Leave an empty entry, which needs no crawlrank to load."""
         return type(None), ()
 
-    def prepared(self, weight: Hashable | None) -> tuple[Edges, Prepared]:
+    def prepared(self, weight: Hashable | None) -> tuple[Edges, BlockGraph]:
         """The edges, less their weights, and the same as blocks. The graph must have a node."""
         if weight in self._by_weight:
             return self._by_weight[weight]
         edges = edges_of(self.graph, weight)
         links = Links(edges.sources, edges.targets, _checked(edges.weights))
-        found = edges._replace(weights=None), _prepared(links, len(edges.nodes), self.graph.is_directed())
+        found = (
+            edges._replace(weights=None),
+            BlockGraph.numbered(
+                len(edges.nodes), [links], links.weights is not None, undirected=not self.graph.is_directed()
+            ),
+        )
         # A view changes with the graph beneath it, and NetworkX does not clear the view's cache then.
         if not hasattr(self.graph, "_graph"):
             self._by_weight[weight] = found
@@ -54,10 +54,3 @@ def _checked(weights: list[Any] | None) -> Array | None:
     if not 0 <= values.min() <= values.max() < np.inf:
         raise NotImplementedError("crawlrank needs edge weights that are finite and not negative")
     return None if (values == 1).all() else values
-
-
-def _prepared(links: Links, pages: int, is_directed: bool) -> Prepared:
-    settings = GraphSettings.checked({"undirected": not is_directed})
-    pieces = cut(route(links, pages, settings)[0], range(block_count(pages) + 1))
-    blocks = Threads(None)(lambda index: build(index, pages, [pieces[index]], settings)[0], range(len(pieces)))
-    return Prepared(Naming(NameTable([to_arrow(np.arange(pages))]), settings), blocks, None, Room())

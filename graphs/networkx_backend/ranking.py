@@ -14,17 +14,14 @@ from typing import Any
 import networkx as nx
 import numpy as np
 
+from crawlrank.graphs.arrays.kernel import Array
 from crawlrank.graphs.errors import ConvergenceError
-from crawlrank.graphs.kernel import Array
+from crawlrank.graphs.model.block_graph import BlockGraph
 from crawlrank.graphs.networkx_backend.converted import Converted
-from crawlrank.graphs.prepared import Prepared
 from crawlrank.graphs.rank.bound import error_bound
+from crawlrank.graphs.rank.jumps import JumpModel, Seeds
+from crawlrank.graphs.rank.settings import RankSettings
 from crawlrank.graphs.rank.solve import solve
-from crawlrank.graphs.rank.surfer import Seeds, Surfer
-from crawlrank.graphs.rank.team import Team
-from crawlrank.graphs.rank.warm import warm_scores
-from crawlrank.graphs.settings import RankSettings
-from crawlrank.graphs.threads import Threads
 
 LOOSEST_AIM = 1e-9
 
@@ -60,8 +57,8 @@ def pagerank(
 
     seeds = _seeds(teleport)
     jumps_alike = landing is None or (teleport is not None and np.array_equal(landing, teleport))
-    surfer = Surfer(len(graph), float(alpha), seeds, seeds if jumps_alike else _seeds(landing))
-    scores = _scores(graph, surfer, start, len(graph) * float(tol), operator.index(max_iter))
+    jumps = JumpModel(len(graph), float(alpha), seeds, seeds if jumps_alike else _seeds(landing))
+    scores = _scores(graph, jumps, start, len(graph) * float(tol), operator.index(max_iter))
     return dict(zip(edges.nodes, scores.tolist(), strict=True))
 
 
@@ -80,12 +77,12 @@ def _seeds(shares: Array | None) -> Seeds | None:
     return None if shares is None else Seeds.weighing(np.flatnonzero(shares), shares[shares > 0])
 
 
-def _scores(graph: Prepared, surfer: Surfer, start: Array | None, small_change: float, max_iter: int) -> Array:
-    floor = 2 * error_bound(0.0, surfer.damping, int(graph.outflow.degree.sum()))
-    aim = {"damping": surfer.damping, "tol": max(min(small_change, LOOSEST_AIM), floor), "max_iterations": max_iter}
+def _scores(graph: BlockGraph, jumps: JumpModel, start: Array | None, small_change: float, max_iter: int) -> Array:
+    floor = 2 * error_bound(0.0, jumps.damping, int(graph.outflow.degree.sum()))
+    aim = {"damping": jumps.damping, "tol": max(min(small_change, LOOSEST_AIM), floor), "max_iterations": max_iter}
 
     def attempt(method: str, first: Array | None) -> Array | None:
-        team = Team(graph.layouts, surfer, Threads(graph.threads), first)
+        team = graph.local_blocks(jumps, first)
         try:
             solve(team, RankSettings.checked(aim | {"method": method}))
         except ConvergenceError as error:
@@ -93,7 +90,7 @@ def _scores(graph: Prepared, surfer: Surfer, start: Array | None, small_change: 
                 return None
         return team.scores()
 
-    warm = None if start is None else warm_scores(start.copy(), surfer, lambda: graph.blocks, graph.outflow.degree)
+    warm = None if start is None else graph.warm_start(start.copy(), jumps)
     scores = attempt("accelerated", warm)
     if scores is None:
         # A few rounds can trail a few plain steps, so take NetworkX's very steps before giving up.

@@ -10,10 +10,10 @@ from typing import Any
 import networkx as nx
 import numpy as np
 
-from crawlrank.graphs.kernel import Array, kernel
+from crawlrank.graphs.arrays.kernel import Array, kernel
+from crawlrank.graphs.arrays.ordering import stable_order
 from crawlrank.graphs.networkx_backend.converted import Converted
-from crawlrank.graphs.ordering import stable_order
-from crawlrank.graphs.structure.anatomy import Anatomy
+from crawlrank.graphs.structure.analysis import GraphStructure
 
 _NULL_GRAPH = "Connectivity is undefined for the null graph."
 
@@ -22,7 +22,7 @@ def strongly_connected_components(G: Converted) -> Iterator[set[Any]]:
     """In the order in which NetworkX's depth-first search leaves them, by which `condensation` numbers its nodes."""
     if len(G.graph):
         edges, graph = G.prepared(None)
-        component = graph.anatomy.component
+        component = graph.structure.component
         left = np.zeros(component.max() + 1, np.uint32)
         np.maximum.at(left, component, _leaving_times(np.append(0, np.cumsum(graph.outflow.degree)), edges.targets))
         yield from _grouped(edges.nodes, left[component])
@@ -32,41 +32,41 @@ def weakly_connected_components(G: Converted) -> Iterator[set[Any]]:
     """In the order of their first nodes."""
     if len(G.graph):
         edges, graph = G.prepared(None)
-        component = graph.anatomy.weak_component
+        component = graph.structure.weak_component
         first = np.full(component.max() + 1, len(component), np.uint32)
         np.minimum.at(first, component, np.arange(len(component), dtype=np.uint32))
         yield from _grouped(edges.nodes, first[component])
 
 
 def number_strongly_connected_components(G: Converted) -> int:
-    return int(_anatomy(G).component.max()) + 1 if len(G.graph) else 0
+    return int(_structure(G).component.max()) + 1 if len(G.graph) else 0
 
 
 def number_weakly_connected_components(G: Converted) -> int:
-    return int(_anatomy(G).weak_component.max()) + 1 if len(G.graph) else 0
+    return int(_structure(G).weak_component.max()) + 1 if len(G.graph) else 0
 
 
 def is_strongly_connected(G: Converted) -> bool:
-    return not _anatomy(G).component.any()
+    return not _structure(G).component.any()
 
 
 def is_weakly_connected(G: Converted) -> bool:
-    return not _anatomy(G).weak_component.any()
+    return not _structure(G).weak_component.any()
 
 
 def is_aperiodic(G: Converted) -> bool:
     if not G.graph.is_directed():
         raise nx.NetworkXError("is_aperiodic not defined for undirected graphs")
-    anatomy = _anatomy(G, "Graph has no nodes.")
-    if anatomy.component.any():
+    structure = _structure(G, "Graph has no nodes.")
+    if structure.component.any():
         raise nx.NetworkXError("Graph is not strongly connected.")
-    return anatomy.period.tolist() == [1]  # a lone node on no cycle has no period
+    return structure.period.tolist() == [1]  # a lone node on no cycle has no period
 
 
-def _anatomy(G: Converted, if_empty: str = _NULL_GRAPH) -> Anatomy:
+def _structure(G: Converted, if_empty: str = _NULL_GRAPH) -> GraphStructure:
     if not len(G.graph):
         raise nx.NetworkXPointlessConcept(if_empty)
-    return G.prepared(None)[1].anatomy
+    return G.prepared(None)[1].structure
 
 
 def _grouped(nodes: list[Any], keys: Array) -> Iterator[set[Any]]:

@@ -7,9 +7,9 @@ from typing import TYPE_CHECKING, Any, ClassVar, NamedTuple
 import numpy as np
 import pyarrow as pa
 
-from crawlrank.graphs.columns import texts, to_arrow
-from crawlrank.graphs.kernel import Array
-from crawlrank.graphs.naming import Naming
+from crawlrank.graphs.arrays.columns import texts, to_arrow
+from crawlrank.graphs.arrays.kernel import Array
+from crawlrank.graphs.model.label_index import LabelIndex
 
 if TYPE_CHECKING:
     import pandas as pd
@@ -18,17 +18,17 @@ if TYPE_CHECKING:
 class Named(NamedTuple):
     """A column of pages. -1 stands for none."""
 
-    naming: Naming
+    label_index: LabelIndex
     pages: Array
 
     def arrow(self) -> pa.Array:
         some = self.pages >= 0
-        names = self.naming.printable(self.pages[some])
+        names = self.label_index.printable(self.pages[some])
         return names if some.all() else names.take(to_arrow(np.cumsum(some) - 1, some))
 
     def pandas(self) -> Any:
         some = self.pages >= 0
-        labels = self.naming.labels(self.naming.names.take(self.pages[some]))
+        labels = self.label_index.labels(self.label_index.names.take(self.pages[some]))
         if some.all():
             return labels.array
         spaced = np.full(len(some), None, object)  # pandas would turn integers with gaps into floats

@@ -6,17 +6,14 @@ rankings have seeds, both are scaled by the old number of pages.
 """
 
 from functools import cached_property
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 import numpy as np
 
-from crawlrank.graphs.kernel import Array
-from crawlrank.graphs.prepared import Solution
+from crawlrank.graphs.arrays.kernel import Array
+from crawlrank.graphs.model.solution import Solution
 from crawlrank.graphs.questions.answer import Answer, Columns, Named, counted, largest, percent, table
-from crawlrank.graphs.structure.anatomy import REGIONS
-
-if TYPE_CHECKING:
-    from crawlrank.graphs.results import Ranking
+from crawlrank.graphs.structure.analysis import REGIONS
 
 LOOSE = 0.05  # in relative rank
 TOPS = 10, 100, 1000, 10_000
@@ -34,21 +31,15 @@ _COUNTS = {
 class Comparison(Answer):
     """What changed between two rankings. A page has risen or fallen only if the error bounds cannot explain it."""
 
-    def __init__(self, old: Solution, new: Solution, names: tuple[str, str]) -> None:
+    def __init__(self, old: Solution, new: Solution, names: tuple[str, str], ranking: Any = None) -> None:
+        self.ranking = ranking  # the new one, as a `Ranking`
         self._old, self._new, self.names = old, new, names
-        self._new_of = new.graph.naming.joined(old.graph.naming)
+        self._new_of = new.graph.label_index.joined(old.graph.label_index)
         self._was = np.flatnonzero(self._new_of >= 0)  # the shared pages, by their numbers in each graph
         self._is = self._new_of[self._was]
         self._scales = len(old.scores), len((old if old.is_seeded and new.is_seeded else new).scores)
         self._change = new.scores[self._is] * self._scales[1] - old.scores[self._was] * self._scales[0]
         self._noise = old.error_bound * self._scales[0] + new.error_bound * self._scales[1]
-
-    @cached_property
-    def ranking(self) -> "Ranking":
-        """The new ranking."""
-        from crawlrank.graphs.results import Ranking
-
-        return Ranking(self._new)
 
     @cached_property
     def summary(self) -> dict[str, Any]:  # type: ignore[override]
@@ -102,7 +93,7 @@ class Comparison(Answer):
     @table
     def region_moves(self, _limit: int | None) -> Columns:
         """Pages that changed region"""
-        before, after = self._old.graph.anatomy.region[self._was], self._new.graph.anatomy.region[self._is]
+        before, after = self._old.graph.structure.region[self._was], self._new.graph.structure.region[self._is]
         moved = np.flatnonzero(before != after)
         moved = moved[largest(self._new.scores[self._is[moved]], None)]
         moves, best, pages = np.unique(before[moved] * len(REGIONS) + after[moved], True, return_counts=True)
@@ -111,7 +102,7 @@ class Comparison(Answer):
             "old_region": [REGIONS[move // len(REGIONS)] for move in moves[rows]],
             "new_region": [REGIONS[move % len(REGIONS)] for move in moves[rows]],
             "pages": pages[rows],
-            "top_node": Named(self._new.graph.naming, self._is[moved[best[rows]]]),
+            "top_node": Named(self._new.graph.label_index, self._is[moved[best[rows]]]),
         }
 
     @table
@@ -154,7 +145,7 @@ class Comparison(Answer):
         new = _settings_that_move_ranks(self._new)
         changed = [name for name in old if name in new and old[name] != new[name]]
         said = [f"{name} was {_setting(old[name])} and is {_setting(new[name])}" for name in changed]
-        before, after = (each.known_surfer and each.known_surfer.teleport for each in (self._old, self._new))
+        before, after = (each.jumps.teleport for each in (self._old, self._new))
         if self._old.is_seeded != self._new.is_seeded:
             said.append(f"only the {'old' if self._old.is_seeded else 'new'} ranking has seeds")
         elif before and after:
@@ -179,7 +170,7 @@ class Comparison(Answer):
         rows = rows[largest(measure[rows], limit)]
         old, new, was, now = self._old, self._new, self._was[rows], self._is[rows]
         return {
-            "node": Named(new.graph.naming, now),
+            "node": Named(new.graph.label_index, now),
             "change": self._change[rows],
             "old_relative": old.scores[was] * self._scales[0],
             "new_relative": new.scores[now] * self._scales[1],
@@ -191,9 +182,9 @@ class Comparison(Answer):
 
 
 def _settings_that_move_ranks(solution: Solution) -> dict[str, Any]:
-    settings = solution.graph.naming.settings.model_dump()
-    if solution.crawl_settings is not None:
-        settings |= solution.crawl_settings.model_dump()
+    settings = solution.graph.label_index.settings.model_dump()
+    if solution.graph.crawl_settings is not None:
+        settings |= solution.graph.crawl_settings.model_dump()
     return settings | solution.settings.model_dump(include={"damping", "dangling", "iterations"})
 
 
@@ -205,7 +196,7 @@ def _unshared(solution: Solution, shared: Array, scale: int, limit: int | None) 
     pages = np.delete(np.arange(len(solution.scores)), shared)
     pages = pages[largest(solution.scores[pages], limit)]
     return {
-        "node": Named(solution.graph.naming, pages),
+        "node": Named(solution.graph.label_index, pages),
         "position": solution.positions[pages],
         "rank": solution.scores[pages],
         "relative": solution.scores[pages] * scale,

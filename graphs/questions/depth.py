@@ -6,13 +6,13 @@ from typing import Any
 import numpy as np
 import pyarrow.compute as pc
 
-from crawlrank.graphs.columns import TEXT, to_arrow
+from crawlrank.graphs.arrays.columns import TEXT, to_arrow
+from crawlrank.graphs.arrays.kernel import Array, kernel
+from crawlrank.graphs.arrays.threads import Threads
 from crawlrank.graphs.errors import InputError
-from crawlrank.graphs.kernel import Array, kernel
-from crawlrank.graphs.prepared import Solution
+from crawlrank.graphs.model.solution import Solution
 from crawlrank.graphs.questions.answer import Answer, Columns, Named, counted, largest, percent, table
 from crawlrank.graphs.structure.adjacency import Adjacency
-from crawlrank.graphs.threads import Threads
 
 UNREACHED = np.iinfo(np.int32).max
 
@@ -24,11 +24,15 @@ class Depths(Answer):
         if not start:
             raise InputError("click depth needs at least one start page")
         graph = solution.graph
-        self._naming, self._scores, starts = graph.naming, solution.scores, np.unique(graph.naming.pages(start))
-        inward = Adjacency.inward(graph.blocks, graph.room.array, run := Threads(graph.threads))
-        self._depth, self._via = _search(*inward.reversed(graph.outflow.degree, graph.room.array, run), starts)
+        self._label_index, self._scores, starts = (
+            graph.label_index,
+            solution.scores,
+            np.unique(graph.label_index.pages(start)),
+        )
+        inward = Adjacency.inward(graph.blocks, graph.allocator.array, run := Threads(graph.threads))
+        self._depth, self._via = _search(*inward.reversed(graph.outflow.degree, graph.allocator.array, run), starts)
         self._orphans = np.flatnonzero(_unlinked(*inward) & (self._depth != 0))
-        self._absent = sorted({str(nodes[row]) for row in np.flatnonzero(graph.naming.find(nodes) < 0).tolist()})
+        self._absent = sorted({str(nodes[row]) for row in np.flatnonzero(graph.label_index.find(nodes) < 0).tolist()})
         reached = self._depth != UNREACHED
         self.summary = {
             "reached": int(reached.sum()),
@@ -43,10 +47,10 @@ class Depths(Answer):
         """Pages, nearest first, each with the page before it on a shortest path"""
         pages = np.lexsort((-self._scores, self._depth))[:limit]
         return {
-            "node": Named(self._naming, pages),
+            "node": Named(self._label_index, pages),
             "depth": to_arrow(self._depth[pages], self._depth[pages] != UNREACHED),
             "rank": self._scores[pages],
-            "via": Named(self._naming, self._via[pages]),
+            "via": Named(self._label_index, self._via[pages]),
         }
 
     @table
@@ -62,7 +66,7 @@ class Depths(Answer):
         pages = self._orphans[largest(self._scores[self._orphans], limit)]
         absent = self._absent[: None if limit is None else limit - len(pages)]
         in_graph = np.arange(len(pages) + len(absent)) < len(pages)
-        named = Named(self._naming, pages)
+        named = Named(self._label_index, pages)
         return {
             "node": [*pc.cast(named.arrow(), TEXT).to_pylist(), *absent] if absent else named,
             "rank": to_arrow(np.append(self._scores[pages], np.zeros(len(absent))), in_graph),

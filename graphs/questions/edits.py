@@ -10,19 +10,21 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from crawlrank.graphs.blocks import BLOCK, Block, Links, block_count, cut, kept_block, route
-from crawlrank.graphs.columns import TEXT
+from crawlrank.graphs.arrays.columns import TEXT
+from crawlrank.graphs.arrays.kernel import Array
+from crawlrank.graphs.arrays.threads import Threads
+from crawlrank.graphs.blocks.block import BLOCK, Block, Links
+from crawlrank.graphs.blocks.builder import BlockBuilder, cut
 from crawlrank.graphs.errors import InputError, shown
-from crawlrank.graphs.folding import DROPPED, folded
-from crawlrank.graphs.kernel import Array
-from crawlrank.graphs.name_table import NameTable
-from crawlrank.graphs.names import common_type, narrowed, number
-from crawlrank.graphs.naming import Naming
-from crawlrank.graphs.prepared import Prepared, Solution
-from crawlrank.graphs.rank.surfer import Seeds
-from crawlrank.graphs.settings import GraphSettings
-from crawlrank.graphs.tables.link_lists import LinkLists
-from crawlrank.graphs.threads import Threads
+from crawlrank.graphs.interpreters.link_lists import LinkLists
+from crawlrank.graphs.model.block_graph import BlockGraph
+from crawlrank.graphs.model.label_index import LabelIndex
+from crawlrank.graphs.model.solution import Solution, solve_graph
+from crawlrank.graphs.names.encoding import common_type, narrowed, number
+from crawlrank.graphs.names.name_table import NameTable
+from crawlrank.graphs.rank.jumps import Seeds
+from crawlrank.graphs.web.folding import DROPPED, folded
+from crawlrank.graphs.web.settings import GraphSettings
 
 
 class Edits(NamedTuple):
@@ -33,51 +35,53 @@ class Edits(NamedTuple):
 
 
 def edited(solution: Solution, edits: Edits) -> Solution:
-    graph, seeds, added = solution.graph, solution.surfer.teleport, edits.add_links
+    graph, seeds, added = solution.graph, solution.jumps.teleport, edits.add_links
     if not (added.sources or edits.remove_links.sources or edits.add_pages or edits.remove_pages):
         raise InputError("there is nothing to change: give links or pages to add or to remove")
-    naming, numbers, ends = _renamed(graph.naming, [*added.sources, *added.targets, *edits.add_pages], edits)
+    label_index, numbers, ends = _renamed(graph.label_index, [*added.sources, *added.targets, *edits.add_pages], edits)
     count, weighted = len(added.sources), graph.outflow.heaviest is not None or bool((added.weights != 1).any())
     links = Links(ends[:count], ends[count : 2 * count], added.weights if weighted else None)
-    if naming.settings.level != "page":
+    if label_index.settings.level != "page":
         links = links.at(links.sources != links.targets)
-    blocks = _rebuilt(graph, numbers, len(naming.names), links, _removed(graph, edits.remove_links))
+    blocks = _rebuilt(graph, numbers, len(label_index.names), links, _removed(graph, edits.remove_links))
 
-    staying, earlier = numbers != DROPPED, np.zeros(len(naming.names))
+    staying, earlier = numbers != DROPPED, np.zeros(len(label_index.names))
     earlier[numbers[staying]] = solution.scores[staying]
     if seeds is not None:
         if not (kept := staying[seeds.pages]).any():
             raise InputError("that would remove every seed")
         seeds = Seeds.weighing(numbers[seeds.pages[kept]].astype(np.int64), seeds.shares[kept])
-    changed = Prepared(naming, blocks, graph.threads, graph.room)
-    return changed.solved(solution.settings, seeds, None if solution.settings.iterations else earlier)
+    changed = BlockGraph(
+        len(label_index.names), label_index, blocks, graph.threads, graph.allocator, graph.crawl_settings
+    )
+    return solve_graph(changed, solution.settings, seeds, None if solution.settings.iterations else earlier)
 
 
-def _renamed(old: Naming, labels: Sequence[Any], edits: Edits) -> tuple[Naming, Array, Array]:
+def _renamed(old: LabelIndex, labels: Sequence[Any], edits: Edits) -> tuple[LabelIndex, Array, Array]:
     """The copy's naming, the new number of each old page or `DROPPED`, and the number of each label."""
-    gone, naming = old.pages(edits.remove_pages), old.including(labels)
+    gone, label_index = old.pages(edits.remove_pages), old.including(labels)
     for label in labels:
         if label is None or label != label or label == "":
             raise InputError("a page that is to be added has no name")
-    names = naming.names_of(labels)
+    names = label_index.names_of(labels)
     for row in np.delete(np.arange(len(names)), folded(names, old.settings)[0])[:1]:
         raise InputError(f"{shown(labels[row])} has no host, or lies outside this graph's site")
     found, numbers = old.names.find(names), np.arange(len(old.names), dtype=np.uint32)
     if not len(gone) and (found >= 0).all():
-        return naming, numbers, found.astype(np.uint32)
+        return label_index, numbers, found.astype(np.uint32)
     staying = np.delete(numbers, gone)
     parts = [old.names.take(staying), narrowed(names)]
     table, (numbers[staying], ends) = number(parts, TEXT if old.names.type == TEXT else common_type(parts))
     numbers[gone] = DROPPED
     if not len(table):
         raise InputError("that would remove every page")
-    return replace(naming, names=NameTable([table])), numbers, ends
+    return replace(label_index, names=NameTable([table])), numbers, ends
 
 
-def _removed(graph: Prepared, links: LinkLists) -> Array:
+def _removed(graph: BlockGraph, links: LinkLists) -> Array:
     """The sorted keys of the links to remove."""
-    settings = graph.naming.settings
-    sources, targets = graph.naming.pages(links.sources), graph.naming.pages(links.targets)
+    settings = graph.label_index.settings
+    sources, targets = graph.label_index.pages(links.sources), graph.label_index.pages(links.targets)
     if settings.reverse:
         sources, targets = targets, sources
     for row, (source, target) in enumerate(zip(sources.tolist(), targets.tolist(), strict=True)):
@@ -92,9 +96,11 @@ def _keys(sources: Array, targets: Array) -> Array:
     return targets.astype(np.int64) << 32 | sources
 
 
-def _rebuilt(graph: Prepared, numbers: Array, pages: int, added: Links, removed: Array) -> list[Block]:
-    settings, room, run = graph.naming.settings, graph.room, Threads(graph.threads)
-    pieces = [[piece] for piece in cut(route(added, pages, settings)[0], range(block_count(pages) + 1))]
+def _rebuilt(graph: BlockGraph, numbers: Array, pages: int, added: Links, removed: Array) -> list[Block]:
+    builder = BlockBuilder(pages, graph.label_index.settings, added.weights is not None, allocator=graph.allocator)
+    as_they_are = replace(builder, settings=GraphSettings())  # for links that the settings were applied to before
+    run = Threads(graph.threads)
+    pieces = [[piece] for piece in cut(builder.route(added)[0], range(builder.block_count + 1))]
     same_pages = pages == len(numbers) and bool((numbers == np.arange(pages)).all())
     touched = {index for index, own in enumerate(pieces) if len(own[0].sources)} | set((removed >> 32) // BLOCK)
     shares_blocks = same_pages and (added.weights is None) == (graph.outflow.heaviest is None)
@@ -102,13 +108,11 @@ def _rebuilt(graph: Prepared, numbers: Array, pages: int, added: Links, removed:
 
     def moved(block: Block) -> dict[int, Links]:
         links, places = block.links(), numbers[block.pages]
-        if links.weights is None and added.weights is not None:
-            links = links._replace(weights=np.ones(len(links.sources)))
         if len(own := removed[(removed >> 32) // BLOCK == block.first // BLOCK]):
             links = links.at(~np.isin(_keys(links.sources, links.targets), own))
         links = links.renumbered(numbers)
         links = links.at((links.sources != DROPPED) & (links.targets != DROPPED))
-        routed = Links(**room.kept(route(links, pages, GraphSettings())[0]._asdict()))
+        routed = Links(**graph.allocator.kept(as_they_are.route(links)[0]._asdict()))
         landing = np.unique(places[places != DROPPED] // BLOCK).tolist()
         return {index: cut(routed, [index, index + 1])[0] for index in landing}
 
@@ -118,7 +122,7 @@ def _rebuilt(graph: Prepared, numbers: Array, pages: int, added: Links, removed:
 
     def built(index: int) -> Block:
         is_shared = shares_blocks and index not in touched
-        return graph.blocks[index] if is_shared else kept_block(index, pages, pieces[index], settings, room)
+        return graph.blocks[index] if is_shared else builder.build_to_keep(index, pieces[index])
 
     blocks = run(built, range(len(pieces)))
     if graph.outflow.evaporating is None:

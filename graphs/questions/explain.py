@@ -5,9 +5,9 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from crawlrank.graphs.blocks import BLOCK
-from crawlrank.graphs.kernel import Array
-from crawlrank.graphs.prepared import Solution
+from crawlrank.graphs.arrays.kernel import Array
+from crawlrank.graphs.blocks.block import BLOCK
+from crawlrank.graphs.model.solution import Solution
 from crawlrank.graphs.questions.answer import Answer, Columns, Named, counted, largest, percent, table
 
 # The equation holds only to within the error bound. A smaller gap than this share of the score is spread over
@@ -39,15 +39,14 @@ class Explanation(Answer):
 
     def __init__(self, solution: Solution, node: Any) -> None:
         self._solution, self._graph, scores = solution, solution.graph, solution.scores
-        self._page = page = int(self._graph.naming.pages([node])[0])
-        self._score = score = float(scores[page])
-        position = 1 + int(np.count_nonzero(scores[:page] >= score) + np.count_nonzero(scores[page:] > score))
-        row = solution.page_row(position)
-        self._component = solution.component_row(row["component"])
-        self._name = self._graph.naming.printable(np.array([page]))[0].as_py()
-        naming = self._graph.naming
+        self._page = page = int(self._graph.label_index.pages([node])[0])
+        self._score = float(scores[page])
+        row = solution.page_row(page)
+        self._component = solution.component_facts(row["component"])
+        self._name = self._graph.label_index.printable(np.array([page]))[0].as_py()
+        label_index = self._graph.label_index
         self.summary = row | {
-            "node": node if naming.objects is not None else str(self._name) if naming.is_text else self._name,
+            "node": node if label_index.objects is not None else str(self._name) if label_index.is_text else self._name,
             "pages": len(scores),
             "component_size": self._component["size"] if self._component else 1,
             "period": self._component and self._component["period"],
@@ -101,10 +100,7 @@ class Explanation(Answer):
         links = slice(*block.offsets[row : row + 2].tolist())
         sources = block.sources[links].astype(np.int64)
         flows = self._flows(sources, sources, np.ones(len(sources)) if block.weights is None else block.weights[links])
-        if (surfer := self._solution.known_surfer) is None:
-            teleport = max(self._score - flows.ranks.sum(), 0.0)
-        else:
-            teleport = surfer.jump(self._solution.stranded, slice(self._page, self._page + 1))[0]
+        teleport = self._solution.jumps.jump(self._solution.unlinked, slice(self._page, self._page + 1))[0]
         total = flows.ranks.sum() + teleport
         if abs(self._score - total) > NEGLIGIBLE * self._score:
             return flows, {"teleport": float(teleport), "iteration error": self._score - total}
@@ -127,7 +123,7 @@ class Explanation(Answer):
         amounts = np.append(flows.ranks[rows], ranks)
         return {
             "by": ["link"] * len(rows) + list(kinds),
-            "node": Named(self._graph.naming, np.append(flows.pages[rows], [-1] * len(kinds))),
+            "node": Named(self._graph.label_index, np.append(flows.pages[rows], [-1] * len(kinds))),
             "links": np.append(flows.links[rows], links),
             "rank": amounts,
             "share": amounts / (self._score or 1),

@@ -4,18 +4,18 @@ import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from crawlrank.graphs.columns import TEXT, text_buffers, texts, to_arrow, to_numpy
-from crawlrank.graphs.kernel import Array, kernel
-from crawlrank.graphs.prepared import Solution
+from crawlrank.graphs.arrays.columns import TEXT, text_buffers, texts, to_arrow, to_numpy
+from crawlrank.graphs.arrays.kernel import Array, kernel
+from crawlrank.graphs.model.solution import Solution
 from crawlrank.graphs.questions.answer import Answer, Columns, counted, largest, table
-from crawlrank.graphs.urls import hosts
+from crawlrank.graphs.web.urls import hosts
 
 
 class Hosts(Answer):
     MAIN = "hosts"
 
     def __init__(self, solution: Solution) -> None:
-        names = solution.graph.naming.names
+        names = solution.graph.label_index.names
         firsts, found = [np.empty(0, np.int64)], [texts([])]
         for part, start in zip(names.parts, names.starts, strict=False) if names.type == TEXT else ():
             rows = _run_starts(*text_buffers(part))

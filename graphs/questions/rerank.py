@@ -3,13 +3,13 @@
 from collections.abc import Mapping, Sequence
 from typing import Any
 
+from crawlrank.graphs.arrays.kernel import Array
 from crawlrank.graphs.errors import InputError
-from crawlrank.graphs.kernel import Array
-from crawlrank.graphs.prepared import Solution
+from crawlrank.graphs.model.seeds import given_seeds
+from crawlrank.graphs.model.solution import Solution, solve_graph
 from crawlrank.graphs.questions.answer import Answer, Columns, Named, largest, table
-from crawlrank.graphs.rank.surfer import Seeds
-from crawlrank.graphs.seeds import given_seeds
-from crawlrank.graphs.settings import RankSettings
+from crawlrank.graphs.rank.jumps import Seeds
+from crawlrank.graphs.rank.settings import RankSettings
 
 
 class Reranking(Answer):
@@ -20,19 +20,22 @@ class Reranking(Answer):
         variants = [RankSettings.checked(own | {"damping": damping}) for damping in dampings]
         self._solution, self.summary = solution, {}
         self._scores: dict[str, Array] = {}
-        for name, teleport in (seeds or {"": solution.surfer.teleport}).items():
+        for name, teleport in (seeds or {"": solution.jumps.teleport}).items():
             for settings in variants or [solution.settings]:
                 column = ", ".join([name] * bool(name) + [f"damping {settings.damping}"] * bool(variants))
                 if column in ("", "node", "rank"):
                     raise InputError(f"a set of seeds cannot be called {column!r}")
-                solved = solution.graph.solved(settings, teleport)
+                solved = solve_graph(solution.graph, settings, teleport)
                 self._scores[column], self.summary[column] = solved.scores, solved.error_bound
 
     @table
     def pages(self, limit: int | None) -> Columns:
         """Scores, in the order of the first variation"""
         pages = largest(next(iter(self._scores.values())), limit)
-        columns: Columns = {"node": Named(self._solution.graph.naming, pages), "rank": self._solution.scores[pages]}
+        columns: Columns = {
+            "node": Named(self._solution.graph.label_index, pages),
+            "rank": self._solution.scores[pages],
+        }
         return columns | {name: scores[pages] for name, scores in self._scores.items()}
 
     def sentences(self) -> list[str]:
@@ -42,5 +45,5 @@ class Reranking(Answer):
 def seed_sets(solution: Solution, given: Mapping[str, Any] | None) -> dict[str, Seeds | None]:
     if given is not None and not isinstance(given, Mapping):
         raise InputError("seeds must be a dict of named sets, such as {'blog': [...], 'shop': [...]}")
-    naming = solution.graph.naming
-    return {str(name): None if each is None else given_seeds(naming, each) for name, each in (given or {}).items()}
+    label_index = solution.graph.label_index
+    return {str(name): None if each is None else given_seeds(label_index, each) for name, each in (given or {}).items()}

@@ -7,48 +7,48 @@ from typing import Any
 import numpy as np
 from numba.cpython.unsafe.numbers import leading_zeros
 
-from crawlrank.graphs.kernel import Array, kernel
-from crawlrank.graphs.prepared import Solution
+from crawlrank.graphs.arrays.kernel import Array, kernel
+from crawlrank.graphs.model.solution import Solution
 from crawlrank.graphs.questions.answer import largest
-from crawlrank.graphs.structure.anatomy import REGIONS
+from crawlrank.graphs.structure.analysis import REGIONS
 
 Rows = list[dict[str, Any]]
 EXAMPLES, SCAN = 3, 1 << 16
 
 
 def best_pages(solution: Solution, count: int, only_dangling: bool = False) -> Rows:
-    anatomy, (scores, order) = solution.graph.anatomy, solution.ranked
+    structure, (scores, order) = solution.graph.structure, solution.ranked
     places = np.empty(0, np.int64)
     for start in range(0, len(order), SCAN):
-        wanted = (anatomy.out_degree[order[start : start + SCAN]] == 0) | (not only_dangling)
+        wanted = (structure.out_degree[order[start : start + SCAN]] == 0) | (not only_dangling)
         places = np.append(places, start + np.flatnonzero(wanted))[:count]
         if len(places) == count:
             break
     pages = order[places]
     return _rows(
         position=places + 1,
-        node=solution.graph.naming.printable(pages).to_pylist(),
+        node=solution.graph.label_index.printable(pages).to_pylist(),
         rank=scores[pages],
-        in_degree=anatomy.in_degree[pages],
-        out_degree=anatomy.out_degree[pages],
-        region=[REGIONS[region] for region in anatomy.region[pages]],
+        in_degree=structure.in_degree[pages],
+        out_degree=structure.out_degree[pages],
+        region=[REGIONS[region] for region in structure.region[pages]],
     )
 
 
 def leading_components(solution: Solution, largest_count: int, trap_count: int) -> tuple[Rows, Rows]:
     """The largest components with a cycle, and the traps that hold the most rank; each with its best pages."""
-    anatomy, mass = solution.graph.anatomy, solution.component_ranks[0]
-    closed = np.flatnonzero(anatomy.closed)
+    structure, mass = solution.graph.structure, solution.component_ranks[0]
+    closed = np.flatnonzero(structure.closed)
     first, traps = np.arange(min(largest_count, len(mass))), closed[largest(mass[closed], trap_count)]
     rows = np.append(first, traps)
-    numbers, slots = np.unique(anatomy.number[rows], return_inverse=True)
+    numbers, slots = np.unique(structure.number[rows], return_inverse=True)
     best = _best_of_each(_slots(solution, numbers), solution.scores, len(numbers))[slots]
     found = _rows(
-        **{name: getattr(anatomy, name)[rows] for name in ("number", "size", "links", "period", "closed")},
-        region=[REGIONS[region] for region in anatomy.region[anatomy.first_page[rows]]],
+        **{name: getattr(structure, name)[rows] for name in ("number", "size", "links", "period", "closed")},
+        region=[REGIONS[region] for region in structure.region[structure.first_page[rows]]],
         rank=mass[rows],
-        page_share=anatomy.size[rows] / len(solution.scores),
-        examples=[solution.graph.naming.printable(pages[pages >= 0]).to_pylist() for pages in best],
+        page_share=structure.size[rows] / len(solution.scores),
+        examples=[solution.graph.label_index.printable(pages[pages >= 0]).to_pylist() for pages in best],
     )
     return found[: len(first)], found[len(first) :]
 
@@ -101,7 +101,7 @@ def _slots(solution: Solution, numbers: Array) -> Array:
     """By page, the place of its component among fewer than 128, or -1. A byte a page stays in cache."""
     slot_of = np.full(int(numbers.max(initial=0)) + 2, -1, np.int8)
     slot_of[numbers] = np.arange(len(numbers))
-    return slot_of.take(solution.graph.anatomy.component, mode="clip")
+    return slot_of.take(solution.graph.structure.component, mode="clip")
 
 
 @kernel

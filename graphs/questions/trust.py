@@ -7,11 +7,11 @@ proper is scaled to total 1, by a factor that depends on v, and its parts do not
 
 import numpy as np
 
+from crawlrank.graphs.arrays.kernel import Array
 from crawlrank.graphs.errors import InputError
-from crawlrank.graphs.kernel import Array
-from crawlrank.graphs.prepared import Solution
+from crawlrank.graphs.model.solution import Solution, solve_graph
 from crawlrank.graphs.questions.answer import Answer, Columns, Named, counted, largest, percent, table
-from crawlrank.graphs.rank.surfer import Seeds
+from crawlrank.graphs.rank.jumps import Seeds
 
 
 class Trust(Answer):
@@ -20,12 +20,14 @@ class Trust(Answer):
             raise InputError(f"good_share cannot be {good_share}: it must be above 0, and at most 1")
         graph, own = solution.graph, solution.settings
         settings = own.model_copy(update={"dangling": "teleport", "iterations": None, "max_iterations": None})
-        plain = graph.solved(settings, None) if solution.is_seeded or own.iterations else solution
-        trusted = graph.solved(settings, seeds)
+        plain = solve_graph(graph, settings, None) if solution.is_seeded or own.iterations else solution
+        trusted = solve_graph(graph, settings, seeds)
         alike = (seeds.shares == seeds.shares[0]).all()
-        core = trusted if alike else graph.solved(settings, Seeds.weighing(seeds.pages, np.ones(len(seeds.pages))))
+        core = (
+            trusted if alike else solve_graph(graph, settings, Seeds.weighing(seeds.pages, np.ones(len(seeds.pages))))
+        )
         mass = 1 - (good_share or len(seeds.pages) / len(graph)) * _linear(core) / _linear(plain)
-        self._naming, self._rank, self._trust = graph.naming, plain.scores, trusted.scores
+        self._label_index, self._rank, self._trust = graph.label_index, plain.scores, trusted.scores
         self._mass = mass if good_share else np.maximum(mass, 0)  # where only iteration error can make it negative
         self.summary = {"seeds": len(seeds.pages), "spam_mass": float((self._mass * self._rank).sum())}
 
@@ -45,7 +47,7 @@ class Trust(Answer):
 
     def _columns(self, pages: Array) -> Columns:
         return {
-            "node": Named(self._naming, pages),
+            "node": Named(self._label_index, pages),
             "rank": self._rank[pages],
             "trust": self._trust[pages],
             "spam_mass": self._mass[pages],
@@ -55,4 +57,4 @@ class Trust(Answer):
 
 def _linear(solution: Solution) -> Array:
     damping = solution.settings.damping
-    return solution.scores * ((1 - damping) / (1 - damping + damping * sum(solution.stranded)))
+    return solution.scores * ((1 - damping) / (1 - damping + damping * sum(solution.unlinked)))

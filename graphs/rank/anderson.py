@@ -6,7 +6,7 @@ from dataclasses import dataclass, field
 
 import numpy as np
 
-from crawlrank.graphs.kernel import Array, kernel
+from crawlrank.graphs.arrays.kernel import Array, kernel
 
 DEPTH = 4  # the kernels in `sweep` are written out for this depth
 GROWTH = 1.5

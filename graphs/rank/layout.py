@@ -12,10 +12,11 @@ from typing import NamedTuple
 
 import numpy as np
 
-from crawlrank.graphs.blocks import Block
-from crawlrank.graphs.kernel import Array, Room, Weights, kernel, signed
-from crawlrank.graphs.ordering import by_source, stable_order
-from crawlrank.graphs.outflow import Outflow
+from crawlrank.graphs.arrays.allocator import Allocator
+from crawlrank.graphs.arrays.kernel import Array, Weights, kernel, signed
+from crawlrank.graphs.arrays.ordering import by_source, stable_order
+from crawlrank.graphs.blocks.block import Block
+from crawlrank.graphs.blocks.outflow import Outflow
 
 WINDOW = 1024
 LANES = 4
@@ -38,8 +39,8 @@ class Layout(NamedTuple):
     outer_weights: Array | None
 
 
-def lay_out(block: Block, outflow: Outflow, room: Room) -> Layout:
-    allocate = room.array
+def lay_out(block: Block, outflow: Outflow, allocator: Allocator) -> Layout:
+    allocate = allocator.array
     weights, out_weight = outflow.relative_weights(block, allocate), outflow.total(block.pages)
     rows = np.flatnonzero(out_weight)
     inner, outer = _count(block.offsets, block.sources, block.first, rows)
@@ -65,7 +66,7 @@ def lay_out(block: Block, outflow: Outflow, room: Room) -> Layout:
     evaporating = None if outflow.evaporating is None else outflow.evaporating[block.pages]
     slices = ends, is_one_row, inner_slots, inner_weights
     made = weights, out_weight, evaporating, rows, self_weight, *slices, *by_source(*outside, allocate)
-    return Layout(block.offsets, block.sources, **room.kept(dict(zip(Layout._fields[2:], made, strict=True))))
+    return Layout(block.offsets, block.sources, **allocator.kept(dict(zip(Layout._fields[2:], made, strict=True))))
 
 
 @kernel

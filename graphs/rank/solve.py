@@ -16,10 +16,10 @@ import numpy as np
 
 from crawlrank.graphs.errors import ConvergenceError
 from crawlrank.graphs.rank.anderson import Anderson
+from crawlrank.graphs.rank.block_state import BlockState, Sums
 from crawlrank.graphs.rank.bound import carried_change, check_reachable, error_bound, steps_needed
-from crawlrank.graphs.rank.surfer import Stranded, Surfer
-from crawlrank.graphs.rank.team import Member, Sums
-from crawlrank.graphs.settings import RankSettings
+from crawlrank.graphs.rank.jumps import JumpModel, UnlinkedMass
+from crawlrank.graphs.rank.settings import RankSettings
 
 # A solve ends on the carried change only once that is this many times smaller than `tol` needs.
 # Until then, the measured change may be late rather than stuck.
@@ -29,11 +29,11 @@ NOISE_MARGIN = 64
 class Blocks(Protocol):
     """All blocks of a graph, wherever they are held."""
 
-    surfer: Surfer
+    jumps: JumpModel
     links: int
 
-    def all(self, move: Callable[..., Sums], *arguments: Any) -> list[float]:
-        """Have every block make a move of `Member`, and total what they return."""
+    def map_reduce(self, move: Callable[..., Sums], *arguments: Any) -> list[float]:
+        """Have every block make a move of `BlockState`, and total what they return."""
 
 
 class Iteration(NamedTuple):
@@ -51,10 +51,10 @@ class Goal(NamedTuple):
 
 
 @dataclass
-class Course:
+class SolverState:
     """All that the loop knows between iterations. With the blocks' own state, it resumes a solve bit for bit."""
 
-    stranded: Stranded
+    unlinked: UnlinkedMass
     anderson: Anderson | None = None  # None once the rounds are over
     returning: float = 0.0  # the dangling distribution's mass on dangling pages
     iterations: list[Iteration] = field(default_factory=list)
@@ -64,7 +64,7 @@ class Course:
     def saved(self) -> dict[str, Any]:
         mixing = self.anderson and asdict(self.anderson) | {"products": self.anderson.products.tolist()}
         return {
-            "stranded": self.stranded,
+            "stranded": self.unlinked,
             "anderson": mixing,
             "returning": self.returning,
             "iterations": self.iterations,
@@ -72,21 +72,21 @@ class Course:
         }
 
     @classmethod
-    def restored(cls, saved: dict[str, Any]) -> "Course":
+    def restored(cls, saved: dict[str, Any]) -> "SolverState":
         mixing = saved["anderson"] and Anderson(
             **saved["anderson"] | {"products": np.array(saved["anderson"]["products"])}
         )
         iterations = [Iteration(*row) for row in saved["iterations"]]
         carried = math.inf if saved["carried_change"] is None else saved["carried_change"]
-        return cls(Stranded(*saved["stranded"]), mixing, saved["returning"], iterations, carried_change=carried)
+        return cls(UnlinkedMass(*saved["stranded"]), mixing, saved["returning"], iterations, carried_change=carried)
 
 
 def solve(
     blocks: Blocks,
     settings: RankSettings,
-    watch: Callable[[Course], None] = lambda _: None,
-    course: Course | None = None,
-) -> Course:
+    watch: Callable[[SolverState], None] = lambda _: None,
+    course: SolverState | None = None,
+) -> SolverState:
     """Bring the blocks' scores within `tol` of PageRank, or raise `ConvergenceError`.
 
     `watch` is called between iterations. Given a `course`, the blocks must be as they were when it was watched.
@@ -96,9 +96,9 @@ def solve(
     if settings.iterations is None:
         check_reachable(settings.tol, settings.damping, blocks.links)
     if course is None:
-        course = Course(Stranded(*blocks.all(Member.start)))
+        course = SolverState(UnlinkedMass(*blocks.map_reduce(BlockState.start)))
         if settings.method == "accelerated" and min(needed, cap) > 1:
-            course.anderson, (course.returning,) = Anderson(), blocks.all(Member.begin_rounds)
+            course.anderson, (course.returning,) = Anderson(), blocks.map_reduce(BlockState.begin_rounds)
     bound = partial(error_bound, damping=settings.damping, links=blocks.links)
     goal = Goal(bound, settings.tol, cap, bool(settings.iterations), settings.damping)
     return iterate(blocks, course, goal, watch, partial(_round, blocks, course, settings, min(needed, cap - 1)))
@@ -106,11 +106,11 @@ def solve(
 
 def iterate(
     blocks: Blocks,
-    course: Course,
+    course: SolverState,
     goal: Goal,
-    watch: Callable[[Course], None] = lambda _: None,
+    watch: Callable[[SolverState], None] = lambda _: None,
     accelerated: Callable[[Anderson], float] | None = None,
-) -> Course:
+) -> SolverState:
     """The loop itself, which an undamped chain runs with a bound of its own."""
     while True:
         started = time.perf_counter()
@@ -118,7 +118,7 @@ def iterate(
         if course.anderson and accelerated:
             residual = accelerated(course.anderson)
         else:
-            residual, _ = blocks.all(Member.pull, course.stranded)
+            residual, _ = blocks.map_reduce(BlockState.pull, course.unlinked)
             course.error_bound = goal.bound(residual)
             if goal.damping is not None and not goal.is_fixed:
                 course.carried_change = carried_change(course.carried_change, residual, goal.damping)
@@ -132,34 +132,34 @@ def iterate(
                 residual,
             )
         if not done and course.error_bound < math.inf:
-            course.stranded = Stranded(*blocks.all(Member.spread, 1.0))
+            course.unlinked = UnlinkedMass(*blocks.map_reduce(BlockState.spread, 1.0))
         course.iterations.append(Iteration(count, residual, time.perf_counter() - started))
         if done:
             return course
         watch(course)
 
 
-def _is_held_up(course: Course, goal: Goal, count: int) -> bool:
+def _is_held_up(course: SolverState, goal: Goal, count: int) -> bool:
     """Whether to stop waiting for the measured change: only rounding keeps it up, or no iteration is left."""
     return goal.bound(NOISE_MARGIN * course.carried_change) <= goal.tol or count == goal.cap
 
 
-def _round(blocks: Blocks, course: Course, settings: RankSettings, most: int, anderson: Anderson) -> float:
+def _round(blocks: Blocks, course: SolverState, settings: RankSettings, most: int, anderson: Anderson) -> float:
     """Make an accelerated round. End the rounds if a plain step is likely to prove their scores, or if they stall."""
     damping = settings.damping
-    residual, mass, square, *products = blocks.all(Member.sweep, course.stranded, anderson.newest)
+    residual, mass, square, *products = blocks.map_reduce(BlockState.sweep, course.unlinked, anderson.newest)
     # What jumps in equals what leaves, which gives the mass of the dangling pages without visiting them.
-    residual /= max(mass, damping * mass + 1 - damping + damping * sum(course.stranded))
+    residual /= max(mass, damping * mass + 1 - damping + damping * sum(course.unlinked))
     shares = anderson.shares(residual, square, products)
-    blocks.all(Member.mix, shares, anderson.newest)
-    if not blocks.surfer.jumps_alike:
+    blocks.map_reduce(BlockState.mix, shares, anderson.newest)
+    if not blocks.jumps.jumps_alike:
         # Where both jumps land alike, a wrong dangling mass only scales the answer. Here it must be solved for.
-        _, arriving = blocks.all(Member.pull, course.stranded._replace(dangling=0.0), True)
-        course.stranded = course.stranded._replace(dangling=arriving / (1 - damping * course.returning))
+        _, arriving = blocks.map_reduce(BlockState.pull, course.unlinked._replace(dangling=0.0), True)
+        course.unlinked = course.unlinked._replace(dangling=arriving / (1 - damping * course.returning))
 
     patience = 10 + math.log(0.5) / math.log(damping)  # plain steps would halve the residual in this time
     close = error_bound(residual, damping, blocks.links) <= settings.tol
     if close or anderson.rounds >= min(most, anderson.best_round + patience):
-        (total,) = blocks.all(Member.end_rounds, course.stranded)
-        course.anderson, course.stranded = None, Stranded(*blocks.all(Member.spread, 1 / total))
+        (total,) = blocks.map_reduce(BlockState.end_rounds, course.unlinked)
+        course.anderson, course.unlinked = None, UnlinkedMass(*blocks.map_reduce(BlockState.spread, 1 / total))
     return residual

@@ -4,7 +4,7 @@ Each row is summed in ascending source order, so pages with the same in-links ti
 and every sum is compensated, so a hub with millions of in-links is as accurate as any page.
 """
 
-from crawlrank.graphs.kernel import Array, Weights, add_exactly, kernel
+from crawlrank.graphs.arrays.kernel import Array, Weights, add_exactly, kernel
 
 
 @kernel

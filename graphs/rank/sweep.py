@@ -6,8 +6,8 @@ They are bound by memory traffic, so whatever only steers the mixing is held in 
 
 import numpy as np
 
-from crawlrank.graphs.intrinsics import prefetch
-from crawlrank.graphs.kernel import Array, Weights, kernel, unsigned
+from crawlrank.graphs.arrays.intrinsics import prefetch
+from crawlrank.graphs.arrays.kernel import Array, Weights, kernel, unsigned
 
 SWEEPS = 2
 _PARTS = 64

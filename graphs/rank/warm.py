@@ -1,19 +1,20 @@
 """A start vector from earlier scores."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Sequence
 
 import numpy as np
 
-from crawlrank.graphs.blocks import Block
-from crawlrank.graphs.kernel import Allocate, Array
-from crawlrank.graphs.rank.surfer import Surfer
+from crawlrank.graphs.arrays.allocator import Allocate
+from crawlrank.graphs.arrays.kernel import Array
+from crawlrank.graphs.blocks.block import Block
+from crawlrank.graphs.rank.jumps import JumpModel
 from crawlrank.graphs.structure.adjacency import reach
 
 
 def warm_scores(
     earlier: Array,
-    surfer: Surfer,
-    blocks: Callable[[], Sequence[Block]],
+    jumps: JumpModel,
+    blocks: Sequence[Block],
     out_degree: Array,
     allocate: Allocate = np.empty,
 ) -> Array:
@@ -22,10 +23,10 @@ def warm_scores(
     Every page gets at least what teleports to it. A page that no rank can reach gets exactly 0,
     since iteration would only shrink what it began with.
     """
-    np.maximum(earlier, (1 - surfer.damping) * surfer.shares(surfer.teleport, slice(0, surfer.pages)), out=earlier)
-    if surfer.teleport is not None:
-        _, reached = reach(blocks(), out_degree, surfer.teleport.pages, allocate)
-        if surfer.dangling is not None or out_degree[reached == 1].all():
+    np.maximum(earlier, (1 - jumps.damping) * jumps.shares(jumps.teleport, slice(0, jumps.pages)), out=earlier)
+    if jumps.teleport is not None:
+        _, reached = reach(blocks, out_degree, jumps.teleport.pages, allocate)
+        if jumps.dangling is not None or out_degree[reached == 1].all():
             earlier[reached == 0] = 0
     earlier /= earlier.sum()
     return earlier

@@ -5,11 +5,12 @@ from typing import NamedTuple
 
 import numpy as np
 
-from crawlrank.graphs.bitmaps import list_marked, mark
-from crawlrank.graphs.blocks import Block
-from crawlrank.graphs.intrinsics import prefetch
-from crawlrank.graphs.kernel import Allocate, Array, kernel, unsigned
-from crawlrank.graphs.threads import Threads
+from crawlrank.graphs.arrays.allocator import Allocate
+from crawlrank.graphs.arrays.bitmaps import list_marked, mark
+from crawlrank.graphs.arrays.intrinsics import prefetch
+from crawlrank.graphs.arrays.kernel import Array, kernel, unsigned
+from crawlrank.graphs.arrays.threads import Threads
+from crawlrank.graphs.blocks.block import Block
 
 GATHERED_LINKS = 1 << 24
 
@@ -60,7 +61,7 @@ class Adjacency(NamedTuple):
         """Give the label `new` to each page labelled `old` that the `starts` mask reaches through such pages."""
         queue, count = np.empty(len(labels), np.uint32), int(np.count_nonzero(starts))
         queue[:count] = np.flatnonzero(starts)
-        flood(*self, labels, queue, count, old, new)
+        bfs_relabel(*self, labels, queue, count, old, new)
 
 
 def reach(blocks: Sequence[Block], out_degree: Array, starts: Array, allocate: Allocate) -> tuple[Adjacency, Array]:
@@ -74,7 +75,7 @@ def reach(blocks: Sequence[Block], out_degree: Array, starts: Array, allocate: A
 
 
 @kernel
-def flood(offsets: Array, neighbours: Array, labels: Array, queue: Array, count: int, old: int, new: int) -> None:
+def bfs_relabel(offsets: Array, neighbours: Array, labels: Array, queue: Array, count: int, old: int, new: int) -> None:
     """Search from the first `count` pages of the queue, which must not be labelled `old`."""
     done = 0
     while done < count:

@@ -9,9 +9,9 @@ and the first one settles the giant component. igraph then finds every component
 
 import numpy as np
 
-from crawlrank.graphs.kernel import Array, kernel, signed
-from crawlrank.graphs.ordering import stable_order
-from crawlrank.graphs.structure.adjacency import Adjacency, flood
+from crawlrank.graphs.arrays.kernel import Array, kernel, signed
+from crawlrank.graphs.arrays.ordering import stable_order
+from crawlrank.graphs.structure.adjacency import Adjacency, bfs_relabel
 
 IGRAPH_LINKS = 200_000
 
@@ -91,8 +91,8 @@ def _peel(
         group = signed(state[pivot])
         if group >= 0 and group == before[pivot]:
             queue[0], state[pivot] = pivot, ~pivot
-            flood(in_offsets, sources, state, queue, signed(1), group, pivot + 1)
-            flood(out_offsets, targets, state, queue, signed(1), pivot + 1, ~pivot)
+            bfs_relabel(in_offsets, sources, state, queue, signed(1), group, pivot + 1)
+            bfs_relabel(out_offsets, targets, state, queue, signed(1), pivot + 1, ~pivot)
 
 
 @kernel

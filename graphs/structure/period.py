@@ -4,7 +4,7 @@ import math
 
 import numpy as np
 
-from crawlrank.graphs.kernel import Array, kernel, signed
+from crawlrank.graphs.arrays.kernel import Array, kernel, signed
 from crawlrank.graphs.structure.adjacency import Adjacency
 
 

@@ -1,1 +1,1 @@
-"""Tables of links, from files and from DataFrames alike: which columns are the link, and what each row means."""
+"""Tables of links: their cells and headings, and the rule for when a table is a list of links."""

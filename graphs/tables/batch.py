@@ -8,8 +8,8 @@ from typing import NamedTuple, Protocol
 import numpy as np
 import pyarrow as pa
 
-from crawlrank.graphs.columns import to_arrow
-from crawlrank.graphs.kernel import Array
+from crawlrank.graphs.arrays.columns import to_arrow
+from crawlrank.graphs.arrays.kernel import Array
 from crawlrank.graphs.tables.rows import Faults, Rows
 
 NO_ROWS = Rows(pa.nulls(0, pa.int64()), pa.nulls(0, pa.int64()))

@@ -9,8 +9,8 @@ from typing import Any
 import numpy as np
 import pyarrow as pa
 
-from crawlrank.graphs.columns import TEXT, to_numpy, whole
-from crawlrank.graphs.kernel import Array
+from crawlrank.graphs.arrays.columns import TEXT, to_numpy, whole
+from crawlrank.graphs.arrays.kernel import Array
 
 
 class Kind(StrEnum):

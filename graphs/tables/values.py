@@ -7,9 +7,9 @@ from typing import Any
 import pandas as pd
 import pyarrow as pa
 
-from crawlrank.graphs.columns import TEXT
+from crawlrank.graphs.arrays.columns import TEXT
 from crawlrank.graphs.errors import InputError, shown
-from crawlrank.graphs.names import narrowed
+from crawlrank.graphs.names.encoding import narrowed
 
 
 def column_of(values: Any) -> pa.Array | pa.ChunkedArray:

@@ -16,9 +16,9 @@ from crawlrank.pipeline.cli.db import db
 from crawlrank.pipeline.cli.flags import GroupedCommand, flags_of, given_settings
 from crawlrank.pipeline.cli.output import show_summary
 from crawlrank.pipeline.cli.scheduled import scheduled
-from crawlrank.pipeline.printable import printable
-from crawlrank.pipeline.redact import remember, scrubbed
-from crawlrank.pipeline.settings import RunSettings
+from crawlrank.pipeline.messages.printable import printable
+from crawlrank.pipeline.messages.redact import remember, scrubbed
+from crawlrank.pipeline.settings.run_settings import RunSettings
 
 
 @click.group(context_settings={"help_option_names": ["-h", "--help"], "max_content_width": 110})
@@ -47,14 +47,14 @@ def run(config: str | None, **flags: Any) -> None:
       crawlrank run 'dump/*.tsv.gz' --out runs/january --seeds trusted.txt
       crawlrank run --config config.yaml --damping 0.9
     """
-    from crawlrank.pipeline.config import resolve
+    from crawlrank.pipeline.settings.config import resolve
 
     settings = resolve(config, given_settings(flags))
 
     startup.prepare_run()
 
     from crawlrank.pipeline.cli.display import displayed
-    from crawlrank.pipeline.runner import execute
+    from crawlrank.pipeline.stages.runner import execute
 
     startup.import_ahead()
     with displayed() as progress:

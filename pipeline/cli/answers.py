@@ -8,9 +8,9 @@ import click
 
 from crawlrank.pipeline.cli.flags import flag, given_settings
 from crawlrank.pipeline.cli.output import show_table, show_text
-from crawlrank.pipeline.printable import printable
-from crawlrank.pipeline.redact import redacted, storage_errors
-from crawlrank.pipeline.settings import InputSettings
+from crawlrank.pipeline.messages.printable import printable
+from crawlrank.pipeline.messages.redact import redacted, storage_errors
+from crawlrank.pipeline.settings.run_settings import InputSettings
 
 if TYPE_CHECKING:
     from crawlrank.graphs.questions.answer import Answer
@@ -34,7 +34,7 @@ def answering(*shown: str, also: Sequence[str] = (), rows: int = 10) -> Decorato
         @storage_errors()
         def answer(count: int | None, table: str | None, out: str | None, **arguments: Any) -> None:
             if out is not None:
-                from crawlrank.pipeline.exports import kind_of, save_answer
+                from crawlrank.pipeline.output.exports import kind_of, save_answer
 
                 kind_of(out)
                 show_saved(out, save_answer(command(**arguments), out, table, count))

@@ -11,9 +11,9 @@ from crawlrank.graphs.errors import InputError
 from crawlrank.pipeline.cli.answers import answering
 from crawlrank.pipeline.cli.flags import flags_of, given_settings
 from crawlrank.pipeline.cli.output import show_text
-from crawlrank.pipeline.printable import escaped, printable
-from crawlrank.pipeline.redact import redacted
-from crawlrank.pipeline.settings import ChainFileSettings
+from crawlrank.pipeline.messages.printable import escaped, printable
+from crawlrank.pipeline.messages.redact import redacted
+from crawlrank.pipeline.settings.run_settings import ChainFileSettings
 
 ROWS, MATRIX_STATES = 30, 200
 _HTML = click.option(
@@ -210,8 +210,8 @@ def _steps_table(model: Any, steps: int) -> Any:
 
 def _described(model: Any, html: str | None) -> Any:
     from crawlrank.graphs.markov.description import Description
-    from crawlrank.pipeline.destination import save_page
-    from crawlrank.pipeline.report.chain import chain_page
+    from crawlrank.pipeline.output.destination import save_page
+    from crawlrank.pipeline.output.report.chain import chain_page
 
     description = Description(model)
     if html is not None:

@@ -7,7 +7,7 @@ import click
 
 from crawlrank.pipeline.cli.flags import flags_of, given_settings
 from crawlrank.pipeline.cli.output import show_pages, show_text
-from crawlrank.pipeline.settings import DatabaseRankSettings, InputSettings, LoadSettings, WriteSettings
+from crawlrank.pipeline.settings.run_settings import DatabaseRankSettings, InputSettings, LoadSettings, WriteSettings
 
 
 @click.group()
@@ -38,7 +38,7 @@ def rank(database: str, seeds: str | None, **flags: Any) -> None:
     with logged():
         teleport = None if seeds is None else partial(seeds_in, seeds, settings=InputSettings())
         solution = rank_in_place(database, settings, teleport)
-        best, counts = best_pages(solution, 10), solution.graph.anatomy.counts()
+        best, counts = best_pages(solution, 10), solution.graph.structure.counts()
     show_text("{nodes:,} pages, {links:,} links, {dangling:,} dangling, {traps:,} rank traps.".format_map(counts))
     show_text(f"Error at most {solution.error_bound:.1e} (L1).")
     show_pages(best)

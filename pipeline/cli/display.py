@@ -11,8 +11,8 @@ from typing import Any
 from numba.core import event
 
 from crawlrank.graphs.rank.solve import Iteration
-from crawlrank.pipeline.printable import printable
-from crawlrank.pipeline.progress import Progress, log
+from crawlrank.pipeline.messages.printable import printable
+from crawlrank.pipeline.messages.progress import Progress, log
 
 
 class Bars(Progress):

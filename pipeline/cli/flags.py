@@ -7,7 +7,7 @@ import click
 from pydantic.fields import FieldInfo
 
 from crawlrank.graphs.settings import Settings
-from crawlrank.pipeline.settings import GROUPS
+from crawlrank.pipeline.settings.run_settings import GROUPS
 
 
 class GroupedCommand(click.Command):

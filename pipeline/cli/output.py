@@ -6,10 +6,10 @@ from typing import TYPE_CHECKING, Any
 
 import click
 
-from crawlrank.pipeline.printable import escaped, printable
+from crawlrank.pipeline.messages.printable import escaped, printable
 
 if TYPE_CHECKING:
-    from crawlrank.pipeline.saved_run import Run
+    from crawlrank.pipeline.runs.saved_run import Run
 
 _PAGE_COLUMNS = "position", "node", "rank", "in_degree", "out_degree", "region"
 _NAMES = "node", "top_node", "via", "host", "state", "states", "source", "target"

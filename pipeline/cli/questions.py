@@ -7,14 +7,14 @@ import click
 
 from crawlrank.pipeline.cli.answers import answering, list_flags, show_saved
 from crawlrank.pipeline.cli.output import show_pages
-from crawlrank.pipeline.printable import printable
+from crawlrank.pipeline.messages.printable import printable
 
 _HTML = click.option("--html", metavar="FILE", help="Also write the comparison as a page.")
 _CHANGES = "risers", "fallers", "new_pages", "lost_pages", "overlap", "structure", "region_moves"
 
 
 def _solution(run: str) -> Any:
-    from crawlrank.pipeline.saved_run import open_run
+    from crawlrank.pipeline.runs.saved_run import open_run
 
     return open_run(run)._solution
 
@@ -27,7 +27,7 @@ def top(run: str, count: int) -> None:
 
     Off a terminal, the table is tab-separated, with whole names and exact scores.
     """
-    from crawlrank.pipeline.saved_run import open_run
+    from crawlrank.pipeline.runs.saved_run import open_run
 
     show_pages(open_run(run).first_rows("ranks.parquet", count))
 
@@ -37,7 +37,7 @@ def top(run: str, count: int) -> None:
 @click.option("--out", metavar="FILE", help="Write the page here, and leave the run's own as it is.")
 def report(run: str, out: str | None) -> None:
     """Make the report of the run in the folder RUN again."""
-    from crawlrank.pipeline.report.pages import report
+    from crawlrank.pipeline.output.report.pages import report
 
     click.echo(printable(report(run, out)))
 
@@ -63,7 +63,7 @@ def compare(old: str, new: str, html: str | None) -> Any:
 
     Pages are joined by name. Relative rank is 1 for the average page, in a graph of any size.
     """
-    from crawlrank.pipeline.saved_run import compare
+    from crawlrank.pipeline.runs.saved_run import compare
 
     return _with_page(compare(old, new), html)
 
@@ -94,9 +94,9 @@ def what_if(run: str, html: str | None, reading: Any, **given: Any) -> Any:
     """
     import numpy as np
 
-    from crawlrank.graphs.questions.edits import Edits
+    from crawlrank.graphs.interpreters.link_lists import LinkLists
+    from crawlrank.graphs.questions.edits import Edits, edited
     from crawlrank.graphs.questions.what_if import WhatIf
-    from crawlrank.graphs.tables.link_lists import LinkLists
     from crawlrank.pipeline.readers.lists.small_lists import links_in, pages_in
 
     def links(verb: str) -> LinkLists:
@@ -107,7 +107,8 @@ def what_if(run: str, html: str | None, reading: Any, **given: Any) -> Any:
         return [*given[f"{verb}_page"], *(name for file in given[f"{verb}_pages"] for name in pages_in(file, reading))]
 
     edits = Edits(links("add"), links("remove"), pages("add"), pages("remove"))
-    return _with_page(WhatIf(_solution(run), edits), html)
+    solution = _solution(run)
+    return _with_page(WhatIf(solution, edited(solution, edits), edits), html)
 
 
 @click.command()
@@ -122,13 +123,13 @@ def rerank(run: str, seeds: tuple[str, ...], damping: tuple[str, ...], reading: 
     Both options may be repeated. There is a column of scores for each combination.
     """
     from crawlrank.graphs.questions.rerank import Reranking
+    from crawlrank.pipeline.messages.redact import redacted
     from crawlrank.pipeline.readers.lists.small_lists import seeds_in
-    from crawlrank.pipeline.redact import redacted
 
     solution, names = _solution(run), [PurePosixPath(redacted(file)).stem for file in seeds]
     if len({"node", "rank", *names}) < len(names) + 2:
         names = [redacted(file) for file in seeds]
-    sets = {name: seeds_in(file, solution.graph.naming, reading) for name, file in zip(names, seeds, strict=True)}
+    sets = {name: seeds_in(file, solution.graph.label_index, reading) for name, file in zip(names, seeds, strict=True)}
     return Reranking(solution, sets, damping)
 
 
@@ -144,7 +145,7 @@ def trust(run: str, seeds: str, good_share: float | None, reading: Any) -> Any:
     from crawlrank.pipeline.readers.lists.small_lists import seeds_in
 
     solution = _solution(run)
-    return Trust(solution, seeds_in(seeds, solution.graph.naming, reading), good_share)
+    return Trust(solution, seeds_in(seeds, solution.graph.label_index, reading), good_share)
 
 
 @click.command()
@@ -184,15 +185,15 @@ def hosts(run: str) -> Any:
 @click.option("-n", "--count", type=click.IntRange(min=1), help="Only the first rows.")
 def export(run: str, out: str, table: str | None, count: int | None) -> None:
     """Write a run's tables to OUT, a .csv, .xlsx or .parquet file."""
-    from crawlrank.pipeline.exports import save_run
-    from crawlrank.pipeline.saved_run import open_run
+    from crawlrank.pipeline.output.exports import save_run
+    from crawlrank.pipeline.runs.saved_run import open_run
 
     show_saved(out, save_run(open_run(run), out, table, count))
 
 
 def _with_page(comparison: Any, html: str | None) -> Any:
     if html is not None:
-        from crawlrank.pipeline.report.pages import report
+        from crawlrank.pipeline.output.report.pages import report
 
         click.echo(f"Wrote {printable(report(comparison, html))}", err=True)
     return comparison

@@ -22,12 +22,12 @@ def scheduled(config: str, date: str | None) -> None:
       crawlrank scheduled --config config.yaml
       crawlrank scheduled --config config.yaml --date 2026-01-01
     """
-    from crawlrank.pipeline.config import read_schedule
+    from crawlrank.pipeline.settings.config import read_schedule
 
     period = read_schedule(config).period_at(_moment(date))
 
     from crawlrank.pipeline.cli.display import displayed
-    from crawlrank.pipeline.saved_run import open_run
+    from crawlrank.pipeline.runs.saved_run import open_run
     from crawlrank.pipeline.schedule.standalone import run_period
     from crawlrank.pipeline.schedule.steps import PeriodRun
 

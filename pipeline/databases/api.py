@@ -4,14 +4,13 @@ import os
 from functools import partial
 from typing import Any
 
-from crawlrank.graphs.questions import GivenSeeds, solution_of
-from crawlrank.graphs.results import Ranking
-from crawlrank.graphs.seeds import given_seeds
+from crawlrank.graphs.api.ranking import GivenSeeds, Ranking, solution_of
+from crawlrank.graphs.model.seeds import given_seeds
 from crawlrank.pipeline.databases.loading import load_tables
 from crawlrank.pipeline.databases.plugin import Plugin
 from crawlrank.pipeline.databases.ranking import rank_in_place, write_results
-from crawlrank.pipeline.saved_run import opened
-from crawlrank.pipeline.settings import DatabaseRankSettings, LoadSettings, WriteSettings
+from crawlrank.pipeline.runs.saved_run import opened
+from crawlrank.pipeline.settings.run_settings import DatabaseRankSettings, LoadSettings, WriteSettings
 
 
 def rank(database: Any, *, seeds: GivenSeeds | None = None, **settings: Any) -> Ranking:

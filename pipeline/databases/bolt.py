@@ -17,14 +17,14 @@ import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from crawlrank.graphs.columns import to_arrow, whole
+from crawlrank.graphs.arrays.columns import to_arrow, whole
+from crawlrank.graphs.arrays.kernel import Array
 from crawlrank.graphs.errors import CrawlrankError, InputError
-from crawlrank.graphs.kernel import Array
 from crawlrank.graphs.tables.rows import missing, name_column
 from crawlrank.graphs.tables.values import column_of
 from crawlrank.pipeline.databases.connector import Connector, LinkBatch, Nodes, chosen, driver, quoted
-from crawlrank.pipeline.progress import log
-from crawlrank.pipeline.redact import redacted
+from crawlrank.pipeline.messages.progress import log
+from crawlrank.pipeline.messages.redact import redacted
 
 READ_ROWS, WRITE_ROWS = 100_000, 10_000
 LIKELY_KEYS = "url", "uri", "name", "id"

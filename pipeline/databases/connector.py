@@ -8,8 +8,8 @@ from typing import Any, NamedTuple
 
 import pyarrow as pa
 
+from crawlrank.graphs.arrays.kernel import Array
 from crawlrank.graphs.errors import InputError, shown, suggestion
-from crawlrank.graphs.kernel import Array
 
 
 class Nodes(NamedTuple):

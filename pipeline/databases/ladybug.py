@@ -13,9 +13,9 @@ import numpy as np
 import psutil
 import pyarrow as pa
 
-from crawlrank.graphs.columns import TEXT, to_numpy, whole
+from crawlrank.graphs.arrays.columns import TEXT, to_numpy, whole
+from crawlrank.graphs.arrays.kernel import Array
 from crawlrank.graphs.errors import CrawlrankError, InputError, shown
-from crawlrank.graphs.kernel import Array
 from crawlrank.pipeline.databases.connector import Connector, LinkBatch, Nodes, chosen, driver, quoted
 from crawlrank.pipeline.databases.ladybug_files import drafted, in_use, located
 

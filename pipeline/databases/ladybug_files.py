@@ -15,7 +15,7 @@ from pathlib import Path
 import psutil
 
 from crawlrank.graphs.errors import Busy, InputError
-from crawlrank.pipeline.store import DiskStore
+from crawlrank.pipeline.storage.store import DiskStore
 
 _ADDRESS = re.compile(r"[^/:]+:.*@|([^/]*@)?[\w.-]+:\d+(/|$)")
 

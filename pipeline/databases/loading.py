@@ -3,29 +3,28 @@
 from collections.abc import Iterator
 from typing import Any
 
-import numpy as np
 import pyarrow as pa
 
-from crawlrank.graphs.blocks import Links, end_to_end
-from crawlrank.graphs.columns import TEXT, to_arrow
+from crawlrank.graphs.arrays.columns import TEXT, to_arrow
+from crawlrank.graphs.blocks.block import Links
 from crawlrank.graphs.errors import InputError
-from crawlrank.graphs.prepared import Solution
-from crawlrank.graphs.result_tables import page_table
+from crawlrank.graphs.model.result_tables import page_table
+from crawlrank.graphs.model.solution import Solution
 from crawlrank.pipeline.databases.connector import quoted
 from crawlrank.pipeline.databases.ladybug import Ladybug, literal, our_column, type_of
-from crawlrank.pipeline.settings import LoadSettings
+from crawlrank.pipeline.settings.run_settings import LoadSettings
 
 BATCH_ROWS = 1 << 22
 _COMMENT = "Loaded by crawlrank: {} rows, {} plain properties"
 
 
 def load_tables(solution: Solution, database: Any, settings: LoadSettings) -> dict[str, int]:
-    naming, node, link = solution.graph.naming, settings.node, settings.link
+    label_index, node, link = solution.graph.label_index, settings.node, settings.link
     if isinstance(database, str) and "://" in database.removeprefix("ladybug://"):
         raise InputError("load makes a Ladybug database, at a path. For nodes that a server has already, use write")
-    if naming.objects is not None:
+    if label_index.objects is not None:
         raise InputError("a database's pages are named by text or by integers, and this graph's are not")
-    kind, blocks = TEXT if naming.is_text else naming.names.type, solution.graph.blocks
+    kind, blocks = TEXT if label_index.is_text else label_index.names.type, solution.graph.blocks
     key = settings.key or ("url" if kind == TEXT else "id")
     facts = list(_pages(solution, kind, 0, 1).schema)[1:]
     if key.lower() in (field.name for field in facts) or node.lower() == link.lower():
@@ -39,7 +38,7 @@ def load_tables(solution: Solution, database: Any, settings: LoadSettings) -> di
         ),
         link: ("REL", f"FROM {quoted(node)} TO {quoted(node)}", weight),
     }
-    pages = (_pages(solution, kind, at, at + BATCH_ROWS) for at in range(0, len(naming.names), BATCH_ROWS))
+    pages = (_pages(solution, kind, at, at + BATCH_ROWS) for at in range(0, len(label_index.names), BATCH_ROWS))
     with Ladybug.opened(database, writing=True, creating=True) as ladybug:
         replaced = [name for name in (link, node) if _is_replaced(ladybug, name, settings.overwrite)]
         for other in ladybug.attached(node):
@@ -57,7 +56,7 @@ def load_tables(solution: Solution, database: Any, settings: LoadSettings) -> di
                 for batch in batches:
                     ladybug.rows(f"COPY {quoted(name)} FROM $rows", rows=batch)
                 ladybug.rows(f"COMMENT ON TABLE {quoted(name)} IS {literal(_comment(ladybug, name, family))}")
-    return {"nodes": len(naming.names), "links": sum(len(block.sources) for block in blocks)}
+    return {"nodes": len(label_index.names), "links": sum(len(block.sources) for block in blocks)}
 
 
 def _is_replaced(ladybug: Ladybug, table: str, overwrite: bool) -> bool:
@@ -81,18 +80,18 @@ def _comment(ladybug: Ladybug, table: str, family: str) -> str:
 
 
 def _pages(solution: Solution, kind: pa.DataType, start: int, stop: int) -> pa.Table:
-    table = page_table(solution.graph.naming.names, solution.graph.anatomy, solution.ranked, start, stop)
+    table = page_table(solution.graph.label_index.names, solution.graph.structure, solution.ranked, start, stop)
     kinds = {"node": kind, "region": TEXT, "component": pa.int64(), "weak_component": pa.int64()}
     return table.cast(pa.schema((field.name, kinds.get(field.name, field.type)) for field in table.schema))
 
 
 def _links(solution: Solution, kind: pa.DataType) -> Iterator[pa.Table]:
-    names, blocks, waiting = solution.graph.naming.names, solution.graph.blocks, []
+    names, blocks, waiting = solution.graph.label_index.names, solution.graph.blocks, []
     for block in blocks:
         waiting.append(block.links())
         count = sum(len(links.sources) for links in waiting)
         if count >= BATCH_ROWS or block is blocks[-1]:
-            gathered, waiting = end_to_end(waiting, np.empty), list[Links]()
+            gathered, waiting = Links.joined(waiting), list[Links]()
             for links in (gathered.at(slice(at, at + 2 * BATCH_ROWS)) for at in range(0, count, 2 * BATCH_ROWS)):
                 ends = {"source": names.take(links.sources).cast(kind), "target": names.take(links.targets).cast(kind)}
                 yield pa.table(ends | ({} if links.weights is None else {"weight": to_arrow(links.weights)}))

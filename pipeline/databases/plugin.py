@@ -6,15 +6,15 @@ from weakref import WeakKeyDictionary
 
 import numpy as np
 
+from crawlrank.graphs.api.ranking import Ranking
+from crawlrank.graphs.arrays.kernel import Array
 from crawlrank.graphs.errors import InputError, shown
-from crawlrank.graphs.kernel import Array
-from crawlrank.graphs.results import Ranking
-from crawlrank.graphs.seeds import given_seeds
-from crawlrank.graphs.structure.anatomy import REGIONS
+from crawlrank.graphs.model.seeds import given_seeds
+from crawlrank.graphs.structure.analysis import REGIONS
 from crawlrank.pipeline.databases.ladybug import INTEGERS, Ladybug
 from crawlrank.pipeline.databases.ranking import ranked
 from crawlrank.pipeline.databases.reading import Reading
-from crawlrank.pipeline.settings import DatabaseRankSettings
+from crawlrank.pipeline.settings.run_settings import DatabaseRankSettings
 
 FUNCTIONS = {"pagerank": "DOUBLE", "component": "INT64", "period": "INT64", "region": "STRING"}
 _FLOATS = "DOUBLE", "FLOAT"
@@ -62,10 +62,10 @@ class Plugin:
             reading = Reading(ladybug, settings)
             solution, pages = ranked(reading, settings, seeds)
             key_type = ladybug.key_of(reading.node, settings.key)[1]
-        anatomy = solution.graph.anatomy
+        structure = solution.graph.structure
         periods = np.zeros(len(pages), np.int64)
-        periods[anatomy.number] = anatomy.period
-        columns = solution.scores, anatomy.component, periods[anatomy.component], anatomy.region
+        periods[structure.number] = structure.period
+        columns = solution.scores, structure.component, periods[structure.component], structure.region
         keys = reading.nodes.names.cast(key_type.lower()) if key_type in _FLOATS else reading.nodes.names
         self._register(key_type if key_type in ("UINT64", *_FLOATS) else "INT64" if key_type in INTEGERS else "STRING")
         by_key = dict(zip(keys.to_pylist(), pages.tolist(), strict=True))

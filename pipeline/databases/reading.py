@@ -7,13 +7,13 @@ from functools import cached_property
 import numpy as np
 import pyarrow.compute as pc
 
-from crawlrank.graphs.blocks import Links
-from crawlrank.graphs.columns import to_numpy
+from crawlrank.graphs.arrays.columns import to_numpy
+from crawlrank.graphs.arrays.kernel import Array
+from crawlrank.graphs.blocks.block import Links
 from crawlrank.graphs.errors import CrawlrankError, InputError, shown
-from crawlrank.graphs.kernel import Array
 from crawlrank.graphs.tables.rows import Faults, missing, name_column, weight_column
 from crawlrank.pipeline.databases.connector import Connector, Nodes, chosen
-from crawlrank.pipeline.settings import DatabaseSettings
+from crawlrank.pipeline.settings.run_settings import DatabaseSettings
 
 
 @dataclass

@@ -6,9 +6,9 @@ from typing import Any
 
 from crawlrank.pipeline.engines.base import Engine
 from crawlrank.pipeline.engines.threads import on_threads
-from crawlrank.pipeline.scratch import Scratch
-from crawlrank.pipeline.settings import EngineSettings
-from crawlrank.pipeline.store import DiskStore, Store
+from crawlrank.pipeline.settings.run_settings import EngineSettings
+from crawlrank.pipeline.storage.scratch import ScratchAllocator
+from crawlrank.pipeline.storage.store import DiskStore, Store
 
 
 def started(settings: EngineSettings, client: Any, scratch: Store) -> AbstractContextManager[Engine]:
@@ -21,7 +21,7 @@ def started(settings: EngineSettings, client: Any, scratch: Store) -> AbstractCo
         with suppress(ValueError):
             client = sys.modules["distributed"].default_client()
             client = client if client.status == "running" else None
-    here = Scratch(scratch.location if isinstance(scratch, DiskStore) else None)
+    here = ScratchAllocator(scratch.location if isinstance(scratch, DiskStore) else None)
     if client is None and not (settings.workers or settings.scheduler):
         return on_threads(settings.threads, here)
     from crawlrank.pipeline.engines import cluster

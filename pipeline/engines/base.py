@@ -8,8 +8,8 @@ from typing import Any
 
 import pyarrow as pa
 
-from crawlrank.pipeline.redact import storage_errors
-from crawlrank.pipeline.scratch import Scratch
+from crawlrank.pipeline.messages.redact import storage_errors
+from crawlrank.pipeline.storage.scratch import ScratchAllocator
 
 Holders = Callable[[Callable[[Any], Any]], list[Any]]
 """Applies a function to the object that each process holds, and returns the results."""
@@ -24,21 +24,28 @@ class WorkerLost(Exception):
 
 class Engine(ABC):
     threads: int  # in all
-    scratch: Scratch  # as tasks are to use it
+    scratch: ScratchAllocator  # as tasks are to use it
 
     @abstractmethod
     def map(
-        self, function: Callable[[Any], Any], items: Sequence[Any], each: Callable[[Any], None] | None = None
+        self,
+        stage: str,
+        function: Callable[[Any], Any],
+        items: Sequence[Any],
+        each: Callable[[Any], None] | None = None,
     ) -> list[Any]:
-        """The function's result for each item. `each` sees them in order, and may raise to stop the rest."""
+        """The function's result for each item, from tasks that are named for the `stage`.
+
+        `each` sees the results in order, and may raise to stop the rest.
+        """
 
     @abstractmethod
-    def holding(self, makers: Makers) -> AbstractContextManager[Holders]:
+    def holding(self, stage: str, makers: Makers) -> AbstractContextManager[Holders]:
         """Have each process make an object, and keep it for the calls that follow."""
 
-    def call(self, function: Callable[..., Any], *arguments: Any) -> Any:
+    def call(self, stage: str, function: Callable[..., Any], *arguments: Any) -> Any:
         """Run one task."""
-        return self.map(_called, [partial(function, *arguments)])[0]
+        return self.map(stage, _called, [partial(function, *arguments)])[0]
 
 
 class InOrder:

@@ -16,14 +16,14 @@ from typing import Any, NamedTuple
 import dask
 import distributed
 
+from crawlrank.graphs.arrays.threads import thread_count
 from crawlrank.graphs.errors import Busy, CrawlrankError, InputError
-from crawlrank.graphs.threads import thread_count
 from crawlrank.pipeline.engines.base import Engine, Holders, InOrder, Makers, WorkerLost, outcome_of
-from crawlrank.pipeline.fingerprints import code_version
-from crawlrank.pipeline.progress import log
-from crawlrank.pipeline.redact import redacted, remember, scrubbed
-from crawlrank.pipeline.scratch import Scratch
-from crawlrank.pipeline.store import Store
+from crawlrank.pipeline.messages.progress import log
+from crawlrank.pipeline.messages.redact import redacted, remember, scrubbed
+from crawlrank.pipeline.storage.fingerprints import code_version
+from crawlrank.pipeline.storage.scratch import ScratchAllocator
+from crawlrank.pipeline.storage.store import Store
 
 POLL_SECONDS, WORKER_WAIT_SECONDS, RESTARTS = 0.5, 300, 10
 
@@ -43,7 +43,7 @@ class _Failure(NamedTuple):
 
 class ClusterEngine(Engine):
     def __init__(
-        self, client: Any, scratch: Scratch, tend: Callable[[], None] = lambda: None, expected: int = 1
+        self, client: Any, scratch: ScratchAllocator, tend: Callable[[], None] = lambda: None, expected: int = 1
     ) -> None:
         """`tend` is called whenever the cluster is slow to answer, to keep it at its `expected` size."""
         self.client, self.scratch, self.tend, self.expected = client, scratch, tend, expected
@@ -70,27 +70,33 @@ class ClusterEngine(Engine):
             time.sleep(0.05)
 
     def map(
-        self, function: Callable[[Any], Any], items: Sequence[Any], each: Callable[[Any], None] | None = None
+        self,
+        stage: str,
+        function: Callable[[Any], Any],
+        items: Sequence[Any],
+        each: Callable[[Any], None] | None = None,
     ) -> list[Any]:
         # Dask would search plain arguments for keys, so each call is wrapped whole.
         futures = [
-            self._submit(partial(outcome_of, function, item), priority=-index) for index, item in enumerate(items)
+            self._submit(stage, partial(outcome_of, function, item), priority=-index)
+            for index, item in enumerate(items)
         ]
         return self._collect(futures, each, set())
 
     @contextmanager
-    def holding(self, makers: Makers) -> Iterator[Holders]:
+    def holding(self, stage: str, makers: Makers) -> Iterator[Holders]:
         """Each object is a future's value, so it goes when the client does. Calls are pinned to its worker."""
         workers = self.workers()
         made = makers(list(workers.values()))
         held = {
-            worker: self._submit(partial(outcome_of, make), workers=[worker])
+            worker: self._submit(stage, partial(outcome_of, make), workers=[worker])
             for worker, make in zip(workers, made, strict=False)
         }
 
         def call(function: Callable[[Any], Any]) -> list[Any]:
             futures = [
-                self._submit(partial(_with_held, function), future, workers=[worker]) for worker, future in held.items()
+                self._submit(stage, partial(_with_held, function), future, workers=[worker])
+                for worker, future in held.items()
             ]
             return self._collect(futures, None, set(held))
 
@@ -99,10 +105,10 @@ class ClusterEngine(Engine):
         finally:
             self._cancel(list(held.values()))
 
-    def _submit(self, function: Callable[..., Any], *arguments: Any, **options: Any) -> Any:
+    def _submit(self, stage: str, function: Callable[..., Any], *arguments: Any, **options: Any) -> Any:
         if self.client.status != "running":
             raise _scheduler_lost()
-        return self.client.submit(function, *arguments, key=f"crawlrank-{uuid.uuid4().hex}", **options)
+        return self.client.submit(function, *arguments, key=f"{stage}-{uuid.uuid4().hex}", **options)
 
     def _collect(self, futures: list[Any], each: Callable[[Any], None] | None, needed: set[str]) -> list[Any]:
         outcomes, finished = InOrder(each), queue.SimpleQueue[tuple[int, Any]]()
@@ -156,13 +162,13 @@ def on_cluster(client: Any, address: str | None, shared: Store) -> Iterator[Engi
                 remember(url)
                 reason = scrubbed(str(error)) or "no answer"
                 raise Busy(f"cannot connect to the scheduler {redacted(url)}: {reason}") from None
-        engine = ClusterEngine(client, Scratch())
+        engine = ClusterEngine(client, ScratchAllocator())
         _check_workers(client, shared)
         yield engine
 
 
 @contextmanager
-def on_own_workers(count: int, scratch: Scratch) -> Iterator[Engine]:
+def on_own_workers(count: int, scratch: ScratchAllocator) -> Iterator[Engine]:
     """Workers are plain subprocesses: they need no `__main__` guard in the caller, and end when it does."""
     processes: list[subprocess.Popen[bytes]] = []
 

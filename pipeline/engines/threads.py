@@ -4,13 +4,16 @@ import threading
 from collections.abc import Callable, Iterator, Sequence
 from concurrent.futures import CancelledError, ThreadPoolExecutor
 from contextlib import contextmanager
+from functools import partial
 from typing import Any
 
 import dask.threaded
+from dask.callbacks import Callback
+from dask.task_spec import Task
 
-from crawlrank.graphs.threads import thread_count
+from crawlrank.graphs.arrays.threads import thread_count
 from crawlrank.pipeline.engines.base import Engine, Holders, InOrder, Makers, outcome_of
-from crawlrank.pipeline.scratch import Scratch
+from crawlrank.pipeline.storage.scratch import ScratchAllocator
 
 _task = threading.local()
 
@@ -21,26 +24,37 @@ def stop_if_abandoned() -> None:
         raise CancelledError
 
 
+def _unless_abandoned(
+    abandoned: threading.Event, running: threading.Semaphore, function: Callable[[Any], Any], item: Any
+) -> Any:
+    _task.abandoned = abandoned
+    with running:
+        return None if abandoned.is_set() else outcome_of(function, item)
+
+
 class ThreadEngine(Engine):
-    def __init__(self, pool: ThreadPoolExecutor, threads: int, scratch: Scratch) -> None:
+    def __init__(self, pool: ThreadPoolExecutor, threads: int, scratch: ScratchAllocator) -> None:
         self.pool, self.threads, self.scratch = pool, threads, scratch
 
     def map(
-        self, function: Callable[[Any], Any], items: Sequence[Any], each: Callable[[Any], None] | None = None
+        self,
+        stage: str,
+        function: Callable[[Any], Any],
+        items: Sequence[Any],
+        each: Callable[[Any], None] | None = None,
     ) -> list[Any]:
-        outcomes, abandoned, running = InOrder(each), threading.Event(), threading.Semaphore(self.threads)
-        waiting = iter(range(len(items)))
-
-        def task() -> tuple[int, Any]:
-            # Dask starts independent tasks in an order of its own, so each takes whichever item is next.
-            index, _task.abandoned = next(waiting), abandoned
-            with running:
-                return index, None if abandoned.is_set() else outcome_of(function, items[index])
-
-        graph = {("task", index): (task,) for index in range(len(items))}
-        finished = (None, None, None, lambda key, result, *_: outcomes.add(*result), None)
+        outcomes = InOrder(each)
+        abandoned = threading.Event()
+        running = threading.Semaphore(self.threads)
+        guarded = partial(_unless_abandoned, abandoned, running, function)
+        # Dask starts independent tasks from the greatest key down. Keys count down, so that files are read in order.
+        keys = [f"{stage}-{len(items) - index:07}" for index in range(len(items))]
+        index_of = {key: index for index, key in enumerate(keys)}
+        tasks = {key: Task(key, guarded, item) for key, item in zip(keys, items, strict=True)}
+        finished = Callback(posttask=lambda key, outcome, *_: outcomes.add(index_of[key], outcome))
         try:
-            dask.threaded.get(graph, list(graph), pool=self.pool, callbacks=[finished])
+            # Those that are active are the program's own, such as Dask's profiler.
+            dask.threaded.get(tasks, keys, pool=self.pool, callbacks=[finished._callback, *Callback.active])
         except Exception:  # but an interrupt waits for nothing
             abandoned.set()
             for _ in range(self.threads):  # no task may still be writing when the caller cleans up
@@ -52,14 +66,14 @@ class ThreadEngine(Engine):
         return outcomes.results
 
     @contextmanager
-    def holding(self, makers: Makers) -> Iterator[Holders]:
+    def holding(self, stage: str, makers: Makers) -> Iterator[Holders]:
         held = [make() for make in makers([self.threads])]
         yield lambda function: [function(each) for each in held]
         held.clear()
 
 
 @contextmanager
-def on_threads(wanted: int | None, scratch: Scratch) -> Iterator[Engine]:
+def on_threads(wanted: int | None, scratch: ScratchAllocator) -> Iterator[Engine]:
     pool = ThreadPoolExecutor(thread_count(wanted))
     try:
         yield ThreadEngine(pool, thread_count(wanted), scratch)

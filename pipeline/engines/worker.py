@@ -12,7 +12,7 @@ def main(scheduler: str, threads: str, folder: str) -> None:
     threading.Thread(target=_end_with_the_run, daemon=True).start()
     import distributed
 
-    import_module("crawlrank.pipeline.runner")
+    import_module("crawlrank.pipeline.stages.runner")
     logging.disable(logging.CRITICAL)
 
     async def work() -> None:

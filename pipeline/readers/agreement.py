@@ -9,7 +9,7 @@ from crawlrank.pipeline.readers.graph_files.numbered_pages import numbered_pages
 from crawlrank.pipeline.readers.plan import Plan, TableReading
 from crawlrank.pipeline.readers.sources.files import InputFile
 from crawlrank.pipeline.readers.tables.common_crawl import VERTICES
-from crawlrank.pipeline.settings import InputSettings
+from crawlrank.pipeline.settings.run_settings import InputSettings
 
 _EDGE_TABLES = "csv", "xlsx", "snap"
 

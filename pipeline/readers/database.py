@@ -3,14 +3,14 @@
 from collections.abc import Iterator
 from dataclasses import dataclass
 
-from crawlrank.graphs.columns import to_arrow
+from crawlrank.graphs.arrays.columns import to_arrow
 from crawlrank.graphs.tables.batch import Batch
 from crawlrank.graphs.tables.rows import Rows
 from crawlrank.pipeline.databases import connected
 from crawlrank.pipeline.databases.reading import Reading
 from crawlrank.pipeline.readers.plan import Plan
 from crawlrank.pipeline.readers.sources.files import InputFile
-from crawlrank.pipeline.settings import DatabaseSettings
+from crawlrank.pipeline.settings.run_settings import DatabaseSettings
 
 BATCH_ROWS = 1 << 19
 

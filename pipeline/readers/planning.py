@@ -3,13 +3,13 @@
 from importlib import import_module
 from typing import Any
 
-from crawlrank.pipeline.formats import READERS, ROW_FORMATS, Reader
 from crawlrank.pipeline.readers.plan import Plan
 from crawlrank.pipeline.readers.probe import Probe
 from crawlrank.pipeline.readers.sources.containers import unpacked
 from crawlrank.pipeline.readers.sources.files import InputFile
-from crawlrank.pipeline.settings import InputSettings
-from crawlrank.pipeline.store import Store
+from crawlrank.pipeline.settings.formats import READERS, ROW_FORMATS, Reader
+from crawlrank.pipeline.settings.run_settings import InputSettings
+from crawlrank.pipeline.storage.store import Store
 
 _SHEET = {"encoding": "utf-8", "separator": "tab", "quotes": False}  # how a workbook's sheet is saved as text
 

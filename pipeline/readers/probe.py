@@ -11,7 +11,7 @@ from crawlrank.pipeline.readers.sources.streams import first_bytes
 from crawlrank.pipeline.readers.text.head import Head, read_head
 from crawlrank.pipeline.readers.text.lines import Damaged, encoding_of, text_blocks
 from crawlrank.pipeline.readers.text.sniff import TextTable, sniff
-from crawlrank.pipeline.settings import InputSettings
+from crawlrank.pipeline.settings.run_settings import InputSettings
 
 _COMPRESSED = ".gz", ".zst", ".bz2", ".xz"
 

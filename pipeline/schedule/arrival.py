@@ -6,9 +6,9 @@ from contextlib import suppress
 from pathlib import Path
 
 from crawlrank.graphs.errors import Absent, InputError
+from crawlrank.pipeline.messages.redact import redacted
 from crawlrank.pipeline.readers.sources.files import InputFile, find_files
-from crawlrank.pipeline.redact import redacted
-from crawlrank.pipeline.store import Store, checksum, store_at
+from crawlrank.pipeline.storage.store import Store, checksum, store_at
 
 
 def awaited(inputs: Sequence[str], marker: str | None, quiet: float, notes: Store, note: str) -> str | None:

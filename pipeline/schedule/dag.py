@@ -12,10 +12,11 @@ from typing import TYPE_CHECKING, Any
 from zoneinfo import ZoneInfo
 
 from crawlrank.graphs.errors import CrawlrankError
-from crawlrank.pipeline.config import read_schedule
-from crawlrank.pipeline.progress import Progress, log
-from crawlrank.pipeline.schedule.periods import Period
+from crawlrank.pipeline.messages.progress import Progress, log
+from crawlrank.pipeline.runs.metadata import Stage
 from crawlrank.pipeline.schedule.retries import is_final
+from crawlrank.pipeline.settings.config import read_schedule
+from crawlrank.pipeline.settings.periods import Period
 
 try:
     from airflow.sdk import DAG, CronTriggerTimetable, PokeReturnValue, chain, get_current_context, task
@@ -29,7 +30,6 @@ if TYPE_CHECKING:
     from crawlrank.pipeline.schedule.steps import PeriodRun
 
 # The runner's own list cannot be imported without the engine.
-STAGES = "ingest", "partition", "structure", "rank", "crosscheck", "gates", "publish"
 
 
 def build_dag(config: str | os.PathLike[str]) -> Any:
@@ -57,7 +57,7 @@ def build_dag(config: str | os.PathLike[str]) -> Any:
     @task
     def stage(name: str, plan: dict[str, str]) -> None:
         with _no_futile_retries():
-            _period_run(config, plan["period"]).advance(Period.named(plan["previous"]), name, Progress())
+            _period_run(config, plan["period"]).advance(Period.named(plan["previous"]), Stage(name), Progress())
 
     @task
     def write_database(plan: dict[str, str]) -> None:
@@ -79,7 +79,7 @@ def build_dag(config: str | os.PathLike[str]) -> Any:
         tags=["crawlrank"],
     ) as dag:
         plan = choose_previous(wait_for_dump())
-        stages = [stage.override(task_id=name)(name, plan) for name in STAGES]
+        stages = [stage.override(task_id=each.value)(each.value, plan) for each in Stage]
         chain(*stages, *([write_database(plan)] if schedule.database else []))
     return dag
 

@@ -11,12 +11,12 @@ from contextlib import ExitStack, contextmanager
 from pathlib import Path
 
 from crawlrank.graphs.errors import InputError
-from crawlrank.pipeline.locks import locked
-from crawlrank.pipeline.progress import log
-from crawlrank.pipeline.redact import redacted
-from crawlrank.pipeline.run_folder import MANIFEST
-from crawlrank.pipeline.schedule.periods import Period
-from crawlrank.pipeline.store import DiskStore, store_at
+from crawlrank.pipeline.messages.progress import log
+from crawlrank.pipeline.messages.redact import redacted
+from crawlrank.pipeline.runs.run_folder import MANIFEST
+from crawlrank.pipeline.settings.periods import Period
+from crawlrank.pipeline.storage.locks import locked
+from crawlrank.pipeline.storage.store import DiskStore, store_at
 
 POINTER, LINK = "latest.json", "latest"
 

@@ -5,11 +5,12 @@ from collections.abc import Callable
 from typing import TypeVar
 
 from crawlrank.graphs.errors import InputError
-from crawlrank.pipeline.progress import Progress, log
-from crawlrank.pipeline.redact import scrubbed
+from crawlrank.pipeline.messages.progress import Progress, log
+from crawlrank.pipeline.messages.redact import scrubbed
+from crawlrank.pipeline.runs.metadata import Stage
 from crawlrank.pipeline.schedule.retries import is_final
-from crawlrank.pipeline.schedule.settings import ScheduleSettings
 from crawlrank.pipeline.schedule.steps import PeriodRun
+from crawlrank.pipeline.settings.schedule import ScheduleSettings
 
 Result = TypeVar("Result")
 
@@ -17,7 +18,7 @@ Result = TypeVar("Result")
 def run_period(run: PeriodRun, progress: Progress) -> None:
     _wait_for_dump(run)
     previous = _retried(run.previous, run.schedule)
-    _retried(lambda: run.advance(previous, "publish", progress), run.schedule)
+    _retried(lambda: run.advance(previous, Stage.PUBLISH, progress), run.schedule)
     _retried(run.write_database, run.schedule)
 
 

@@ -5,13 +5,14 @@ from pathlib import Path
 
 import crawlrank
 from crawlrank.graphs.errors import CrawlrankError
-from crawlrank.pipeline.config import read_schedule, resolve
-from crawlrank.pipeline.progress import Progress, log
-from crawlrank.pipeline.redact import redacted, storage_errors
-from crawlrank.pipeline.runner import advance
+from crawlrank.pipeline.messages.progress import Progress, log
+from crawlrank.pipeline.messages.redact import redacted, storage_errors
+from crawlrank.pipeline.runs.metadata import Stage
 from crawlrank.pipeline.schedule.arrival import awaited
 from crawlrank.pipeline.schedule.history import History
-from crawlrank.pipeline.schedule.periods import Period
+from crawlrank.pipeline.settings.config import read_schedule, resolve
+from crawlrank.pipeline.settings.periods import Period
+from crawlrank.pipeline.stages.runner import advance
 
 
 class PeriodRun:
@@ -40,14 +41,14 @@ class PeriodRun:
         return previous
 
     @storage_errors()
-    def advance(self, previous: Period | None, until: str, progress: Progress) -> None:
+    def advance(self, previous: Period | None, until: Stage, progress: Progress) -> None:
         """Go as far as a stage, starting from the previous period's scores and gated against it."""
         # Any stage reads the dump afresh if that has changed, so one that is being delivered again must be caught.
         if reason := self.awaited():
             raise CrawlrankError(f"{reason}. It has changed since this run began")
         earlier = dict.fromkeys(("warm_start", "baseline"), self.history.folder(previous)) if previous else {}
         advance(self.settings.model_copy(update=earlier), progress, until)
-        if until == "publish":
+        if until == Stage.PUBLISH:
             self.history.point_at_newest()
 
     @storage_errors()

@@ -1,24 +1,31 @@
 """Cross-check: have NetworkX confirm the stored results on a sample. No run skips it."""
 
+from collections.abc import Sequence
 from typing import Any
 
 from crawlrank.graphs.crosscheck import crosschecked
 from crawlrank.graphs.errors import CheckError
-from crawlrank.pipeline.run_folder import DONE
+from crawlrank.pipeline.runs.graph_files import SolutionFiles
+from crawlrank.pipeline.runs.metadata import Metadata
+from crawlrank.pipeline.runs.run_folder import DONE
 from crawlrank.pipeline.stages.job import Job
-from crawlrank.pipeline.stages.solved import Solved
+from crawlrank.pipeline.storage.store import Store
 
 
-def crosscheck(job: Job, solved: Solved) -> dict[str, Any]:
+class CrosscheckMetadata(Metadata):
+    verdict: dict[str, Any]  # as `summary.json` gives it
+
+
+def crosscheck(job: Job, solution: SolutionFiles, checked_stages: Sequence[Store]) -> CrosscheckMetadata:
     try:
-        verdict = job.one("asking NetworkX", _check, solved)
+        verdict = job.call(_check, solution, doing="asking NetworkX")
     except CheckError:
-        solved.structured.store.remove(DONE)  # so that a rerun does not take over what failed
-        solved.ranked.store.remove(DONE)
+        for store in checked_stages:
+            store.remove(DONE)  # so that a rerun does not reuse what failed
         raise
     extent = "all" if verdict["whole_graph"] else "a sample of"
-    return {"outcome": f"NetworkX agrees on {extent} {verdict['pages']:,} pages", "verdict": verdict}
+    return CrosscheckMetadata(outcome=f"NetworkX agrees on {extent} {verdict['pages']:,} pages", verdict=verdict)
 
 
-def _check(solved: Solved) -> dict[str, Any]:
-    return crosschecked(solved.opened())
+def _check(solution: SolutionFiles) -> dict[str, Any]:
+    return crosschecked(solution.load())

@@ -3,11 +3,11 @@
 from typing import Any, NamedTuple
 
 from crawlrank.graphs.errors import CheckError, InputError
-from crawlrank.pipeline.run_folder import RunFolder
-from crawlrank.pipeline.saved_run import Run
-from crawlrank.pipeline.settings import GateSettings, RunSettings
+from crawlrank.pipeline.runs.graph_files import SolutionFiles
+from crawlrank.pipeline.runs.run_folder import RunFolder
+from crawlrank.pipeline.runs.saved_run import Run
+from crawlrank.pipeline.settings.run_settings import GateSettings, RunSettings
 from crawlrank.pipeline.stages.job import Job
-from crawlrank.pipeline.stages.solved import Solved
 
 
 class Previous(NamedTuple):
@@ -18,7 +18,7 @@ class Previous(NamedTuple):
 
 def previous_run(settings: RunSettings, folder: RunFolder) -> Previous | None:
     """What the gates compare with, if any is set: the `baseline`, the results in `out`, or the warm start."""
-    if all(value is None for name, value in settings.of(GateSettings).items() if name.startswith("max_")):
+    if all(value is None for name, value in settings.subset(GateSettings) if name.startswith("max_")):
         return None
     location = settings.baseline or (settings.out if folder.manifest() else settings.warm_start)
     if location is None:
@@ -33,9 +33,9 @@ def previous_run(settings: RunSettings, folder: RunFolder) -> Previous | None:
     return Previous(run.path, run.summary, top)
 
 
-def check_gates(job: Job, previous: Previous, counts: dict[str, Any], solved: Solved) -> dict[str, Any]:
+def check_gates(job: Job, previous: Previous, counts: dict[str, Any], files: SolutionFiles) -> dict[str, Any]:
     old, settings = previous.summary, job.settings
-    lost = set(previous.top) - set(job.engine.call(_top_names, solved, settings.gate_top))
+    lost = set(previous.top) - set(job.call(_top_names, files, settings.gate_top))
     shares = [each["dangling"] / each["nodes"] for each in (old, counts)]
     measured = {
         "max_link_change": (
@@ -66,6 +66,6 @@ def check_gates(job: Job, previous: Previous, counts: dict[str, Any], solved: So
     }
 
 
-def _top_names(solved: Solved, count: int) -> list[str]:
-    solution = solved.opened()
-    return [str(name) for name in solution.graph.naming.printable(solution.ranked.order[:count]).to_pylist()]
+def _top_names(files: SolutionFiles, count: int) -> list[str]:
+    solution = files.load()
+    return [str(name) for name in solution.graph.label_index.printable(solution.ranked.order[:count]).to_pylist()]

@@ -4,67 +4,85 @@ import operator
 import time
 from collections.abc import Callable
 from concurrent.futures import ThreadPoolExecutor
+from datetime import UTC, datetime
 from functools import partial
+from importlib.metadata import version
 from typing import Any
 
 import pyarrow as pa
 import pyarrow.parquet as pq
 
-from crawlrank.graphs.name_table import NameTable
-from crawlrank.graphs.prepared import Solution
-from crawlrank.graphs.result_tables import component_table, page_table
-from crawlrank.pipeline.report.crawl import Contents, contents_of, crawl_page
-from crawlrank.pipeline.run_folder import BAD_ROWS, RESULTS, SCORES
-from crawlrank.pipeline.sealed import piece_checksums
+from crawlrank.graphs.model.result_tables import component_table, page_table
+from crawlrank.graphs.model.solution import Solution
+from crawlrank.graphs.names.name_table import NameTable
+from crawlrank.pipeline.output.report.crawl import Contents, contents_of, crawl_page
+from crawlrank.pipeline.runs.graph_files import SolutionFiles
+from crawlrank.pipeline.runs.metadata import Metadata, Stage
+from crawlrank.pipeline.runs.run_folder import BAD_ROWS, FORMAT_VERSION, RESULTS, SCORES
 from crawlrank.pipeline.stages.job import Job
-from crawlrank.pipeline.stages.solved import Solved
-from crawlrank.pipeline.store import Store
+from crawlrank.pipeline.storage.checked_file import piece_checksums
+from crawlrank.pipeline.storage.store import Store
 
 GROUP_ROWS, GROUP_BYTES = 1 << 18, 32 << 20
 
 
-def publish(job: Job, solved: Solved, graph_key: str, summary: dict[str, Any]) -> dict[str, Any]:
+def publish(
+    job: Job, files: SolutionFiles, graph_key: str, verdict: dict[str, Any], provenance: dict[str, Any]
+) -> Metadata:
+    """`verdict` is the cross-check's, and `provenance` says what the run read and how."""
     started = time.perf_counter()
     generation, store = job.folder.new_generation()
-    tasks = [partial(task, solved, store) for task in (_write_ranks, _write_the_rest)]
-    _, (figures, contents) = job.each("writing tables", operator.call, tasks)
-    seconds = job.seconds | {"publish": time.perf_counter() - started}
-    summary |= figures | {"seconds": {stage: round(value, 3) for stage, value in seconds.items()}, "reused": job.reused}
+    tasks = [partial(_write_ranks, files, store), partial(_write_other_tables, files, store, verdict)]
+    _, (findings, contents) = job.map(operator.call, tasks, doing="writing tables")
+    seconds = job.seconds | {Stage.PUBLISH.value: time.perf_counter() - started}
+    summary = {
+        "format_version": FORMAT_VERSION,
+        "crawlrank_version": version("crawlrank"),
+        "finished": datetime.now(UTC).isoformat(timespec="seconds"),
+        **findings,
+        **provenance,
+        "seconds": {stage: round(value, 3) for stage, value in seconds.items()},
+        "reused": job.reused,
+    }
     store.save_json("summary.json", summary)
     store.save_text("report.html", crawl_page(summary, contents))
     # The report has no checksums, because `crawlrank report` may make it again.
-    sealed = [name for name in RESULTS if name != "report.html" and store.exists(name)]
-    checksums = job.engine.map(partial(piece_checksums, store), sealed)
-    job.folder.commit(generation, graph_key, dict(zip(sealed, checksums, strict=True)))
-    return {"outcome": f"results are in {job.folder.name}"}
+    checked = [name for name in RESULTS if name != "report.html" and store.exists(name)]
+    checksums = job.map(partial(piece_checksums, store), checked)
+    job.folder.commit(generation, graph_key, dict(zip(checked, checksums, strict=True)))
+    return Metadata(outcome=f"results are in {job.folder.name}")
 
 
-def _write_ranks(solved: Solved, store: Store) -> None:
-    solution = solved.opened()
-    names, anatomy = solution.graph.naming.names, solution.graph.anatomy
+def _write_ranks(files: SolutionFiles, store: Store) -> None:
+    solution = files.load()
+    names = solution.graph.label_index.names
     step = _group_rows(names)
-    starts, ranked = range(0, len(names), step), solution.ranked
-    _write_parquet(store, "ranks.parquet", lambda at: page_table(names, anatomy, ranked, at, at + step), starts)
+
+    def rows_from(start: int) -> pa.Table:
+        return page_table(names, solution.graph.structure, solution.ranked, start, start + step)
+
+    _write_parquet(store, "ranks.parquet", rows_from, range(0, len(names), step))
 
 
-def _write_the_rest(solved: Solved, store: Store) -> tuple[dict[str, Any], Contents]:
+def _write_other_tables(files: SolutionFiles, store: Store, verdict: dict[str, Any]) -> tuple[dict[str, Any], Contents]:
     """All this takes about as long as the ranks alone. Return what the summary and the report need."""
-    solution = solved.opened()
+    solution = files.load()
     _write_components(solution, store)
     lines = (f"{number},{residual!r},{seconds:.6f}\n" for number, residual, seconds in solution.iterations)
     store.save_text("residuals.csv", "iteration,residual,seconds\n" + "".join(lines))
-    solved.ranked.store.copy(SCORES, store)
-    if solved.graph.store.exists(BAD_ROWS):
-        solved.graph.store.copy(BAD_ROWS, store)
-    return solution.figures, contents_of(solution)
+    with store.writing(SCORES) as scores:
+        scores.write(files.read_scores().read_buffer())
+    if files.graph.store.exists(BAD_ROWS):
+        files.graph.store.copy(BAD_ROWS, store)
+    return solution.summary(verdict), contents_of(solution)
 
 
 def _write_components(solution: Solution, store: Store) -> None:
-    names, anatomy, ranks = solution.graph.naming.names, solution.graph.anatomy, solution.component_ranks
+    names, structure, ranks = solution.graph.label_index.names, solution.graph.structure, solution.component_ranks
     step = _group_rows(names)
-    starts = range(0, max(len(anatomy.number), 1), step)
+    starts = range(0, max(len(structure.number), 1), step)
     _write_parquet(
-        store, "components.parquet", lambda at: component_table(names, anatomy, ranks, slice(at, at + step)), starts
+        store, "components.parquet", lambda at: component_table(names, structure, ranks, slice(at, at + step)), starts
     )
 
 

@@ -1,28 +1,25 @@
 """Structure: one task, since a traversal that took a Dask round for each level would never end on a long path."""
 
+from dataclasses import replace
 from typing import Any
 
-from crawlrank.graphs.kernel import Allocate, Array
-from crawlrank.graphs.structure.anatomy import Anatomy, dissect
-from crawlrank.graphs.threads import Threads, thread_count
+from crawlrank.graphs.arrays.threads import thread_count
+from crawlrank.pipeline.runs.graph_files import GraphFiles
+from crawlrank.pipeline.runs.metadata import Metadata
 from crawlrank.pipeline.stages.job import Job
-from crawlrank.pipeline.store import Store
-from crawlrank.pipeline.stored_graph import StoredGraph
 
 
-def structure(job: Job, graph: StoredGraph, store: Store) -> dict[str, Any]:
-    counts = job.one("finding components", _dissect, graph, store, job.allocate, job.engine.threads)
-    return {
-        "outcome": "{strong_components:,} strong and {weak_components:,} weak components".format_map(counts),
-        "counts": counts,
-    }
+class StructureMetadata(Metadata):
+    counts: dict[str, Any]  # as `summary.json` gives them
 
 
-def load_anatomy(store: Store, out_degree: Array) -> Anatomy:
-    return Anatomy(out_degree=out_degree, **store.load("anatomy.arrow"))
+def structure(job: Job, graph: GraphFiles) -> StructureMetadata:
+    counts = job.call(_analyze, graph, job.engine.threads, doing="finding components")
+    outcome = f"{counts['strong_components']:,} strong and {counts['weak_components']:,} weak components"
+    return StructureMetadata(outcome=outcome, counts=counts)
 
 
-def _dissect(graph: StoredGraph, store: Store, allocate: Allocate, threads: int) -> dict[str, Any]:
-    anatomy = dissect(graph.blocks(), graph.outflow().degree, allocate, Threads(min(threads, thread_count(None))))
-    store.save("anatomy.arrow", **anatomy._asdict() | {"out_degree": None})
-    return anatomy.counts()
+def _analyze(files: GraphFiles, threads: int) -> dict[str, Any]:
+    graph = replace(files.load(min(threads, thread_count(None))), load_structure=None)
+    files.save_structure(graph.structure)
+    return graph.structure.counts()

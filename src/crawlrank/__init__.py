@@ -5,24 +5,24 @@ from typing import TYPE_CHECKING, Any
 
 if TYPE_CHECKING:
     from crawlrank import db as db
+    from crawlrank.graphs.api.graph import Graph as Graph
+    from crawlrank.graphs.api.graph import pagerank as pagerank
+    from crawlrank.graphs.api.ranking import Ranking as Ranking
+    from crawlrank.graphs.api.structure import Structure as Structure
     from crawlrank.graphs.errors import CheckError as CheckError
     from crawlrank.graphs.errors import ConvergenceError as ConvergenceError
     from crawlrank.graphs.errors import CrawlrankError as CrawlrankError
     from crawlrank.graphs.errors import InputError as InputError
-    from crawlrank.graphs.graph import Graph as Graph
-    from crawlrank.graphs.graph import pagerank as pagerank
     from crawlrank.graphs.markov.chain import MarkovChain as MarkovChain
     from crawlrank.graphs.markov.hidden import HiddenMarkovModel as HiddenMarkovModel
     from crawlrank.graphs.markov.metropolis import metropolis_chain as metropolis_chain
     from crawlrank.graphs.markov.metropolis import metropolis_hastings as metropolis_hastings
-    from crawlrank.graphs.results import Ranking as Ranking
-    from crawlrank.graphs.results import Structure as Structure
-    from crawlrank.pipeline.exports import export as export
-    from crawlrank.pipeline.report.pages import report as report
-    from crawlrank.pipeline.runner import run as run
-    from crawlrank.pipeline.saved_run import Run as Run
-    from crawlrank.pipeline.saved_run import compare as compare
-    from crawlrank.pipeline.saved_run import open_run as open_run
+    from crawlrank.pipeline.api import run as run
+    from crawlrank.pipeline.output.exports import export as export
+    from crawlrank.pipeline.output.report.pages import report as report
+    from crawlrank.pipeline.runs.saved_run import Run as Run
+    from crawlrank.pipeline.runs.saved_run import compare as compare
+    from crawlrank.pipeline.runs.saved_run import open_run as open_run
 
 # Names load on first use, so that `import crawlrank` does not pay for numba and pandas.
 _HOMES = {
@@ -30,20 +30,20 @@ _HOMES = {
     "ConvergenceError": "graphs.errors",
     "CrawlrankError": "graphs.errors",
     "InputError": "graphs.errors",
-    "Graph": "graphs.graph",
-    "pagerank": "graphs.graph",
+    "Graph": "graphs.api.graph",
+    "pagerank": "graphs.api.graph",
     "MarkovChain": "graphs.markov.chain",
     "HiddenMarkovModel": "graphs.markov.hidden",
     "metropolis_hastings": "graphs.markov.metropolis",
     "metropolis_chain": "graphs.markov.metropolis",
-    "Ranking": "graphs.results",
-    "Structure": "graphs.results",
-    "run": "pipeline.runner",
-    "Run": "pipeline.saved_run",
-    "open_run": "pipeline.saved_run",
-    "compare": "pipeline.saved_run",
-    "report": "pipeline.report.pages",
-    "export": "pipeline.exports",
+    "Ranking": "graphs.api.ranking",
+    "Structure": "graphs.api.structure",
+    "run": "pipeline.api",
+    "Run": "pipeline.runs.saved_run",
+    "open_run": "pipeline.runs.saved_run",
+    "compare": "pipeline.runs.saved_run",
+    "report": "pipeline.output.report.pages",
+    "export": "pipeline.output.exports",
 }
 __all__ = list(_HOMES)
 

@@ -6,8 +6,8 @@ It takes a checkpoint after every iteration.
 import sys
 
 from crawlrank.pipeline import cli
-from crawlrank.pipeline.progress import Progress
-from crawlrank.pipeline.stages import rank
+from crawlrank.pipeline.messages.progress import Progress
+from crawlrank.pipeline.stages.rank import stage as rank
 
 
 def halting(method, places):

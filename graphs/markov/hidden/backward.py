@@ -10,7 +10,7 @@ from collections.abc import Iterator
 
 import numpy as np
 
-from crawlrank.graphs.kernel import Array, kernel
+from crawlrank.graphs.arrays.kernel import Array, kernel
 from crawlrank.graphs.markov.hidden.forward import SURE, Forward, arrivals, multiply
 from crawlrank.graphs.markov.hidden.trellis import Moves, Trellis
 

@@ -5,8 +5,8 @@ from typing import Any, Self
 import numpy as np
 import pandas as pd
 
+from crawlrank.graphs.arrays.kernel import Array, kernel
 from crawlrank.graphs.errors import InputError, shown, suggestion
-from crawlrank.graphs.kernel import Array, kernel
 from crawlrank.graphs.markov.hidden.sequences import ordered
 from crawlrank.graphs.markov.hidden.trellis import UNSEEN, Evidence
 from crawlrank.graphs.markov.sampling import Sampler

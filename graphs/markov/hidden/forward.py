@@ -12,8 +12,8 @@ import math
 
 import numpy as np
 
+from crawlrank.graphs.arrays.kernel import Array, add_exactly, kernel, unsigned
 from crawlrank.graphs.errors import InputError
-from crawlrank.graphs.kernel import Array, add_exactly, kernel, unsigned
 from crawlrank.graphs.markov.hidden.trellis import Moves, Trellis
 
 SURE = 1e-250

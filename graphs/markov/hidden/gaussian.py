@@ -5,8 +5,8 @@ from typing import Any, Self
 import numpy as np
 import pandas as pd
 
+from crawlrank.graphs.arrays.kernel import Array, kernel
 from crawlrank.graphs.errors import InputError, shown
-from crawlrank.graphs.kernel import Array, kernel
 from crawlrank.graphs.markov.checks import numbers
 from crawlrank.graphs.markov.hidden.moments import Moments, clusters, floored, variance_floor
 from crawlrank.graphs.markov.hidden.trellis import UNSEEN, Evidence

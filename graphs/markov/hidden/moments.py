@@ -2,8 +2,8 @@
 
 import numpy as np
 
+from crawlrank.graphs.arrays.kernel import Array, kernel
 from crawlrank.graphs.errors import InputError
-from crawlrank.graphs.kernel import Array, kernel
 
 _SAMPLE = 20_000  # observations that are enough to judge a scale or to place clusters
 

@@ -7,8 +7,8 @@ import numpy as np
 import pandas as pd
 from scipy import sparse
 
+from crawlrank.graphs.arrays.kernel import Array
 from crawlrank.graphs.errors import InputError, shown
-from crawlrank.graphs.kernel import Array
 from crawlrank.graphs.markov.checks import SLACK, numbers, probability_rows, state_index
 from crawlrank.graphs.markov.hidden.categorical import Categorical, symbol_index
 from crawlrank.graphs.markov.hidden.gaussian import Gaussian

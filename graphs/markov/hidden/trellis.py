@@ -6,8 +6,8 @@ from typing import Any, NamedTuple, Protocol, Self
 import numpy as np
 import pandas as pd
 
+from crawlrank.graphs.arrays.kernel import Array
 from crawlrank.graphs.errors import InputError
-from crawlrank.graphs.kernel import Array
 
 BLOCK_CELLS = 2**16  # steps times states, so that a block's tables stay in cache
 UNSEEN = 1e-200  # an expected count below this is mostly underflow, and says nothing about a state

@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from crawlrank.graphs.kernel import Array, add_exactly, kernel
+from crawlrank.graphs.arrays.kernel import Array, add_exactly, kernel
 from crawlrank.graphs.markov.hidden.forward import checked
 from crawlrank.graphs.markov.hidden.trellis import Trellis
 

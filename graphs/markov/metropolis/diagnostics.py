@@ -9,7 +9,7 @@ import numpy as np
 from scipy import fft
 from scipy.special import ndtri
 
-from crawlrank.graphs.kernel import Array
+from crawlrank.graphs.arrays.kernel import Array
 
 _FEWEST = 4  # draws: each half of a chain needs a variance
 

@@ -7,8 +7,8 @@ from typing import Any
 
 import numpy as np
 
+from crawlrank.graphs.arrays.kernel import Array
 from crawlrank.graphs.errors import InputError, shown
-from crawlrank.graphs.kernel import Array
 from crawlrank.graphs.markov.checks import generator, numbers, whole_number
 from crawlrank.graphs.markov.metropolis.proposals import Proposal, ProposedChains
 from crawlrank.graphs.markov.metropolis.samples import Samples

@@ -8,7 +8,7 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from crawlrank.graphs.kernel import Array
+from crawlrank.graphs.arrays.kernel import Array
 from crawlrank.graphs.markov.metropolis import diagnostics
 
 _R_HAT, _EFFECTIVE_SIZE = 1.01, 400  # the limits that Vehtari and others recommend

@@ -7,8 +7,8 @@ from typing import Any
 
 import numpy as np
 
+from crawlrank.graphs.arrays.kernel import Array
 from crawlrank.graphs.errors import InputError, shown
-from crawlrank.graphs.kernel import Array
 
 
 @dataclass(frozen=True)

@@ -9,8 +9,8 @@ alone settles. All chains share one step, so each learns from the others.
 import numpy as np
 from scipy.special import logit
 
+from crawlrank.graphs.arrays.kernel import Array
 from crawlrank.graphs.errors import InputError
-from crawlrank.graphs.kernel import Array
 from crawlrank.graphs.markov.metropolis.walk import Walk
 
 _ONE_AXIS = 0.44  # the best acceptance rate in one dimension

@@ -14,7 +14,7 @@ import numba
 import numpy as np
 from numba.extending import is_jitted
 
-from crawlrank.graphs.kernel import Array
+from crawlrank.graphs.arrays.kernel import Array
 from crawlrank.graphs.markov.metropolis.target import Target, level, number
 
 

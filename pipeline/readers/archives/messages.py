@@ -5,7 +5,7 @@ from dataclasses import dataclass
 from itertools import chain
 from typing import NamedTuple
 
-from crawlrank.graphs.tables.captures import microseconds
+from crawlrank.graphs.interpreters.captures import microseconds
 from crawlrank.pipeline.readers.archives.headers import Headers
 
 MAX_RECORD = 64 << 20

@@ -3,7 +3,7 @@
 import re
 from collections.abc import Iterable
 
-from crawlrank.graphs.urls import WEB, resolved
+from crawlrank.graphs.web.urls import WEB, resolved
 
 _REFRESH = re.compile(
     r"""

@@ -2,9 +2,9 @@
 
 import re
 
-from crawlrank.graphs import crawl
-from crawlrank.graphs.tables.captures import CaptureCollector
-from crawlrank.graphs.urls import resolved
+from crawlrank.graphs.interpreters.captures import CaptureCollector
+from crawlrank.graphs.web import crawl
+from crawlrank.graphs.web.urls import resolved
 from crawlrank.pipeline.readers.archives.headers import canonical_link, has_relation
 from crawlrank.pipeline.readers.archives.messages import Document, Request, Response
 from crawlrank.pipeline.readers.archives.refresh import refresh_target

@@ -7,9 +7,9 @@ from typing import Any
 
 from fastwarc.warc import ArchiveIterator, WarcRecord
 
+from crawlrank.graphs.interpreters.captures import CaptureCollector
 from crawlrank.graphs.tables.batch import BadRow, Batch
-from crawlrank.graphs.tables.captures import CaptureCollector
-from crawlrank.graphs.urls import WEB
+from crawlrank.graphs.web.urls import WEB
 from crawlrank.pipeline.readers.archives.arc import ArcAsWarc
 from crawlrank.pipeline.readers.archives.bodies import UndecodableBody, decoded_body, starts_as_markup
 from crawlrank.pipeline.readers.archives.headers import Headers

@@ -4,6 +4,7 @@ import re
 from collections import Counter
 
 from crawlrank.graphs.errors import InputError, shown
+from crawlrank.pipeline.messages.redact import redacted
 from crawlrank.pipeline.readers.chain import ChainFile
 from crawlrank.pipeline.readers.chain.cells import NUMBER, Line, Numbers, split_lines
 from crawlrank.pipeline.readers.chain.matrices import read_matrix, read_transitions
@@ -13,8 +14,7 @@ from crawlrank.pipeline.readers.sources.containers import unpacked
 from crawlrank.pipeline.readers.sources.files import InputFile
 from crawlrank.pipeline.readers.text.head import read_whole
 from crawlrank.pipeline.readers.text.separators import TITLE_ROWS
-from crawlrank.pipeline.redact import redacted
-from crawlrank.pipeline.settings import ChainFileSettings
+from crawlrank.pipeline.settings.run_settings import ChainFileSettings
 
 _ROLES = {
     "source": "source|from|src|from_?state",

@@ -6,7 +6,7 @@ from crawlrank.graphs.errors import shown
 from crawlrank.pipeline.readers.chain import ChainFile
 from crawlrank.pipeline.readers.chain.cells import Line, filled
 from crawlrank.pipeline.readers.sources.files import InputFile
-from crawlrank.pipeline.settings import ChainFileSettings
+from crawlrank.pipeline.settings.run_settings import ChainFileSettings
 
 
 def read_events(file: InputFile, table: list[Line], roles: dict[str, int], settings: ChainFileSettings) -> ChainFile:

@@ -7,18 +7,18 @@ import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from crawlrank.graphs.columns import to_arrow, to_numpy
-from crawlrank.graphs.kernel import Array
+from crawlrank.graphs.arrays.columns import to_arrow, to_numpy
+from crawlrank.graphs.arrays.kernel import Array
+from crawlrank.graphs.interpreters.name_rules import NameRules
 from crawlrank.graphs.tables.batch import Batch, RowFilter
 from crawlrank.graphs.tables.link_rule import link_columns
-from crawlrank.graphs.tables.name_rules import NameRules
 from crawlrank.graphs.tables.rows import Faults, Rows, missing
 from crawlrank.graphs.tables.sample import SAMPLE_ROWS, TableChoices, TableSample
 from crawlrank.pipeline.readers.graph_files.line_pieces import line_pieces, sorted_lines
 from crawlrank.pipeline.readers.plan import Plan
 from crawlrank.pipeline.readers.probe import Probe
 from crawlrank.pipeline.readers.text.separators import find_separator
-from crawlrank.pipeline.settings import SEPARATORS
+from crawlrank.pipeline.settings.run_settings import SEPARATORS
 
 _QUOTES_AND_BRACKETS = " \t\"'[](){}"
 _BARE_LIST = r"""^\d+:?\s*$|^\d+[\s:,;|][\d\s,;|\[\]()"]*$"""  # integers, however they are strung together

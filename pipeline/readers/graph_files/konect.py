@@ -3,8 +3,8 @@
 import re
 from dataclasses import dataclass, replace
 
+from crawlrank.graphs.interpreters.edge_rows import EdgeRows
 from crawlrank.graphs.tables.batch import Batch, Cells, RowFilter
-from crawlrank.graphs.tables.edge_rows import EdgeRows
 from crawlrank.pipeline.readers.graph_files.numbered_pages import numbered_pages, prefixed
 from crawlrank.pipeline.readers.plan import Declared, Piece, Plan, TableReading
 from crawlrank.pipeline.readers.probe import Probe

@@ -7,7 +7,7 @@ import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from crawlrank.graphs.columns import to_numpy
+from crawlrank.graphs.arrays.columns import to_numpy
 from crawlrank.graphs.tables.batch import Batch, Cells, RowFilter, interpret
 from crawlrank.graphs.tables.rows import missing
 from crawlrank.pipeline.readers.probe import Probe

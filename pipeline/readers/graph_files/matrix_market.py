@@ -6,11 +6,11 @@ from dataclasses import dataclass, replace
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from crawlrank.graphs.columns import to_numpy
-from crawlrank.graphs.names import narrowed
+from crawlrank.graphs.arrays.columns import to_numpy
+from crawlrank.graphs.interpreters.edge_rows import EdgeRows
+from crawlrank.graphs.names.encoding import narrowed
 from crawlrank.graphs.tables.batch import Batch, Cells, RowFilter
 from crawlrank.graphs.tables.cells import Kind
-from crawlrank.graphs.tables.edge_rows import EdgeRows
 from crawlrank.graphs.tables.rows import Faults, Rows
 from crawlrank.pipeline.readers.graph_files.numbered_pages import numbered_pages
 from crawlrank.pipeline.readers.plan import Declared, Piece, Plan, TableReading

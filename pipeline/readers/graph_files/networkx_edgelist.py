@@ -6,7 +6,7 @@ from dataclasses import dataclass
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from crawlrank.graphs.columns import texts, to_numpy
+from crawlrank.graphs.arrays.columns import texts, to_numpy
 from crawlrank.graphs.errors import shown
 from crawlrank.graphs.tables.batch import Batch, RowFilter
 from crawlrank.graphs.tables.rows import Rows, weight_column

@@ -7,8 +7,8 @@ import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from crawlrank.graphs.blocks import MAX_PAGES
-from crawlrank.graphs.columns import TEXT, to_arrow
+from crawlrank.graphs.arrays.columns import TEXT, to_arrow
+from crawlrank.graphs.blocks.block import MAX_PAGES
 from crawlrank.graphs.tables.batch import Batch
 from crawlrank.pipeline.readers.sources.files import InputFile
 

@@ -7,7 +7,7 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from crawlrank.graphs.columns import texts, to_arrow
+from crawlrank.graphs.arrays.columns import texts, to_arrow
 from crawlrank.graphs.errors import shown, suggestion
 from crawlrank.graphs.tables.batch import Batch, Cells, RowFilter, interpret
 from crawlrank.graphs.tables.cells import cell_text

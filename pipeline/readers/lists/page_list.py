@@ -13,8 +13,8 @@ from crawlrank.pipeline.readers.sources.containers import unpacked
 from crawlrank.pipeline.readers.sources.files import InputFile
 from crawlrank.pipeline.readers.tables import parquet
 from crawlrank.pipeline.readers.text.pieces import text_pieces
-from crawlrank.pipeline.settings import InputSettings
-from crawlrank.pipeline.store import Store
+from crawlrank.pipeline.settings.run_settings import InputSettings
+from crawlrank.pipeline.storage.store import Store
 
 
 @dataclass(frozen=True)

@@ -14,14 +14,14 @@ import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from crawlrank.graphs.columns import texts, to_arrow
+from crawlrank.graphs.arrays.columns import texts, to_arrow
+from crawlrank.graphs.arrays.kernel import Array
 from crawlrank.graphs.errors import InputError, shown
-from crawlrank.graphs.kernel import Array
-from crawlrank.graphs.rank.surfer import Seeds
-from crawlrank.graphs.seeds import weighted_seeds
+from crawlrank.graphs.interpreters.decimals import decimal_mark, with_decimal_points
+from crawlrank.graphs.model.seeds import weighted_seeds
+from crawlrank.graphs.rank.jumps import Seeds
 from crawlrank.graphs.tables.batch import Batch, Cells, RowFilter
 from crawlrank.graphs.tables.cells import Kind
-from crawlrank.graphs.tables.decimals import decimal_mark, with_decimal_points
 from crawlrank.graphs.tables.rows import missing, weight_column
 from crawlrank.pipeline.readers.lists.list_layout import list_rows, list_separator, list_table, name_columns
 from crawlrank.pipeline.readers.plan import Plan, checked_batches
@@ -33,8 +33,8 @@ from crawlrank.pipeline.readers.text.head import read_whole
 from crawlrank.pipeline.readers.text.pieces import text_pieces
 from crawlrank.pipeline.readers.text.records import Dialect
 from crawlrank.pipeline.readers.text.sniff import TextTable, table_at
-from crawlrank.pipeline.settings import InputSettings
-from crawlrank.pipeline.store import Store
+from crawlrank.pipeline.settings.run_settings import InputSettings
+from crawlrank.pipeline.storage.store import Store
 
 Find = Callable[[pa.Array], Array]
 """Gives the page of each name, or -1."""

@@ -4,7 +4,7 @@ from collections.abc import Iterator
 from dataclasses import dataclass
 from xml.etree.ElementTree import ParseError, XMLParser
 
-from crawlrank.graphs.columns import texts
+from crawlrank.graphs.arrays.columns import texts
 from crawlrank.graphs.tables.batch import Batch
 from crawlrank.pipeline.readers.sources.files import InputFile
 from crawlrank.pipeline.readers.sources.streams import opened

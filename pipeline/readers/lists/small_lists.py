@@ -6,27 +6,27 @@ from tempfile import TemporaryDirectory
 from typing import Any
 
 from crawlrank.graphs.errors import InputError
-from crawlrank.graphs.folding import as_pages
-from crawlrank.graphs.naming import Naming
-from crawlrank.graphs.rank.surfer import Seeds
-from crawlrank.graphs.tables.link_lists import LinkLists
+from crawlrank.graphs.interpreters.link_lists import LinkLists
+from crawlrank.graphs.model.label_index import LabelIndex
+from crawlrank.graphs.rank.jumps import Seeds
+from crawlrank.graphs.web.folding import as_pages
+from crawlrank.pipeline.messages.redact import redacted
 from crawlrank.pipeline.readers.agreement import reconciled
 from crawlrank.pipeline.readers.lists.page_list import plan_page_list
 from crawlrank.pipeline.readers.lists.seed_list import read_seeds
 from crawlrank.pipeline.readers.plan import checked_batches
 from crawlrank.pipeline.readers.planning import plan
 from crawlrank.pipeline.readers.sources.files import InputFile, find_files
-from crawlrank.pipeline.redact import redacted
-from crawlrank.pipeline.settings import InputSettings
-from crawlrank.pipeline.store import Store, store_at
+from crawlrank.pipeline.settings.run_settings import InputSettings
+from crawlrank.pipeline.storage.store import Store, store_at
 
 
-def seeds_in(location: str, naming: Naming, settings: InputSettings) -> Seeds:
+def seeds_in(location: str, label_index: LabelIndex, settings: InputSettings) -> Seeds:
     with found(location) as (files, spool):
         if len(files) > 1:
             raise InputError(f"{redacted(location)}: seeds must be in one file, not {len(files)}")
         seeds, _ = read_seeds(
-            files[0], settings, spool, lambda given: naming.names.find(as_pages(given, naming.settings))
+            files[0], settings, spool, lambda given: label_index.names.find(as_pages(given, label_index.settings))
         )
         return seeds
 

@@ -18,7 +18,7 @@ from crawlrank.pipeline.readers.sources.streams import (
     raw_bytes,
 )
 from crawlrank.pipeline.readers.sources.workbooks import is_workbook, sheets_as_text
-from crawlrank.pipeline.store import Store
+from crawlrank.pipeline.storage.store import Store
 
 _ZIP = b"PK\x03\x04", b"PK\x05\x06"
 _OLD_WORKBOOK = b"\xd0\xcf\x11\xe0"

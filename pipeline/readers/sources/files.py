@@ -17,10 +17,10 @@ from fsspec.implementations.local import LocalFileSystem
 
 from crawlrank.graphs.errors import Absent, InputError, located, suggestion
 from crawlrank.pipeline.databases import is_database
+from crawlrank.pipeline.messages.redact import redacted, scrubbed
 from crawlrank.pipeline.readers.sources.side_files import LISTING, data_names
-from crawlrank.pipeline.redact import redacted, scrubbed
-from crawlrank.pipeline.run_folder import is_result
-from crawlrank.pipeline.store import Store, filesystem_of
+from crawlrank.pipeline.runs.run_folder import is_result
+from crawlrank.pipeline.storage.store import Store, filesystem_of
 
 PIPE = -1  # the size of what can be read only once
 

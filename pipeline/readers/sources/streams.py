@@ -14,8 +14,8 @@ from typing import Any
 import pyarrow as pa
 from isal import isal_zlib
 
+from crawlrank.pipeline.messages.redact import scrubbed
 from crawlrank.pipeline.readers.sources.files import InputFile
-from crawlrank.pipeline.redact import scrubbed
 
 if sys.version_info >= (3, 14):
     from compression import zstd

@@ -12,7 +12,7 @@ from crawlrank.graphs.tables.cells import Kind, kind_of
 from crawlrank.graphs.tables.headings import has_known_pair
 from crawlrank.graphs.tables.sample import SAMPLE_ROWS
 from crawlrank.pipeline.readers.sources.files import InputFile
-from crawlrank.pipeline.store import Store
+from crawlrank.pipeline.storage.store import Store
 
 MAX_BYTES = 2 << 30
 MAX_CELLS = 50_000_000

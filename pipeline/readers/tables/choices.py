@@ -1,10 +1,10 @@
 """From the input settings to the reading of one table, whatever kind of file holds it."""
 
+from crawlrank.graphs.interpreters.choice import Interpretation, interpretation_of
 from crawlrank.graphs.tables.headings import LinkColumns, choose_columns, column_for, columns_named
-from crawlrank.graphs.tables.interpreters import Interpretation, interpretation_of
 from crawlrank.graphs.tables.sample import TableChoices, TableSample
 from crawlrank.pipeline.readers.plan import TableReading
-from crawlrank.pipeline.settings import InputSettings
+from crawlrank.pipeline.settings.run_settings import InputSettings
 
 
 def choices_for(sample: TableSample, settings: InputSettings, separator: str | None = None) -> TableChoices:

@@ -8,8 +8,8 @@ import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from crawlrank.graphs.columns import TEXT, texts, to_arrow, to_numpy
-from crawlrank.graphs.names import narrowed
+from crawlrank.graphs.arrays.columns import TEXT, texts, to_arrow, to_numpy
+from crawlrank.graphs.names.encoding import narrowed
 from crawlrank.graphs.tables.batch import Batch, Cells, RowFilter
 from crawlrank.graphs.tables.cells import Kind
 from crawlrank.graphs.tables.rows import missing

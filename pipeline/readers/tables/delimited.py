@@ -11,7 +11,7 @@ from crawlrank.pipeline.readers.tables.choices import read_as
 from crawlrank.pipeline.readers.text.lines import undecodable, undecodable_bytes
 from crawlrank.pipeline.readers.text.pieces import text_pieces
 from crawlrank.pipeline.readers.text.sniff import TextTable
-from crawlrank.pipeline.settings import SEPARATORS, InputSettings
+from crawlrank.pipeline.settings.run_settings import SEPARATORS, InputSettings
 
 _SNAP = re.compile(r"#\s*((un)?directed\b|nodes:\s*\d)", re.IGNORECASE)
 

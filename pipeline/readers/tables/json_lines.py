@@ -11,7 +11,7 @@ import numpy as np
 import pyarrow as pa
 import pyarrow.json
 
-from crawlrank.graphs.columns import TEXT, whole
+from crawlrank.graphs.arrays.columns import TEXT, whole
 from crawlrank.graphs.tables.batch import Batch, Cells, RowFilter, interpret
 from crawlrank.pipeline.readers.plan import Plan
 from crawlrank.pipeline.readers.probe import Probe

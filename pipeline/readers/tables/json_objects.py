@@ -8,9 +8,9 @@ from typing import Any
 
 import numpy as np
 
-from crawlrank.graphs.columns import texts
+from crawlrank.graphs.arrays.columns import texts
+from crawlrank.graphs.interpreters.choice import Interpretation
 from crawlrank.graphs.tables.batch import Cells, RowFilter, RowInterpreter
-from crawlrank.graphs.tables.interpreters import Interpretation
 from crawlrank.graphs.tables.sample import TableSample
 from crawlrank.pipeline.readers.plan import TableReading
 from crawlrank.pipeline.readers.probe import Probe

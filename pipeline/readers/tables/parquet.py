@@ -12,11 +12,11 @@ from crawlrank.graphs.errors import InputError
 from crawlrank.graphs.tables.batch import Batch, RowFilter, RowInterpreter, interpret
 from crawlrank.graphs.tables.cells import cell_text
 from crawlrank.graphs.tables.sample import SAMPLE_ROWS, TableSample
+from crawlrank.pipeline.messages.redact import scrubbed
 from crawlrank.pipeline.readers.plan import Plan
 from crawlrank.pipeline.readers.probe import Probe
 from crawlrank.pipeline.readers.sources.files import InputFile
 from crawlrank.pipeline.readers.tables.choices import read_as
-from crawlrank.pipeline.redact import scrubbed
 
 PIECE_ROWS = 1 << 21
 BATCH_BYTES = 16 << 20

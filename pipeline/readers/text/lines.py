@@ -9,8 +9,8 @@ import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from crawlrank.graphs.columns import TEXT
-from crawlrank.graphs.kernel import Array
+from crawlrank.graphs.arrays.columns import TEXT
+from crawlrank.graphs.arrays.kernel import Array
 from crawlrank.graphs.tables.batch import BadRow, Batch
 from crawlrank.pipeline.readers.plan import MustStream
 from crawlrank.pipeline.readers.sources.files import InputFile

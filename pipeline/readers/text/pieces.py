@@ -6,11 +6,11 @@ from dataclasses import dataclass, replace
 import numpy as np
 import pyarrow.compute as pc
 
-from crawlrank.graphs.columns import text_buffers, texts, to_arrow, to_numpy
-from crawlrank.graphs.kernel import Array
+from crawlrank.graphs.arrays.columns import text_buffers, texts, to_arrow, to_numpy
+from crawlrank.graphs.arrays.kernel import Array
+from crawlrank.graphs.interpreters.edge_rows import EdgeRows
 from crawlrank.graphs.tables.batch import Batch, RowFilter, RowInterpreter, interpret
 from crawlrank.graphs.tables.cells import MISSING_MARKS, Kind, kind_of
-from crawlrank.graphs.tables.edge_rows import EdgeRows
 from crawlrank.graphs.tables.headings import has_known_pair
 from crawlrank.graphs.tables.rows import Faults, missing
 from crawlrank.pipeline.readers.text.head import REMARK

@@ -9,13 +9,13 @@ import pyarrow as pa
 import pyarrow.compute as pc
 from numba.cpython.unsafe.numbers import trailing_zeros
 
-from crawlrank.graphs.bitmaps import bit_count
-from crawlrank.graphs.columns import frozen, texts, to_arrow
-from crawlrank.graphs.intrinsics import matches
-from crawlrank.graphs.kernel import Array, kernel, signed, unsigned
-from crawlrank.graphs.spans import Spans, distinct
+from crawlrank.graphs.arrays.bitmaps import bit_count
+from crawlrank.graphs.arrays.columns import frozen, texts, to_arrow
+from crawlrank.graphs.arrays.intrinsics import matches
+from crawlrank.graphs.arrays.kernel import Array, kernel, signed, unsigned
+from crawlrank.graphs.interpreters.edge_rows import EdgeRows
+from crawlrank.graphs.names.spans import Spans, distinct
 from crawlrank.graphs.tables.batch import Batch, RowFilter
-from crawlrank.graphs.tables.edge_rows import EdgeRows
 from crawlrank.graphs.tables.rows import Faults, Rows
 from crawlrank.pipeline.readers.text.lines import undecodable_bytes
 from crawlrank.pipeline.readers.text.records import trimmed

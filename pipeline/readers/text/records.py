@@ -8,8 +8,8 @@ import pyarrow as pa
 import pyarrow.compute as pc
 import pyarrow.csv as csv
 
-from crawlrank.graphs.columns import TEXT, text_buffers, whole
-from crawlrank.graphs.kernel import Array
+from crawlrank.graphs.arrays.columns import TEXT, text_buffers, whole
+from crawlrank.graphs.arrays.kernel import Array
 from crawlrank.graphs.tables.rows import missing
 from crawlrank.pipeline.readers.text.lines import excerpt, undecodable_bytes, whole_lines
 from crawlrank.pipeline.readers.text.tidy import Tidied, strict_lines, tidy

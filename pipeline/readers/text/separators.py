@@ -9,7 +9,7 @@ from crawlrank.graphs.tables.cells import is_number_or_url
 from crawlrank.graphs.tables.headings import has_known_pair
 from crawlrank.pipeline.readers.sources.files import InputFile
 from crawlrank.pipeline.readers.text.head import Head, Row
-from crawlrank.pipeline.settings import SEPARATORS
+from crawlrank.pipeline.settings.run_settings import SEPARATORS
 
 TITLE_ROWS = 10  # the most that may stand above a table
 

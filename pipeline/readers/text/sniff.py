@@ -9,7 +9,7 @@ from itertools import islice
 
 import pyarrow.compute as pc
 
-from crawlrank.graphs.columns import texts
+from crawlrank.graphs.arrays.columns import texts
 from crawlrank.graphs.errors import shown
 from crawlrank.graphs.tables.cells import Kind, is_number_or_url, kind_of
 from crawlrank.graphs.tables.headings import columns_named, has_known_pair
@@ -20,7 +20,7 @@ from crawlrank.pipeline.readers.text.lines import CHUNK, Damaged, text_blocks
 from crawlrank.pipeline.readers.text.records import Dialect, parse
 from crawlrank.pipeline.readers.text.separators import TITLE_ROWS, find_separator
 from crawlrank.pipeline.readers.text.tidy import STRAY, UNCLOSED
-from crawlrank.pipeline.settings import SEPARATORS, InputSettings
+from crawlrank.pipeline.settings.run_settings import SEPARATORS, InputSettings
 
 # What database shells print around a table: rules, and a count of the rows.
 SHELL_FRAME = r"^([-+=]*[-=]{3,}[-+=]*|\(\d+ [^\s()]+\)|\d+ rows? in set.*)$"

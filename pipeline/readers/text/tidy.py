@@ -9,8 +9,8 @@ from typing import NamedTuple
 import numpy as np
 from numba.cpython.unsafe.numbers import trailing_zeros
 
-from crawlrank.graphs.intrinsics import matches
-from crawlrank.graphs.kernel import Array, kernel, signed, unsigned
+from crawlrank.graphs.arrays.intrinsics import matches
+from crawlrank.graphs.arrays.kernel import Array, kernel, signed, unsigned
 from crawlrank.pipeline.readers.text.lines import MAX_LINE
 
 TAB, LF, CR, SPACE, QUOTE = b'\t\n\r "'

@@ -12,7 +12,7 @@ from scipy import sparse
 
 from crawlrank import ConvergenceError, InputError, MarkovChain
 from crawlrank.graphs.markov import elimination
-from tests.graphs.test_pagerank import graph_of, problems
+from tests.graphs.rank.test_pagerank import graph_of, problems
 from tests.oracles import period_by_powers, transitions
 
 WEATHER = [[0.70, 0.25, 0.05], [0.35, 0.40, 0.25], [0.20, 0.45, 0.35]]

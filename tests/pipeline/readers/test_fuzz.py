@@ -14,8 +14,8 @@ from crawlrank.pipeline.readers.planning import plan
 from crawlrank.pipeline.readers.sources.files import find_files
 from crawlrank.pipeline.readers.text.records import BLANKS, Dialect, parse
 from crawlrank.pipeline.readers.text.tidy import _tidy, tidy
-from crawlrank.pipeline.settings import InputSettings
-from crawlrank.pipeline.store import DiskStore
+from crawlrank.pipeline.settings.run_settings import InputSettings
+from crawlrank.pipeline.storage.store import DiskStore
 from tests.oracles import links_of
 from tests.pipeline.readers.archives import response
 

@@ -15,9 +15,9 @@ from hypothesis import strategies as st
 
 import crawlrank
 from crawlrank import InputError
-from crawlrank.graphs.columns import texts
+from crawlrank.graphs.arrays.columns import texts
+from crawlrank.graphs.interpreters.name_rules import NameRules
 from crawlrank.graphs.tables.cells import MISSING_MARKS, Kind, is_list
-from crawlrank.graphs.tables.name_rules import NameRules
 from crawlrank.graphs.tables.rows import Faults
 from crawlrank.pipeline.readers.text import lines
 from tests.oracles import dense_pagerank, links_of, scores_of

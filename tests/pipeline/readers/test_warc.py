@@ -17,9 +17,9 @@ from warcio.archiveiterator import ArchiveIterator
 
 import crawlrank
 from crawlrank import InputError
-from crawlrank.graphs.crawl import NOWHERE, follow_chains
-from crawlrank.graphs.tables import captures
-from crawlrank.pipeline.stages import chunks
+from crawlrank.graphs.interpreters import captures
+from crawlrank.graphs.web.crawl import NOWHERE, follow_chains
+from crawlrank.pipeline.stages.ingest import chunks
 from tests.oracles import links_of
 from tests.pipeline.readers.archives import page, pages, record, redirect, response, short, wat
 

@@ -8,7 +8,7 @@ from pathlib import Path
 
 from airflow.utils import db
 
-from crawlrank.pipeline import runner
+from crawlrank.pipeline.stages import runner
 
 
 def fail_once(*arguments, real=runner.structure):

@@ -9,10 +9,10 @@ from pathlib import Path
 import pytest
 
 import crawlrank
-from crawlrank.pipeline.runner import STAGES
+from crawlrank.pipeline.runs.metadata import Stage
 from tests.pipeline.schedule.crawls import DAG_FILE, configure, deliver, latest, pages_in, started_from
 
-TASKS = ["wait_for_dump", "choose_previous", *STAGES, "write_database"]
+TASKS = ["wait_for_dump", "choose_previous", *Stage, "write_database"]
 JANUARY, FEBRUARY, MARCH, APRIL = (
     "2026-01-01T00:00Z",
     "2026-02-01T00:00Z",
@@ -88,7 +88,7 @@ dag = runpy.run_path(sys.argv[1])["dag"]
 dag.validate()
 print(json.dumps({
     "imported": sorted({name.partition(".")[0] for name in sys.modules}),
-    "engine": "crawlrank.pipeline.runner" in sys.modules,
+    "engine": "crawlrank.pipeline.stages.runner" in sys.modules,
     "order": [each.task_id for each in dag.topological_sort()],
     "mode": dag.get_task("wait_for_dump").mode,
     "timing": [dag.dag_id, dag.timetable.expression, dag.catchup, dag.start_date and dag.start_date.isoformat()],

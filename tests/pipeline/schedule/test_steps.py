@@ -16,16 +16,16 @@ import pytest
 
 import crawlrank
 from crawlrank import CheckError, CrawlrankError, InputError
-from crawlrank.pipeline import runner
-from crawlrank.pipeline.progress import Progress
-from crawlrank.pipeline.run_folder import RunFolder
-from crawlrank.pipeline.schedule.periods import Period
+from crawlrank.pipeline.messages.progress import Progress
+from crawlrank.pipeline.runs.run_folder import RunFolder
 from crawlrank.pipeline.schedule.retries import is_final
 from crawlrank.pipeline.schedule.standalone import run_period
 from crawlrank.pipeline.schedule.steps import PeriodRun
+from crawlrank.pipeline.settings.periods import Period
+from crawlrank.pipeline.stages import runner
 from tests.oracles import ROOT, command
+from tests.pipeline.engines.test_cluster import s3 as s3
 from tests.pipeline.schedule.crawls import configure, deliver, latest, pages_in, started_from
-from tests.pipeline.test_cluster import s3 as s3
 
 
 def steps(period):

@@ -1,0 +1,1 @@
+"""The public classes for graphs in memory."""

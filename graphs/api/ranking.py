@@ -1,0 +1,264 @@
+"""A ranking, and the questions that can be put to one. A `Graph` and a `Run` answer the same questions.
+
+pandas and the questions' modules are imported on first use, so that opening a run stays quick.
+"""
+
+import os
+from collections.abc import Iterable, Mapping
+from functools import cached_property
+from typing import TYPE_CHECKING, Any
+
+from crawlrank.graphs.errors import InputError
+
+if TYPE_CHECKING:
+    import pandas as pd
+
+    from crawlrank.graphs.model.solution import Solution
+    from crawlrank.graphs.questions.compare import Comparison
+    from crawlrank.graphs.questions.depth import Depths
+    from crawlrank.graphs.questions.explain import Explanation
+
+GivenSeeds = Iterable[Any] | Mapping[Any, float]
+
+
+class Questions:
+    _solution: "Solution"
+
+    def explain(self, node: Any) -> "Explanation":
+        """Say why a page ranks as it does: its place, where its rank comes from, and where it goes.
+
+        Parameters
+        ----------
+        node : name
+            The page.
+
+        Returns
+        -------
+        Explanation
+            With the dict `summary`, and the DataFrames `sources` and `destinations`.
+
+        Raises
+        ------
+        InputError
+            If there is no such page. The message gives names that are near.
+
+        Examples
+        --------
+        >>> ranking = crawlrank.pagerank({"source": ["a", "b"], "target": ["b", "a"]})
+        >>> ranking.explain("a").sources[["by", "share"]].round(2).to_dict("list")
+        {'by': ['link', 'teleport'], 'share': [0.85, 0.15]}
+        """
+        from crawlrank.graphs.questions.explain import Explanation
+
+        return Explanation(self._solution, node)
+
+    def what_if(
+        self, *, add_links: Any = (), remove_links: Any = (), add_pages: Any = (), remove_pages: Any = ()
+    ) -> "Comparison":
+        """Rank a changed copy of the graph, and compare. Removals come first.
+
+        Parameters
+        ----------
+        add_links, remove_links : list or table, optional
+            (source, target) pairs, (source, target, weight) triples, or a table with those columns.
+        add_pages, remove_pages : list of names, optional
+            A page that is removed loses its links too.
+
+        Returns
+        -------
+        Comparison
+            Its `ranking` is that of the copy.
+
+        Raises
+        ------
+        InputError
+            If what is to be removed is not there, or nothing is to change.
+
+        Examples
+        --------
+        >>> ranking = crawlrank.pagerank({"source": ["a", "b"], "target": ["b", "c"]})
+        >>> ranking.what_if(add_links=[("c", "a")]).risers["node"].tolist()
+        ['a']
+        """
+        from crawlrank.graphs.interpreters.link_lists import LinkLists
+        from crawlrank.graphs.questions.edits import Edits, edited
+        from crawlrank.graphs.questions.what_if import WhatIf
+        from crawlrank.graphs.tables.values import name_list
+
+        links = LinkLists.given(add_links), LinkLists.given(remove_links)
+        edits = Edits(*links, name_list(add_pages), name_list(remove_pages))
+        changed = edited(self._solution, edits)
+        return WhatIf(self._solution, changed, edits, Ranking(changed))
+
+    def rerank(
+        self, *, seeds: Mapping[str, GivenSeeds | None] | None = None, damping: float | Iterable[float] | None = None
+    ) -> "pd.DataFrame":
+        """Rank the same graph under other seeds, or at other values of damping.
+
+        Parameters
+        ----------
+        seeds : dict, optional
+            Sets of seeds by name. Each is a list of pages, a dict of weights by page, or None for all pages.
+        damping : float or list of float, optional
+            Values of damping.
+
+        Returns
+        -------
+        DataFrame
+            `node` and the present `rank`, and a column of scores for each set of seeds at each damping.
+
+        Raises
+        ------
+        InputError
+            If neither is given, or a seed is no page.
+
+        Examples
+        --------
+        >>> ranking = crawlrank.pagerank({"source": ["a", "b"], "target": ["b", "a"]})
+        >>> ranking.rerank(seeds={"near a": ["a"]}, damping=0.5).round(3).to_dict("list")
+        {'node': ['a', 'b'], 'rank': [0.5, 0.5], 'near a, damping 0.5': [0.667, 0.333]}
+        """
+        from crawlrank.graphs.questions.rerank import Reranking, seed_sets
+
+        if damping is None:
+            damping = []
+        dampings = list(damping) if isinstance(damping, Iterable) else [damping]
+        return Reranking(self._solution, seed_sets(self._solution, seeds), dampings).pages
+
+    def trust(self, seeds: GivenSeeds, *, good_share: float | None = None) -> "pd.DataFrame":
+        """Work out TrustRank, and each page's spam mass: the share of its rank that trusted pages do not give.
+
+        Parameters
+        ----------
+        seeds : list of names, or dict or Series of weights by name
+            The trusted pages.
+        good_share : float, optional
+            The share of all pages that the seeds stand for, if they are only a sample of the good ones.
+
+        Returns
+        -------
+        DataFrame
+            `node`, `rank`, `trust`, `spam_mass` and `spam_rank`, by falling trust.
+
+        Raises
+        ------
+        InputError
+            If a seed is no page, or `good_share` is not above 0 and at most 1.
+
+        Examples
+        --------
+        >>> ranking = crawlrank.pagerank({"source": ["a", "x"], "target": ["a", "x"]})
+        >>> ranking.trust(["a"])[["node", "spam_mass"]].round(3).to_dict("list")
+        {'node': ['a', 'x'], 'spam_mass': [0.0, 1.0]}
+        """
+        from crawlrank.graphs.model.seeds import given_seeds
+        from crawlrank.graphs.questions.trust import Trust
+
+        return Trust(self._solution, given_seeds(self._solution.graph.label_index, seeds), good_share).pages
+
+    def depth(self, start: Any, *, nodes: Any = ()) -> "Depths":
+        """Find the fewest clicks to each page, and the orphans.
+
+        Parameters
+        ----------
+        start : name or list of names
+            The pages at depth 0.
+        nodes : list of names, optional
+            Pages that should be there, such as a sitemap's. Those that are not count as orphans.
+
+        Returns
+        -------
+        Depths
+            With the DataFrames `pages`, `levels` and `orphans`.
+
+        Raises
+        ------
+        InputError
+            If a start is no page.
+
+        Examples
+        --------
+        >>> ranking = crawlrank.pagerank({"source": ["a", "b"], "target": ["b", "c"]})
+        >>> ranking.depth("a").pages["depth"].tolist()
+        [0, 1, 2]
+        """
+        from crawlrank.graphs.questions.depth import Depths
+        from crawlrank.graphs.tables.values import name_list
+
+        if isinstance(nodes, str | os.PathLike):
+            raise InputError("nodes takes a list or a column of names. A file is read by `crawlrank depth --nodes`")
+        return Depths(self._solution, name_list(start), name_list(nodes))
+
+    def hosts(self) -> "pd.DataFrame":
+        """Total the pages and the rank of each host.
+
+        Returns
+        -------
+        DataFrame
+            A row for each host, best first. It is empty unless pages are named by URL.
+
+        Examples
+        --------
+        >>> ranking = crawlrank.pagerank({"source": ["https://a.example/1"], "target": ["https://a.example/2"]})
+        >>> ranking.hosts()[["host", "pages"]].to_dict("records")
+        [{'host': 'a.example', 'pages': 2}]
+        """
+        from crawlrank.graphs.questions.hosts import Hosts
+
+        return Hosts(self._solution).hosts
+
+
+class Ranking(Questions):
+    """PageRank scores, and the proof of how good they are, as `pagerank` returns them.
+
+    Examples
+    --------
+    >>> ranking = crawlrank.pagerank({"source": ["a", "b"], "target": ["b", "a"]})
+    >>> ranking.scores.round(6).to_dict(), ranking.error_bound <= 1e-9
+    ({'a': 0.5, 'b': 0.5}, True)
+    """
+
+    def __init__(self, _solution: "Solution") -> None:
+        self._solution = _solution
+
+    @property
+    def error_bound(self) -> float:
+        """The scores' errors total at most this."""
+        return self._solution.error_bound
+
+    @property
+    def iterations(self) -> int:
+        """The number of iterations, the final plain step included."""
+        return len(self._solution.iterations)
+
+    @cached_property
+    def scores(self) -> "pd.Series":
+        """By page name, highest first, ties in name order. They total 1."""
+        import pandas as pd
+
+        scores, order = self._solution.ranked
+        label_index = self._solution.graph.label_index
+        labels = label_index.labels(label_index.names.take(order))
+        return pd.Series(scores.take(order), labels.rename("node"), name="rank")
+
+    @cached_property
+    def residuals(self) -> "pd.DataFrame":
+        """A row for each iteration: `iteration`, `residual` (the L1 change) and `seconds`."""
+        import pandas as pd
+
+        return pd.DataFrame(self._solution.iterations)
+
+    def __repr__(self) -> str:
+        proof = f"{self.iterations} iterations, error at most {self.error_bound:.1e}"
+        return f"<Ranking of {len(self._solution.scores):,} pages: {proof}>"
+
+    def _repr_html_(self) -> str:
+        from crawlrank.graphs.questions.answer import notebook_view
+
+        return notebook_view(repr(self)[1:-1], self.scores.head(10).reset_index())
+
+
+def solution_of(given: Any) -> "Solution":
+    if not isinstance(given, Questions):
+        raise InputError(f"this takes a Run, a Ranking, a Graph or a run's folder, not a {type(given).__name__}")
+    return given._solution

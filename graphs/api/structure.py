@@ -1,0 +1,74 @@
+"""A graph's structure, as DataFrames."""
+
+from functools import cached_property
+from typing import Any
+
+import pandas as pd
+import pyarrow as pa
+
+from crawlrank.graphs.arrays.columns import TEXT
+from crawlrank.graphs.model.block_graph import BlockGraph
+from crawlrank.graphs.model.result_tables import component_table, page_table
+from crawlrank.graphs.model.solution import Solution
+from crawlrank.graphs.questions.answer import notebook_view
+from crawlrank.graphs.rank.jumps import JumpModel
+from crawlrank.graphs.rank.settings import RankSettings
+
+
+class Structure:
+    """The links as a Markov chain, as `Graph.structure` returns it.
+
+    Attributes
+    ----------
+    undamped : named tuple
+        Whether the chain at damping 1 has one answer (`unique`), and whether power iteration `converges` on it.
+
+    Examples
+    --------
+    >>> structure = crawlrank.Graph.from_edges({"source": [1, 2, 3], "target": [2, 1, 1]}).structure()
+    >>> structure.components[["size", "period", "closed"]].to_dict("records")
+    [{'size': 2, 'period': 2, 'closed': True}]
+    >>> structure.undamped.unique, structure.undamped.converges
+    (True, False)
+    """
+
+    def __init__(self, _graph: BlockGraph, _solution: Solution | None) -> None:
+        self._label_index = _graph.label_index
+        self._structure = _graph.structure
+        self._solution = _solution
+        jumps = _solution.jumps if _solution else JumpModel.following(RankSettings(), len(_graph), None)
+        self.undamped = _graph.undamped(jumps)
+
+    @cached_property
+    def nodes(self) -> pd.DataFrame:
+        """A row for each page, as in `ranks.parquet`."""
+        names = self._label_index.names
+        ranked = self._solution.ranked if self._solution else None
+        return self._frame(page_table(names, self._structure, ranked, 0, len(names)), "node")
+
+    @cached_property
+    def components(self) -> pd.DataFrame:
+        """A row for each strong component that holds a cycle, as in `components.parquet`."""
+        ranks = self._solution.component_ranks if self._solution else None
+        return self._frame(component_table(self._label_index.names, self._structure, ranks, slice(None)), "top_node")
+
+    @cached_property
+    def summary(self) -> dict[str, Any]:
+        """The counts of `summary.json`."""
+        return self._structure.counts() | {"undamped": self.undamped._asdict()}
+
+    def _frame(self, table: pa.Table, name_column: str) -> pd.DataFrame:
+        place = table.column_names.index("region")
+        frame = table.set_column(place, "region", table["region"].cast(TEXT)).to_pandas()
+        if name_column in frame:
+            frame[name_column] = self._label_index.labels(table[name_column].combine_chunks())
+        return frame
+
+    def __repr__(self) -> str:
+        return (
+            "<Structure of {nodes:,} pages: {strong_components:,} strong and {weak_components:,} weak components, "
+            "{dangling:,} dangling pages, {traps:,} traps>"
+        ).format_map(self.summary)
+
+    def _repr_html_(self) -> str:
+        return notebook_view(repr(self)[1:-1], self.components.head(10))

@@ -1,0 +1,1 @@
+"""Compiled kernels, and the arrays, sorts and threads that they work with."""

@@ -1,0 +1,58 @@
+"""Stable sorts built on NumPy's vectorised sort of plain integers, which is several times faster than `argsort`."""
+
+from typing import Any
+
+import numpy as np
+
+from crawlrank.graphs.arrays.allocator import Allocate
+from crawlrank.graphs.arrays.kernel import Array, Weights, kernel, unsigned
+
+
+def stable_order(values: Array, allocate: Allocate = np.empty) -> Array:
+    """The indices that sort fewer than 2**32 `uint32` values, equal ones in their given order."""
+    keys = allocate(len(values), np.uint64)
+    _pack(values, None, keys)
+    keys.sort()
+    keys &= np.uint64(0xFFFFFFFF)
+    return keys.view(np.int64)
+
+
+def by_source(sources: Array, ends: Array, weights: Weights, allocate: Allocate) -> tuple[Array, Array, Weights]:
+    """Links by their `uint32` sources. Where the other `ends` ascend, they still do within a source."""
+    if _ascend(sources):
+        return sources, ends, weights
+    new_sources, new_ends = allocate(len(sources), np.uint32), allocate(len(sources), ends.dtype)
+    if weights is not None:
+        order, new_weights = stable_order(sources, allocate), allocate(len(sources), np.float64)
+        for old, new in (sources, new_sources), (ends, new_ends), (weights, new_weights):
+            np.take(old, order, out=new, mode="clip")
+        return new_sources, new_ends, new_weights
+    keys = allocate(len(sources), np.uint64)  # a whole link fits in a key, so nothing is gathered afterwards
+    _pack(sources, ends, keys)
+    keys.sort()
+    new_sources[:], new_ends[:] = keys.view(np.uint32)[1::2], keys
+    return new_sources, new_ends, None
+
+
+def best_first(scores: Array) -> Array:
+    """The pages by falling score, ties by page number, which is name order."""
+    # Floats that are not negative sort as their bits do: order by the low half, then by the high half.
+    bits = ~scores.view(np.uint64)
+    by_low = stable_order(bits.astype(np.uint32))
+    bits >>= np.uint64(32)
+    return by_low[stable_order(bits.astype(np.uint32)[by_low])]
+
+
+@kernel
+def _ascend(values: Array) -> bool:
+    falls = 0
+    for index in range(len(values) - 1):
+        falls += values[index] > values[index + 1]
+    return not falls
+
+
+@kernel
+def _pack(values: Array, lower: Any, keys: Array) -> None:
+    """Put each value above a `lower` one, or else above its index."""
+    for index in range(len(values)):
+        keys[index] = (unsigned(values[index]) << unsigned(32)) | unsigned(index if lower is None else lower[index])

@@ -1,0 +1,1 @@
+"""Links as sparse blocks, and the builder that makes them."""

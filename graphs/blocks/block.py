@@ -1,0 +1,81 @@
+"""Links as sparse blocks: for each run of `BLOCK` pages, their in-links in one canonical order.
+
+The order depends on the links alone, never on how rows were ordered or split. All that is
+computed from blocks therefore has the same bits for the same links.
+"""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from typing import NamedTuple
+
+import numpy as np
+
+from crawlrank.graphs.arrays.allocator import Allocate, joined
+from crawlrank.graphs.arrays.kernel import Array, kernel
+from crawlrank.graphs.errors import InputError
+
+BLOCK = 1 << 15  # a block's scores fill half of a small L2 cache, and its rows take 16-bit indices
+MAX_PAGES = 2**31 - 1
+# While blocks are built, the weight of a link whose share teleports. Any real link beats it in a collapse.
+EVAPORATES = -1.0
+
+
+class Links(NamedTuple):
+    """Rows of links: `uint32` numbers, and `float64` weights unless every link weighs 1."""
+
+    sources: Array
+    targets: Array
+    weights: Array | None = None
+
+    def at(self, rows: Array | slice) -> "Links":
+        return Links(self.sources[rows], self.targets[rows], None if self.weights is None else self.weights[rows])
+
+    def renumbered(self, numbers: Array) -> "Links":
+        return Links(_look_up(numbers, self.sources), _look_up(numbers, self.targets), self.weights)
+
+    def reversed(self) -> "Links":
+        return Links(self.targets, self.sources, self.weights)
+
+    def mirrored(self, rows: Array) -> "Links":
+        """These links, and the way back along each of those in the mask. A self-link stays one link."""
+        return Links.joined([self, self.at(rows & (self.sources != self.targets)).reversed()])
+
+    @classmethod
+    def joined(cls, pieces: Sequence["Links"], allocate: Allocate = np.empty) -> "Links":
+        """The pieces, end to end. All or none of them must have weights."""
+        sources, targets, weights = zip(*pieces, strict=True)
+        all_weights = None if weights[0] is None else joined(weights, allocate)
+        return cls(joined(sources, allocate), joined(targets, allocate), all_weights)
+
+
+@dataclass(frozen=True)
+class Block:
+    """Page `first + row` has the in-links `offsets[row]:offsets[row + 1]`, by source and then by weight."""
+
+    first: int
+    offsets: Array
+    sources: Array
+    weights: Array | None
+    evaporating: Array | None = None  # the sources of further links, of weight 1, whose share teleports
+
+    @property
+    def pages(self) -> slice:
+        return slice(self.first, self.first + len(self.offsets) - 1)
+
+    def links(self) -> Links:
+        targets = np.arange(self.first, self.pages.stop, dtype=np.uint32)
+        return Links(self.sources, targets.repeat(np.diff(self.offsets).astype(np.int64)), self.weights)
+
+
+def block_count(pages: int) -> int:
+    if pages > MAX_PAGES:
+        raise InputError(f"the graph has {pages:,} pages, and the limit is {MAX_PAGES:,}")
+    return -(-pages // BLOCK)
+
+
+@kernel
+def _look_up(numbers: Array, codes: Array) -> Array:
+    found = np.empty(len(codes), np.uint32)
+    for row in range(len(codes)):
+        found[row] = numbers[codes[row]]
+    return found

@@ -1,0 +1,210 @@
+"""From rows of links to blocks, in two steps that may run anywhere: route each batch, then build each block."""
+
+from collections import Counter
+from collections.abc import Iterable, Sequence
+from dataclasses import dataclass, field, replace
+from itertools import pairwise
+
+import numpy as np
+
+from crawlrank.graphs.arrays.allocator import Allocator
+from crawlrank.graphs.arrays.kernel import Array, Weights, kernel, signed, unsigned
+from crawlrank.graphs.arrays.ordering import by_source
+from crawlrank.graphs.arrays.threads import Map
+from crawlrank.graphs.blocks.block import BLOCK, EVAPORATES, Block, Links, block_count
+from crawlrank.graphs.blocks.settings import LinkSettings
+from crawlrank.graphs.errors import InputError
+
+MAX_BLOCK_LINKS = 2**32 - 1
+
+
+@dataclass(frozen=True)
+class BlockBuilder:
+    pages: int
+    settings: LinkSettings
+    weighted: bool = False  # rows that come without weights then weigh 1
+    evaporating: bool = False  # some rows may have the weight `EVAPORATES`
+    allocator: Allocator = field(default_factory=Allocator)
+
+    @property
+    def block_count(self) -> int:
+        return block_count(self.pages)
+
+    def build_all(self, batches: Iterable[Links], run: Map) -> list[Block]:
+        """Both steps in one process. Batches that come from an iterator are routed as they arrive."""
+
+        def pieces_of(links: Links) -> list[Links]:
+            routed, _ = self.route(links)
+            return cut(Links(**self.allocator.kept(routed._asdict())), range(self.block_count + 1))
+
+        pieces = run(pieces_of, batches) if isinstance(batches, Sequence) else list(map(pieces_of, batches))
+        pieces = pieces or [pieces_of(Links(np.empty(0, np.uint32), np.empty(0, np.uint32)))]
+        return run(lambda index: self.build_to_keep(index, [batch[index] for batch in pieces]), range(self.block_count))
+
+    def with_weights(self, links: Links) -> Links:
+        """The rows with a weight of 1 each, if they have none and other rows do."""
+        if links.weights is None and (self.weighted or self.evaporating):
+            return links._replace(weights=np.ones(len(links.sources)))
+        return links
+
+    def route(self, links: Links) -> tuple[Links, Counter[str]]:
+        """Apply the settings to rows, and group the links by their target's block. Also count the rows left out."""
+        left_out: Counter[str] = Counter()
+        links = self.with_weights(links)
+        if links.weights is not None and not links.weights.all():
+            left_out["zero_weight"] = int(np.count_nonzero(links.weights == 0))
+            links = links.at(links.weights != 0)
+        if self.settings.self_links == "drop":
+            left_out["self_link"] = int(np.count_nonzero(links.sources == links.targets))
+            links = links.at(links.sources != links.targets)
+        if self.settings.undirected:
+            links = links.mirrored(np.ones(len(links.sources), bool))
+        elif self.settings.reverse:
+            links = links.reversed()
+        weights = None if links.weights is None else np.empty_like(links.weights)
+        grouped = Links(np.empty_like(links.sources), np.empty_like(links.targets), weights)
+        _group(*links, np.zeros(self.block_count + 1, np.uint64), *grouped)
+        return grouped, left_out
+
+    def build(self, index: int, pieces: Sequence[Links]) -> tuple[Block, int]:
+        """The block that holds all these routed links, and the number of rows that it collapsed."""
+        allocate = self.allocator.array
+        first = index * BLOCK
+        links = Links.joined(pieces, allocate)
+        count = len(links.sources)
+        if count > MAX_BLOCK_LINKS:
+            raise InputError(
+                f"{BLOCK:,} neighbouring pages have {count:,} in-links, and the limit is {MAX_BLOCK_LINKS:,}"
+            )
+        offsets = np.zeros(min(BLOCK, self.pages - first) + 1, np.uint64)
+        sources = allocate(count, np.uint32)
+        weights = None if links.weights is None else allocate(count, np.float64)
+        _fill_rows(*by_source(*links, allocate), first, offsets, sources, weights)
+        if weights is not None:
+            _sort_repeats(offsets, sources, weights)
+        collapsed = 0
+        if self.settings.repeats == "collapse":
+            collapsed = _collapse(offsets, sources, weights, first, self.settings.undirected)
+        evaporating = None
+        if self.evaporating:
+            before = int(offsets[-1])
+            evaporating = allocate(before, np.uint32)
+            evaporating = evaporating[: before - _set_apart(offsets, sources, weights, evaporating)]
+        kept = int(offsets[-1])
+        kept_weights = weights[:kept] if weights is not None and self.weighted else None
+        return Block(first, offsets, sources[:kept], kept_weights, evaporating), collapsed
+
+    def build_to_keep(self, index: int, pieces: Sequence[Links]) -> Block:
+        """As `build`, for a block that is not saved to a file."""
+        block, _ = self.build(index, pieces)
+        arrays = {"offsets": block.offsets, "sources": block.sources, "weights": block.weights}
+        return replace(block, **self.allocator.kept(arrays))
+
+
+def cut(routed: Links, blocks: Sequence[int]) -> list[Links]:
+    """Routed links, cut at the start of each of these blocks: one piece fewer than there are blocks."""
+    # Targets are not sorted, but those of earlier blocks come first, which is all that bisection needs.
+    ends = np.searchsorted(routed.targets, (np.asarray(blocks) * BLOCK).astype(np.uint32)).tolist()
+    return [routed.at(slice(start, stop)) for start, stop in pairwise(ends)]
+
+
+@kernel
+def _group(
+    sources: Array,
+    targets: Array,
+    weights: Weights,
+    cursor: Array,
+    new_sources: Array,
+    new_targets: Array,
+    new_weights: Weights,
+) -> None:
+    for target in targets:
+        cursor[target // BLOCK + 1] += unsigned(1)
+    for block in range(1, len(cursor)):
+        cursor[block] += cursor[block - 1]
+    for link in range(len(targets)):
+        block = targets[link] // BLOCK
+        place = cursor[block]
+        cursor[block] = place + unsigned(1)
+        new_sources[place], new_targets[place] = sources[link], targets[link]
+        if weights is not None:
+            new_weights[place] = weights[link]
+
+
+@kernel
+def _fill_rows(
+    sources: Array,
+    targets: Array,
+    weights: Weights,
+    first: int,
+    offsets: Array,
+    new_sources: Array,
+    new_weights: Weights,
+) -> None:
+    """A counting sort by target. It fills each row from its end, so that the cursors finish as the offsets."""
+    for target in targets:
+        offsets[target - first] += unsigned(1)
+    for row in range(1, len(offsets)):
+        offsets[row] += offsets[row - 1]
+    for back in range(len(sources)):
+        link = unsigned(len(sources) - 1 - back)
+        row = unsigned(targets[link] - first)
+        place = offsets[row] - unsigned(1)
+        offsets[row] = place
+        new_sources[place] = sources[link]
+        if weights is not None:
+            new_weights[place] = weights[link]
+
+
+@kernel
+def _sort_repeats(offsets: Array, sources: Array, weights: Weights) -> None:
+    """Shell-sort the weights of each repeated link: in place, and quick on the usual run of one or two."""
+    for row in range(len(offsets) - 1):
+        start, end = signed(offsets[row]), signed(offsets[row + 1])
+        while start < end:
+            stop = start + 1
+            while stop < end and sources[stop] == sources[start]:
+                stop += 1
+            gap = stop - start
+            while gap > 1:
+                gap = 1 if gap < 5 else (5 * gap - 1) // 11
+                for link in range(start + gap, stop):
+                    weight, place = weights[link], link
+                    while place - gap >= start and weights[place - gap] > weight:
+                        weights[place] = weights[place - gap]
+                        place -= gap
+                    weights[place] = weight
+            start = stop
+
+
+@kernel
+def _collapse(offsets: Array, sources: Array, weights: Weights, first: int, undirected: bool) -> int:
+    """Keep the last, and so the heaviest, of each run of repeats. Return the number of input rows dropped."""
+    kept, start, dropped = 0, 0, 0
+    for row in range(len(offsets) - 1):
+        end = signed(offsets[row + 1])
+        for link in range(start, end):
+            if link + 1 < end and sources[link + 1] == sources[link]:
+                dropped += not undirected or sources[link] <= first + row  # an undirected row stands twice
+                continue
+            sources[kept] = sources[link]
+            if weights is not None:
+                weights[kept] = weights[link]
+            kept += 1
+        start, offsets[row + 1] = end, kept
+    return dropped
+
+
+@kernel
+def _set_apart(offsets: Array, sources: Array, weights: Weights, evaporating: Array) -> int:
+    kept = start = 0
+    for row in range(len(offsets) - 1):
+        end = signed(offsets[row + 1])
+        for link in range(start, end):
+            if weights[link] == EVAPORATES:
+                evaporating[link - kept] = sources[link]
+            else:
+                sources[kept], weights[kept] = sources[link], weights[link]
+                kept += 1
+        start, offsets[row + 1] = end, kept
+    return kept

@@ -1,0 +1,81 @@
+"""Between the labels by which a user knows pages, and the graph's names and page numbers."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
+from typing import TYPE_CHECKING, Any, Self
+
+import numpy as np
+import pyarrow as pa
+
+from crawlrank.graphs.arrays.columns import TEXT, texts, to_arrow
+from crawlrank.graphs.arrays.kernel import Array
+from crawlrank.graphs.errors import InputError, shown
+from crawlrank.graphs.names.name_table import NameTable
+from crawlrank.graphs.names.near import near_names
+from crawlrank.graphs.web.folding import as_pages
+from crawlrank.graphs.web.settings import GraphSettings
+
+if TYPE_CHECKING:
+    import pandas as pd
+
+
+@dataclass(frozen=True)
+class LabelIndex:
+    names: NameTable
+    settings: GraphSettings
+    objects: "pd.Index | None" = None  # the labels of the pages named 0, 1, 2 and so on
+    is_text: bool = False  # the labels are text, even if every one spells an integer
+
+    def labels(self, names: pa.Array) -> "pd.Index":
+        import pandas as pd
+
+        if self.objects is not None:
+            return self.objects.take(names.to_numpy())
+        return pd.Index((names.cast(TEXT) if self.is_text else names).to_pandas())
+
+    def printable(self, pages: Array) -> pa.Array:
+        """The pages' labels, as text if Arrow cannot hold them."""
+        names = self.names.take(pages)
+        return names if self.objects is None else texts([str(label) for label in self.labels(names)])
+
+    def names_of(self, labels: Sequence[Any]) -> pa.Array:
+        """What the graph calls each of these, or would call it."""
+        if self.objects is None:
+            return as_pages(texts([_spelled(label) for label in labels]), self.settings)
+        return to_arrow(self.objects.get_indexer(_objects(labels)))
+
+    def find(self, labels: Sequence[Any]) -> Array:
+        """The page of each label, or -1."""
+        return self.names.find(self.names_of(labels))
+
+    def pages(self, labels: Sequence[Any]) -> Array:
+        """The page of each label. Raises `InputError`, with near names, for one that is no page."""
+        pages = self.find(labels)
+        for row in np.flatnonzero(pages < 0)[:1]:
+            raise InputError(f"{shown(labels[row])} is not a page of the graph.{self.suggestion(labels[row])}")
+        return pages
+
+    def suggestion(self, label: Any) -> str:
+        near = near_names(self.names, str(label)) if self.objects is None else []
+        return f" Did you mean {' or '.join(map(shown, near))}?" if near else ""
+
+    def joined(self, other: "LabelIndex") -> Array:
+        """For each page of another graph, the page of the same name here, or -1."""
+        if self.objects is None and other.objects is None:
+            return np.concatenate([self.names.find(part) for part in other.names.parts])
+        return self.find(other.labels(other.names.take(np.arange(len(other.names)))).tolist())
+
+    def including(self, labels: Sequence[Any]) -> Self:
+        """A naming that can spell these labels, whether or not they are pages."""
+        return self if self.objects is None else replace(self, objects=_objects([*self.objects, *labels]).unique())
+
+
+def _spelled(label: Any) -> str:
+    """pandas makes floats of integers that once had a gap."""
+    return str(int(label) if isinstance(label, float) and label.is_integer() else label)
+
+
+def _objects(labels: Sequence[Any]) -> "pd.Index":
+    import pandas as pd
+
+    return pd.Index(labels, dtype=object, tupleize_cols=False)

@@ -1,0 +1,76 @@
+"""The tables of pages and of components, as the output files and the DataFrames both have them."""
+
+from typing import NamedTuple
+
+import numpy as np
+import pyarrow as pa
+
+from crawlrank.graphs.arrays.columns import texts, to_arrow
+from crawlrank.graphs.arrays.kernel import Array
+from crawlrank.graphs.arrays.ordering import best_first
+from crawlrank.graphs.names.name_table import NameTable
+from crawlrank.graphs.structure.analysis import REGIONS, GraphStructure
+
+
+class Ranked(NamedTuple):
+    scores: Array  # by page
+    order: Array  # pages, best first
+
+    @classmethod
+    def by(cls, scores: Array) -> "Ranked":
+        return cls(scores, best_first(scores))
+
+
+def page_table(names: NameTable, structure: GraphStructure, ranked: Ranked | None, start: int, stop: int) -> pa.Table:
+    """Rows `start` to `stop` of the pages: best first if they are ranked, and otherwise in name order."""
+    if ranked is None:
+        return page_rows(names, structure, np.arange(start, min(stop, len(names))), None, 0)
+    return page_rows(names, structure, ranked.order[start:stop], ranked.scores, start + 1)
+
+
+def page_rows(
+    names: NameTable, structure: GraphStructure, pages: Array, scores: Array | None, first_position: int
+) -> pa.Table:
+    """The rows of these pages. With `scores`, they must follow each other in the ranking."""
+    columns = {"node": names.take(pages)}
+    if scores is not None:
+        columns["rank"] = to_arrow(scores.take(pages))
+        columns["position"] = to_arrow(np.arange(first_position, first_position + len(pages)))
+    out_degree = structure.out_degree.take(pages)
+    return pa.table(
+        columns
+        | {
+            "in_degree": to_arrow(structure.in_degree.take(pages)),
+            "out_degree": to_arrow(out_degree),
+            "dangling": to_arrow(out_degree == 0),
+            "component": to_arrow(structure.component.take(pages)),
+            "weak_component": to_arrow(structure.weak_component.take(pages)),
+            "region": _regions(structure, pages),
+        }
+    )
+
+
+def component_ranks(structure: GraphStructure, ranked: Ranked) -> tuple[Array, Array]:
+    """The rank that each component with a cycle holds, and its best page."""
+    mass = np.bincount(structure.component, ranked.scores)[structure.number]
+    best = np.full(int(structure.component.max()) + 1, len(ranked.order), np.uint32)
+    np.minimum.at(best, structure.component.take(ranked.order), np.arange(len(ranked.order), dtype=np.uint32))
+    return mass, ranked.order[best[structure.number]]
+
+
+def component_table(
+    names: NameTable, structure: GraphStructure, ranks: tuple[Array, Array] | None, rows: slice | Array
+) -> pa.Table:
+    """Some rows of the components that hold a cycle, with their `component_ranks` if there are any."""
+    columns = {
+        "component": to_arrow(structure.number[rows].astype(np.int32)),
+        **{name: to_arrow(getattr(structure, name)[rows]) for name in ("size", "links", "period", "closed")},
+        "region": _regions(structure, structure.first_page[rows]),
+    }
+    if ranks is not None:
+        columns |= {"rank_mass": to_arrow(ranks[0][rows]), "top_node": names.take(ranks[1][rows])}
+    return pa.table(columns)
+
+
+def _regions(structure: GraphStructure, pages: Array) -> pa.Array:
+    return pa.DictionaryArray.from_arrays(to_arrow(structure.region.take(pages)), texts(REGIONS))

@@ -1,0 +1,129 @@
+"""One ranking of a graph. All questions, tables and reports are made from this."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from functools import cached_property
+from typing import Any
+
+import numpy as np
+
+from crawlrank.graphs.arrays.kernel import Array
+from crawlrank.graphs.model.block_graph import BlockGraph
+from crawlrank.graphs.model.result_tables import Ranked, component_ranks, page_rows
+from crawlrank.graphs.rank.jumps import JumpModel, Seeds, UnlinkedMass
+from crawlrank.graphs.rank.settings import RankSettings
+from crawlrank.graphs.rank.solve import Iteration, solve
+from crawlrank.graphs.structure.analysis import REGIONS
+
+
+@dataclass(eq=False, repr=False)
+class Solution:
+    graph: BlockGraph
+    settings: RankSettings
+    jumps: JumpModel
+    scores: Array  # by page
+    error_bound: float
+    iterations: Sequence[Iteration]
+    # A run has worked these out before. Where they are None, that is done on first use.
+    saved_order: Array | None = None
+    saved_figures: dict[str, Any] | None = None
+
+    @property
+    def is_seeded(self) -> bool:
+        return self.jumps.teleport is not None
+
+    @cached_property
+    def ranked(self) -> Ranked:
+        return Ranked.by(self.scores) if self.saved_order is None else Ranked(self.scores, self.saved_order)
+
+    @cached_property
+    def positions(self) -> Array:
+        """By page, from 1."""
+        positions = np.empty(len(self.scores), np.int32)
+        positions[self.ranked.order] = np.arange(1, len(positions) + 1, dtype=np.int32)
+        return positions
+
+    @cached_property
+    def component_ranks(self) -> tuple[Array, Array]:
+        return component_ranks(self.graph.structure, self.ranked)
+
+    @cached_property
+    def unlinked(self) -> UnlinkedMass:
+        """The mass on dangling pages and on nofollow links."""
+        outflow = self.graph.outflow
+        evaporated = 0.0
+        if outflow.evaporating is not None:
+            losing = np.flatnonzero(outflow.evaporating)
+            evaporated = float((self.scores[losing] * outflow.evaporating[losing] / outflow.total(losing)).sum())
+        return UnlinkedMass(float(self.scores[outflow.total(slice(None)) == 0].sum()), evaporated)
+
+    @cached_property
+    def figures(self) -> dict[str, Any]:
+        """The counts of the structure, and where the rank sits in it."""
+        if self.saved_figures is not None:
+            return self.saved_figures
+        structure = self.graph.structure
+        region_mass = np.bincount(structure.region, self.scores, len(REGIONS)).tolist()
+        return structure.counts() | {
+            "undamped": self.graph.undamped(self.jumps)._asdict(),
+            "rank_mass": {
+                "dangling": float(self.scores[structure.out_degree == 0].sum()),
+                "traps": float(self.component_ranks[0][structure.closed].sum()),
+                "regions": dict(zip(REGIONS, region_mass, strict=True)),
+            },
+        }
+
+    def summary(self, crosscheck: dict[str, Any]) -> dict[str, Any]:
+        """`summary.json`, but for what only a run knows: its files, its other settings and its times."""
+        graph_settings = self.graph.label_index.settings
+        seeds = {"seeds": "given" if self.is_seeded else None}
+        return self.figures | {
+            "weighted": self.graph.outflow.heaviest is not None,
+            "undirected": graph_settings.undirected,
+            "iterations": len(self.iterations),
+            "error_bound": self.error_bound,
+            "crosscheck": crosscheck,
+            "settings": graph_settings.model_dump() | self.settings.model_dump() | seeds,
+            "inputs": [],
+        }
+
+    def page_row(self, page: int) -> dict[str, Any]:
+        """A page's row of `ranks.parquet`. Its position is counted, which is quicker than sorting all pages."""
+        score = self.scores[page]
+        position = 1 + np.count_nonzero(self.scores[:page] >= score) + np.count_nonzero(self.scores[page:] > score)
+        names = self.graph.label_index.names
+        return dict(page_rows(names, self.graph.structure, np.array([page]), self.scores, int(position)).to_pylist()[0])
+
+    def component_facts(self, number: int) -> dict[str, Any] | None:
+        """A strong component's size, period, closedness and rank; or None if it has no cycle."""
+        structure = self.graph.structure
+        rows = np.flatnonzero(structure.number == number)
+        if not len(rows):
+            return None
+        facts = {name: getattr(structure, name)[rows[0]].item() for name in ("size", "period", "closed")}
+        return facts | {"rank_mass": float(self.scores[structure.component == number].sum())}
+
+    def scores_on(self, graph: BlockGraph) -> tuple[Array, int]:
+        """These scores by the pages of another graph, joined by name and 0 elsewhere; and the number that joined."""
+        if graph is self.graph:
+            return self.scores.copy(), len(graph)
+        pages = graph.label_index.joined(self.graph.label_index)
+        shared = pages >= 0
+        scores = np.zeros(len(graph))
+        scores[pages[shared]] = self.scores[shared]
+        return scores, int(np.count_nonzero(shared))
+
+
+def solve_graph(
+    graph: BlockGraph,
+    settings: RankSettings,
+    seeds: Seeds | None,
+    earlier: Array | None = None,
+    threads: int | None = None,
+) -> Solution:
+    """Rank a graph in this process. `earlier` scores by page give a warm start, and are overwritten."""
+    jumps = JumpModel.following(settings, len(graph), seeds)
+    start = None if earlier is None else graph.warm_start(earlier, jumps)
+    blocks = graph.local_blocks(jumps, start, threads)
+    state = solve(blocks, settings)
+    return Solution(graph, settings.subset(RankSettings), jumps, blocks.scores(), state.error_bound, state.iterations)

@@ -1,0 +1,1 @@
+"""Page names: numbered in name order, and looked up."""

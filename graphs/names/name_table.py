@@ -1,0 +1,74 @@
+"""The sorted names of all pages: from a page to its name, and back."""
+
+from collections.abc import Sequence
+from functools import cached_property
+from itertools import pairwise
+
+import numpy as np
+import pyarrow as pa
+import pyarrow.compute as pc
+
+from crawlrank.graphs.arrays.columns import TEXT, texts, to_arrow, to_numpy, whole
+from crawlrank.graphs.arrays.kernel import Array
+
+_INTEGER = r"^(0|-?[1-9][0-9]{0,19})$"
+
+
+class NameTable:
+    """The names of all pages, as consecutive sorted parts, which may be mapped from files."""
+
+    def __init__(self, parts: Sequence[pa.Array]) -> None:
+        self.parts = parts
+
+    @cached_property
+    def type(self) -> pa.DataType:
+        return self.parts[0].type
+
+    @cached_property
+    def starts(self) -> Array:
+        """Each part's first page, and then the number of pages."""
+        return np.cumsum([0, *map(len, self.parts)])
+
+    def __len__(self) -> int:
+        return int(self.starts[-1])
+
+    def take(self, pages: Array) -> pa.Array:
+        """The names of these pages. Arrow's own `take` would first copy all parts into one."""
+        if len(self.parts) == 1:
+            return self.parts[0].take(to_arrow(pages))
+        owner = (np.searchsorted(self.starts, pages, side="right") - 1).astype(np.uint16)
+        order = np.argsort(owner, kind="stable")
+        grouped, ends = pages[order], np.searchsorted(owner[order], np.arange(len(self.starts)))
+        taken = [
+            part.take(to_arrow(grouped[low:high] - start))
+            for part, start, (low, high) in zip(self.parts, self.starts, pairwise(ends), strict=False)
+        ]
+        return pa.concat_arrays(taken).take(pc.inverse_permutation(to_arrow(order)))
+
+    def name(self, page: int) -> int | str:
+        return self.take(np.array([page]))[0].as_py()
+
+    def find(self, names: pa.Array) -> Array:
+        """The page of each of these names, or -1. They may be of another type than the table's."""
+        pages, asked = np.full(len(names), -1), np.arange(len(names))
+        if names.type != self.type and self.type != TEXT:
+            asked, names = _as_integers(names.cast(TEXT), self.type)
+        names, filled = names.cast(self.type), [index for index, part in enumerate(self.parts) if len(part)]
+        firsts = pa.concat_arrays([self.parts[index][:1] for index in filled])
+        owners = to_numpy(whole(pc.search_sorted(firsts, names, side="right"))) if len(names) else asked
+        for owner in np.flatnonzero(np.bincount(owners.astype(np.int64))[1:]):
+            part, rows = self.parts[filled[owner]], np.flatnonzero(owners == owner + 1)
+            wanted = names.take(to_arrow(rows))
+            places = to_numpy(whole(pc.search_sorted(part, wanted, side="right"))).astype(np.int64) - 1
+            found = to_numpy(pc.equal(part.take(to_arrow(places)), wanted))
+            pages[asked[rows[found]]] = self.starts[filled[owner]] + places[found]
+        return pages
+
+
+def _as_integers(names: pa.Array, kind: pa.DataType) -> tuple[Array, pa.Array]:
+    """The places and the values of those names that are ordinary integers of this type."""
+    places, limits = np.flatnonzero(to_numpy(pc.match_substring_regex(names, _INTEGER))), np.iinfo(str(kind))
+    values = names.take(to_arrow(places)).cast(pa.decimal128(21))
+    least, greatest = texts([str(limits.min), str(limits.max)]).cast(values.type)
+    fits = pc.and_(pc.greater_equal(values, least), pc.less_equal(values, greatest))
+    return places[to_numpy(fits)], values.filter(fits).cast(kind)

@@ -1,0 +1,1 @@
+"""What is particular to the web: URLs, hosts, nofollow, redirects and canonicals."""

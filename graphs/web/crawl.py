@@ -1,0 +1,120 @@
+"""What a crawler's rows say beyond links: nofollow, redirects, canonicals, and when each page was captured."""
+
+from collections import Counter
+from typing import NamedTuple
+
+import numpy as np
+
+from crawlrank.graphs.arrays.kernel import Array, kernel
+from crawlrank.graphs.blocks.block import EVAPORATES, Links
+from crawlrank.graphs.web.settings import CrawlSettings
+
+# Kinds of row. A capture's row has its page at both ends, and is followed by the rows that were found in it.
+LINK, NOFOLLOW, CANONICAL, REDIRECT, REDIRECT_RESPONSE = range(5)
+PAGE_CAPTURE, OTHER_CAPTURE, REVISIT = range(5, 8)
+NOWHERE = np.uint32(0xFFFFFFFF)
+
+
+class Captures(NamedTuple):
+    """In the order of the input."""
+
+    pages: Array
+    times: Array
+    digests: Array  # of the content, or 0
+    is_revisit: Array  # it says only that content seen before was seen again
+
+
+class CrawlRows(NamedTuple):
+    links: Links
+    pages: Array  # that exist, linked or not
+    redirects: Links
+    canonicals: Links
+    left_out: Counter[str]
+
+
+def latest(captures: Captures) -> Array:
+    """Whether each capture is the one that its page counts by. Of two at the same time, the later in the input wins."""
+    # A revisit holds no links, so it sorts before its page's other captures. It counts through `_last_seen`.
+    order = np.lexsort((captures.times, _last_seen(captures), ~captures.is_revisit, captures.pages))
+    is_last_of_page = np.r_[np.diff(captures.pages[order]) != 0, True]
+    chosen = np.zeros(len(order), bool)
+    chosen[order[is_last_of_page]] = True
+    return chosen
+
+
+def _last_seen(captures: Captures) -> Array:
+    """For each capture, the last time at which its page had the same content."""
+    order = np.lexsort((captures.digests, captures.pages))
+    pages = captures.pages[order]
+    digests = captures.digests[order]
+    starts_group = np.r_[True, (pages[1:] != pages[:-1]) | (digests[1:] != digests[:-1]) | (digests[1:] == 0)]
+    group_times = np.maximum.reduceat(captures.times[order], np.flatnonzero(starts_group))
+    last_seen = np.empty_like(captures.times)
+    last_seen[order] = group_times[np.cumsum(starts_group) - 1]
+    return last_seen
+
+
+def sort_rows(rows: Links, kinds: Array, chosen: Array, settings: CrawlSettings) -> CrawlRows:
+    """Apply the settings to a crawler's rows. `chosen` is `latest` for the captures among them."""
+    is_capture = kinds >= PAGE_CAPTURE
+    current = chosen[np.cumsum(is_capture) - 1] if len(chosen) else np.ones(len(kinds), bool)
+
+    def current_rows(*wanted: int) -> Array:
+        return current & np.isin(kinds, wanted)
+
+    nofollow = current_rows(NOFOLLOW)
+    redirect = current_rows(REDIRECT, REDIRECT_RESPONSE)
+    canonical = current_rows(CANONICAL)
+    folds_redirects = settings.redirects == "fold"
+    folds_canonicals = settings.canonicals == "fold"
+    is_link = current_rows(LINK)
+    if not folds_redirects:
+        is_link |= current_rows(REDIRECT_RESPONSE)
+    if settings.nofollow != "drop":
+        is_link |= nofollow
+    if settings.nofollow == "evaporate":
+        rows = rows._replace(weights=np.where(nofollow, EVAPORATES, 1.0 if rows.weights is None else rows.weights))
+    reasons = {
+        "older_capture": ~current & ~is_capture,
+        "nofollow": nofollow,
+        "redirect": redirect,
+        "canonical": canonical,
+    }
+    return CrawlRows(
+        links=rows.at(is_link),
+        pages=rows.sources[current_rows(PAGE_CAPTURE)],
+        redirects=rows.at(redirect & folds_redirects),
+        canonicals=rows.at(canonical & folds_canonicals & (rows.sources != rows.targets)),
+        left_out=+Counter({reason: int(np.count_nonzero(mask & ~is_link)) for reason, mask in reasons.items()}),
+    )
+
+
+@kernel
+def follow_chains(onward: Array) -> tuple[Array, Array]:
+    """Where each page's chain ends, given its next page or `NOWHERE`; and whether it is on a loop.
+
+    A page on a loop stays itself, and a chain that runs into a loop ends where it joins it.
+    """
+    pages = len(onward)
+    end = np.full(pages, NOWHERE)
+    looping = np.zeros(pages, np.bool_)
+    visited_from = np.full(pages, NOWHERE)
+    for start in range(pages):
+        # Walk to a page whose end is known, a page with no next one, or a page that this walk has passed.
+        page = start
+        while end[page] == NOWHERE and visited_from[page] != start and onward[page] != NOWHERE:
+            visited_from[page] = start
+            page = onward[page]
+        # In the last two cases the page is its own end, and so is every page on its loop.
+        while end[page] == NOWHERE:
+            end[page] = page
+            if onward[page] != NOWHERE:
+                looping[page] = True
+                page = onward[page]
+        # Walk again, and give that end to the pages on the way.
+        last = end[page]
+        page = start
+        while end[page] == NOWHERE:
+            end[page] = last
+            page = onward[page]
+    return end, looping

@@ -1,0 +1,1 @@
+"""What users take away: the report, and tables as CSV, xlsx or Parquet."""

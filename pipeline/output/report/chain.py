@@ -1,0 +1,81 @@
+"""A Markov chain's page: its transition diagram, its classes, and how it converges."""
+
+from itertools import islice
+from typing import Any
+
+import numpy as np
+from markupsafe import Markup
+
+from crawlrank.graphs.markov.description import Description, spelled
+from crawlrank.graphs.markov.mixing import distances, unabsorbed
+from crawlrank.graphs.questions.answer import largest, percent
+from crawlrank.pipeline.output.report.charts import curves
+from crawlrank.pipeline.output.report.diagram import Node, diagram
+from crawlrank.pipeline.output.report.rendering import page, shortened
+
+ROWS, DRAWN, ARROWS, STEPS, WORK = 200, 12, 24, 20_000, 1e9
+
+
+def chain_page(description: Description, name: str) -> str:
+    tables = {each: description.arrow(each, ROWS).to_pylist() for each in description.TABLES}
+    drawing, is_whole = _drawing(description)
+    return page(
+        "chain.html",
+        name=name,
+        sentences=description.sentences(),
+        summary=description.summary,
+        drawing=drawing,
+        is_whole=is_whole,
+        is_unique=description.is_unique,
+        curve=_curve(description),
+        **tables,
+    )
+
+
+def _drawing(description: Description) -> tuple[dict[str, Any], bool]:
+    """And whether it shows every state and every move."""
+    chain = description.chain
+    shares = np.zeros(len(chain)) if description.shares is None else description.shares
+    states = np.sort(largest(shares, DRAWN))
+    closed, pairs = (
+        chain._classes.closed[chain._classes.of[states]],
+        np.indices((len(states), len(states))).reshape(2, -1),
+    )
+    nodes = [
+        Node(
+            shortened(name, 8),
+            percent(share) if description.is_unique else "",
+            32,
+            "recurrent" if is_closed else "transient",
+        )
+        for name, share, is_closed in zip(spelled(chain.states[states]), shares[states], closed, strict=True)
+    ]
+    chances = chain._moves.chances(*states[pairs])
+    arrows = [
+        (int(pairs[0, at]), int(pairs[1, at]), f"{chances[at]:.2g}") for at in largest(chances, ARROWS) if chances[at]
+    ]
+    return diagram(nodes, arrows), len(states) == len(chain) and len(arrows) == np.count_nonzero(chances)
+
+
+def _curve(description: Description) -> Markup | None:
+    """To the stationary distribution if there is just one, or else into the closed classes."""
+    chain, found = description.chain, []
+    if description.is_unique and len(chain) > 1:
+        course, measure = distances(chain._moves, chain.stationary().to_numpy()), "Distance from stationary"
+    elif (is_transient := chain.classes["kind"].to_numpy() == "transient").any():
+        course, measure = unabsorbed(chain._moves, is_transient), "Chance of being transient"
+    else:
+        return None
+    most = (
+        40
+        if chain.period > 1 and description.is_unique
+        else min(STEPS, int(WORK / 10 / (chain._moves.rows.nnz + 10 * len(chain))) + 2)
+    )
+    for step, distance in enumerate(islice(course, most)):
+        found.append((step, distance))
+        if distance < 1e-6 and step:
+            break
+    series = {"The worst start": found}
+    if description.summary["second_eigenvalue"] is not None and 0 < (gap := chain.spectral_gap()) < 1:
+        series["Second eigenvalue's rate"] = [(step, found[0][1] * (1 - gap) ** step) for step, _ in found]
+    return curves(series, "Steps", measure)

@@ -1,0 +1,62 @@
+"""Make a page on request: the report of any ranking, or the comparison of two."""
+
+import os
+from typing import Any
+
+from crawlrank.graphs.api.ranking import Questions, solution_of
+from crawlrank.graphs.crosscheck import crosschecked
+from crawlrank.graphs.errors import InputError
+from crawlrank.graphs.questions.compare import Comparison
+from crawlrank.pipeline.messages.redact import storage_errors
+from crawlrank.pipeline.output.destination import save_page
+from crawlrank.pipeline.output.report.crawl import contents_of, crawl_page
+from crawlrank.pipeline.output.report.rendering import page
+from crawlrank.pipeline.runs.run_folder import RunFolder
+from crawlrank.pipeline.runs.saved_run import Run, opened
+
+MOVERS = 100
+
+
+@storage_errors()
+def report(subject: Any, out: str | os.PathLike[str] | None = None) -> str:
+    """Write the HTML page of a `Run` or its folder, a `Ranking`, a `Graph`, a comparison or a `MarkovChain`.
+
+    Without `out`, a run's own `report.html` is made again. Return where the page is.
+    """
+    subject = opened(subject)
+    if out is not None:
+        save_page(out, _page_of(subject))
+        return os.fspath(out)
+    if not isinstance(subject, Run):
+        raise InputError("name a file for the page, as in report(ranking, 'report.html')")
+    folder: RunFolder = subject._folder
+    with folder.claimed():
+        folder.root.save_text("report.html", _report_of(Run(folder)))
+    return f"{folder.name.rstrip('/')}/report.html"
+
+
+def changes_page(comparison: Comparison) -> str:
+    tables = {name: comparison.arrow(name, MOVERS).to_pylist() for name in comparison.TABLES if name != "pages"}
+    return page(
+        "changes.html", sentences=comparison.sentences(), summary=comparison.summary, names=comparison.names, **tables
+    )
+
+
+def _page_of(subject: Any) -> str:
+    if isinstance(subject, Comparison):
+        return changes_page(subject)
+    if isinstance(subject, Questions):
+        return _report_of(subject)
+    from crawlrank.graphs.markov.chain import MarkovChain  # which imports pandas and SciPy
+    from crawlrank.graphs.markov.description import Description
+    from crawlrank.pipeline.output.report.chain import chain_page
+
+    if not isinstance(subject, MarkovChain):
+        raise InputError(f"there is no page for a {type(subject).__name__}")
+    return chain_page(Description(subject), f"{len(subject):,} states")
+
+
+def _report_of(subject: Any) -> str:
+    solution = solution_of(subject)
+    summary = subject.summary if isinstance(subject, Run) else solution.summary(crosschecked(solution))
+    return crawl_page(summary, contents_of(solution))

@@ -1,0 +1,46 @@
+"""Pages that need no other file. Page names come from strangers, so all text is escaped, and none becomes a link."""
+
+import base64
+import hashlib
+from functools import cache
+from pathlib import Path
+from typing import Any
+
+import jinja2
+from markupsafe import Markup
+
+from crawlrank.graphs.questions.answer import counted, percent
+from crawlrank.pipeline.messages.printable import printable
+
+NAME_LENGTH = 240
+_TEMPLATES = Path(__file__).parent / "templates"
+
+
+def page(template: str, **values: Any) -> str:
+    return environment().get_template(template).render(values)
+
+
+@cache
+def environment() -> jinja2.Environment:
+    made = jinja2.Environment(
+        loader=jinja2.FileSystemLoader(_TEMPLATES),
+        autoescape=True,
+        undefined=jinja2.StrictUndefined,
+        trim_blocks=True,
+        lstrip_blocks=True,
+        optimized=False,
+    )
+    script = (_TEMPLATES / "tables.js").read_text("utf-8")
+    made.globals |= {
+        "style": Markup((_TEMPLATES / "style.css").read_text("utf-8")),
+        "script": Markup(script),
+        "script_hash": base64.b64encode(hashlib.sha256(script.encode()).digest()).decode(),
+    }
+    made.filters |= {"number": "{:,}".format, "percent": percent, "counted": counted, "name": shortened}
+    return made
+
+
+def shortened(name: object, length: int = NAME_LENGTH) -> str:
+    """A long name loses its middle, since URLs differ at their ends."""
+    text = printable(name)
+    return text if len(text) <= length else f"{text[: length // 2]}…{text[-length // 2 :]}"

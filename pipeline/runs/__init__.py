@@ -1,0 +1,1 @@
+"""A run's folder: its layout, and the reading of what it holds."""

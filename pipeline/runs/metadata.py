@@ -1,0 +1,49 @@
+"""The stages of a run, and what each records about its work besides its files."""
+
+from enum import StrEnum
+from typing import Any
+
+from pydantic import BaseModel, ConfigDict
+
+
+class Stage(StrEnum):
+    """In the order in which they run."""
+
+    INGEST = "ingest"
+    PARTITION = "partition"
+    STRUCTURE = "structure"
+    RANK = "rank"
+    CROSSCHECK = "crosscheck"
+    GATES = "gates"
+    PUBLISH = "publish"
+
+
+class Metadata(BaseModel):
+    """Each stage has a subclass. Those of the stages that a later run can reuse are stored in `done.json`."""
+
+    model_config = ConfigDict(frozen=True, defer_build=True)
+
+    outcome: str  # a few words for the log
+
+
+class RowCounts(BaseModel):
+    model_config = Metadata.model_config
+
+    read: int
+    used: int
+    left_out: dict[str, int]  # by reason
+
+
+class GraphMetadata(Metadata):
+    """The partition stage's. It is published with the graph, so it is part of the stored format."""
+
+    pages: int
+    name_parts: int
+    block_pages: int
+    block_links: list[int]
+    weighted: bool
+    undirected: bool
+    crawled: bool  # a crawler's rows were read, so the crawl settings apply
+    rows: RowCounts
+    inputs: list[dict[str, Any]]  # as `summary.json` lists them
+    notes: list[str]

@@ -1,0 +1,1 @@
+"""All settings, from flags, config files and Python arguments."""

@@ -1,0 +1,88 @@
+"""Written by `make keywords` from the settings' definitions, for editors. Do not edit."""
+
+from os import PathLike
+from typing import Literal, TypedDict
+
+
+class RunKeywords(TypedDict, total=False):
+    node: str | None
+    link: str | None
+    key: str | None
+    weight: str | int | None
+    names: Literal["auto", "text"]
+    format: str
+    source: str | int | None
+    target: str | int | None
+    header: bool | None
+    separator: Literal["tab", "comma", "semicolon", "pipe", "space"] | None
+    quotes: bool | None
+    decimal: Literal["point", "comma"] | None
+    encoding: str
+    nodes: str | PathLike[str] | None
+    sheet: str | None
+    bad_rows: Literal["stop", "skip"]
+    repeats: Literal["count", "collapse"]
+    self_links: Literal["keep", "drop"]
+    undirected: bool
+    reverse: bool
+    level: Literal["page", "host", "domain"]
+    site: str | None
+    normalize_urls: bool
+    nofollow: Literal["drop", "keep", "evaporate"]
+    redirects: Literal["fold", "keep"]
+    canonicals: Literal["keep", "fold"]
+    damping: float
+    tol: float
+    max_iterations: int | None
+    method: Literal["accelerated", "power"]
+    iterations: int | None
+    dangling: Literal["teleport", "uniform"]
+    seeds: str | PathLike[str] | None
+    warm_start: str | PathLike[str] | None
+    max_link_change: float | None
+    max_dangling_change: float | None
+    max_top_turnover: float | None
+    gate_top: int
+    baseline: str | PathLike[str] | None
+    threads: int | None
+    workers: int | None
+    scheduler: str | object | None
+
+
+class DatabaseRankKeywords(TypedDict, total=False):
+    node: str | None
+    link: str | None
+    key: str | None
+    weight: str | int | None
+    prefix: str
+    overwrite: bool
+    commit_every: int | None
+    repeats: Literal["count", "collapse"]
+    self_links: Literal["keep", "drop"]
+    undirected: bool
+    reverse: bool
+    damping: float
+    tol: float
+    max_iterations: int | None
+    method: Literal["accelerated", "power"]
+    iterations: int | None
+    dangling: Literal["teleport", "uniform"]
+    threads: int | None
+    write: bool
+
+
+class WriteKeywords(TypedDict, total=False):
+    node: str | None
+    link: str | None
+    key: str | None
+    weight: str | int | None
+    prefix: str
+    overwrite: bool
+    commit_every: int | None
+
+
+class LoadKeywords(TypedDict, total=False):
+    node: str
+    link: str
+    key: str | None
+    overwrite: bool

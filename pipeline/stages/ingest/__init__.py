@@ -1,0 +1,1 @@
+"""The ingest stage: parse the files into chunks of links."""

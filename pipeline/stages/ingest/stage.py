@@ -1,0 +1,142 @@
+"""Ingest: parse the files into chunks of links."""
+
+import json
+from collections import Counter
+from collections.abc import Sequence
+from contextlib import ExitStack
+from copy import deepcopy
+from functools import partial
+from itertools import chain
+from typing import Any
+
+from crawlrank.graphs.errors import InputError
+from crawlrank.pipeline.engines.threads import stop_if_abandoned
+from crawlrank.pipeline.readers.agreement import reconciled, settled
+from crawlrank.pipeline.readers.lists.page_list import plan_page_list
+from crawlrank.pipeline.readers.plan import MustStream, Piece, Plan
+from crawlrank.pipeline.readers.planning import plan
+from crawlrank.pipeline.readers.sources.files import InputFile
+from crawlrank.pipeline.runs.metadata import Metadata
+from crawlrank.pipeline.runs.run_folder import BAD_ROWS
+from crawlrank.pipeline.settings.run_settings import RunSettings
+from crawlrank.pipeline.stages.ingest.account import (
+    PieceResult,
+    gather_bad_rows,
+    notes_on_plans,
+    notes_on_yields,
+    why_left_out,
+)
+from crawlrank.pipeline.stages.ingest.chunks import Chunk, save_chunk
+from crawlrank.pipeline.stages.job import Job
+from crawlrank.pipeline.stages.partition.numbering import SAMPLE
+from crawlrank.pipeline.storage.store import Store
+
+
+class IngestMetadata(Metadata):
+    chunks: list[Chunk]
+    rows: int
+    left_out: dict[str, int]  # by reason
+    symmetric: bool  # a file's header says that its links go both ways
+    inputs: list[dict[str, Any]]  # as `summary.json` lists them
+    notes: list[str]
+
+
+def ingest(job: Job, files: list[InputFile], lists: list[InputFile], store: Store) -> IngestMetadata:
+    try:
+        plans, tables, yields = _read_all(job, files, lists, store, split=True)
+    except MustStream:
+        plans, tables, yields = _read_all(job, files, lists, store, split=False)
+
+    by_plan: list[list[PieceResult]] = [[] for _ in plans]
+    for found in yields:
+        by_plan[found.plan].append(found)
+    rows = [sum(found.rows for found in own) for own in by_plan]
+    left_out = sum((found.left_out for found in yields), Counter[str]())
+    skipping = job.settings.bad_rows == "skip"
+    extras = [
+        settled(each, count - sum(found.left_out["comment"] for found in own), _id_range(own), skipping)
+        for each, count, own in zip(plans, rows, by_plan, strict=True)
+    ]
+    chunks = [chunk for found in yields + _read_plans(job, extras, store, "declared") for chunk in found.chunks]
+    if not chunks:
+        others = f", nor do the {len(files) - 1} other files" if len(files) > 1 else ""
+        raise files[0].error(f"it holds no links{others}{why_left_out(left_out)}")
+    if left_out["bad_row"]:
+        job.call(
+            gather_bad_rows, store, [found for found in yields if found.left_out["bad_row"]], doing="listing bad rows"
+        )
+    for name in set(store.names()) - {BAD_ROWS, *(prefix + chunk.file for chunk in chunks for prefix in ("", SAMPLE))}:
+        store.remove(name)
+    return IngestMetadata(
+        outcome=f"{sum(rows):,} rows from {tables:,} file{'s' * (tables != 1)}",
+        chunks=chunks,
+        rows=sum(rows),
+        left_out=left_out,
+        symmetric=any(each.declared.symmetric for each in plans),
+        inputs=[
+            {"path": each.file.name, "bytes": each.file.size, "format": each.format, "rows": count}
+            | (each.table.summary() if each.table else {})
+            for each, count in zip(plans[:tables], rows, strict=False)
+        ],
+        notes=notes_on_plans(plans + extras) + notes_on_yields(yields),
+    )
+
+
+def _read_all(
+    job: Job, files: list[InputFile], lists: list[InputFile], store: Store, split: bool
+) -> tuple[list[Plan], int, list[PieceResult]]:
+    """The plans, how many of them are of links, and what they yield."""
+    planned = job.map(partial(plan, job.settings, job.spool, split), files, doing="looking at the files")
+    plans = reconciled(list(chain.from_iterable(planned)), job.settings)
+    tables = len(plans)
+    plans += chain.from_iterable(job.map(partial(plan_page_list, job.settings.encoding, job.spool, split), lists))
+    return plans, tables, _read_plans(job, plans, store, "range" if split else "stream")
+
+
+def _read_plans(job: Job, plans: list[Plan], store: Store, label: str) -> list[PieceResult]:
+    tasks = [
+        (PieceResult(f"{label}-{index}-{part}", index, each.file.name, each.unit), piece)
+        for index, each in enumerate(plans)
+        for part, piece in enumerate(each.pieces)
+    ]
+    passed = [each.before for each in plans]
+
+    def check(found: PieceResult) -> None:
+        found.before = passed[found.plan]
+        if bad := found.stopped_at:
+            raise InputError(f"{found.file}, {found.unit} {found.before + bad.place}: {bad.problem}")
+        passed[found.plan] += found.span
+        job.progress.advance()
+
+    job.progress.step("reading", len(tasks))
+    return job.engine.map(job.stage, partial(_read, job.settings, store), tasks, check)
+
+
+def _read(settings: RunSettings, store: Store, task: tuple[PieceResult, Piece]) -> PieceResult:
+    found, piece = deepcopy(task[0]), task[1]  # a task may run twice
+    with ExitStack() as stack:
+        skipped = None
+        for batch in piece.batches():
+            stop_if_abandoned()
+            for bad in batch.bad:
+                bad = bad._replace(place=found.span + bad.place)
+                if bad.fatal or settings.bad_rows == "stop":
+                    found.stopped_at = bad
+                    return found
+                found.damaged_at = bad.place if bad.is_last else None
+                skipped = skipped or stack.enter_context(store.writing(found.bad_file))
+                skipped.write(json.dumps(bad[:3]).encode() + b"\n")
+                found.left_out["bad_row"] += 1
+            found.span += batch.span
+            found.left_out += batch.left_out
+            if chunk := save_chunk(store, f"{found.label}-{len(found.chunks)}.arrow", batch, settings.normalize_urls):
+                found.chunks.append(chunk)
+    return found
+
+
+def _id_range(yields: Sequence[PieceResult]) -> tuple[int, int] | None:
+    ranges = [chunk.ids for found in yields for chunk in found.chunks]
+    known = [ids for ids in ranges if ids is not None]
+    if not known or len(known) < len(ranges):
+        return None
+    return min(least for least, _ in known), max(greatest for _, greatest in known)

@@ -1,0 +1,1 @@
+"""The partition stage: number the pages, and sort the links into blocks."""

@@ -1,0 +1,167 @@
+"""A graph's blocks, shared out among the engine's processes for the whole of a solve.
+
+Each process keeps its blocks and their state. After a move that publishes, it writes the flow of
+its pages that have out-links to one file; before a move that reads, it loads the others' files.
+The client sees only the blocks' few sums.
+"""
+
+from collections.abc import Callable, Iterator, Sequence
+from contextlib import contextmanager
+from dataclasses import dataclass
+from functools import partial
+from itertools import chain
+from typing import Any, NamedTuple, NoReturn
+
+import numpy as np
+
+from crawlrank.graphs.arrays.kernel import Array, kernel
+from crawlrank.graphs.blocks.block import BLOCK
+from crawlrank.graphs.rank.block_state import PUBLISHING, BlockState, Sums, totals
+from crawlrank.graphs.rank.jumps import JumpModel
+from crawlrank.pipeline.engines.base import Engine, Holders, WorkerLost
+from crawlrank.pipeline.runs.graph_files import GraphFiles
+from crawlrank.pipeline.runs.metadata import Stage
+from crawlrank.pipeline.storage.array_files import Batches
+from crawlrank.pipeline.storage.store import Store
+
+PAGE_COST = 4  # what a page adds to a round, in links
+
+
+@dataclass(frozen=True)
+class Problem:
+    graph: GraphFiles
+    jumps: JumpModel
+    block_links: list[int]
+    start: Store | None = None  # that holds the scores of a warm start
+
+
+class SavedState(NamedTuple):
+    """A file with a batch for each of some blocks."""
+
+    name: str
+    blocks: list[int]
+
+
+class WorkerShard:
+    """One process's blocks."""
+
+    def __init__(
+        self,
+        problem: Problem,
+        exchange: Store,
+        shares: list[list[int]],
+        own: int,
+        threads: int,
+    ) -> None:
+        self.exchange, self.shares, self.own = exchange, shares, own
+        self.calls, self.published, self.loaded = 0, 0, 0
+        graph = problem.graph.load(threads)
+        start = None if problem.start is None else problem.start.load("start")["scores"]
+        self.blocks = graph.local_blocks(problem.jumps, start, indices=shares[own])
+        self.feeds = graph.outflow.degree > 0 if len(shares) > 1 else np.empty(0, bool)
+
+    def __reduce__(self) -> NoReturn:
+        raise TypeError("a share stays with its worker")
+
+    def move(self, move: Callable[..., Sums], arguments: tuple[Any, ...]) -> list[Sums]:
+        if move not in PUBLISHING and self.loaded < self.published:
+            self._load()
+        parts = self.blocks.parts(move, *arguments)
+        if move in PUBLISHING:
+            self._publish()
+        return parts
+
+    def save(self, store: Store, label: str) -> SavedState:
+        name = f"{label}-{self.own}.arrow"
+        store.save_batches(name, map(BlockState.saved, self.blocks.members))
+        return SavedState(name, self.shares[self.own])
+
+    def restore(self, store: Store, states: Sequence[SavedState]) -> None:
+        """From files that any number of processes wrote."""
+        members = dict(zip(self.shares[self.own], self.blocks.members, strict=True))
+        for state in states:
+            batches = Batches(store.reading(state.name))
+            for batch, block in enumerate(state.blocks):
+                if block in members:
+                    members[block].restore(batches.arrays(batch))
+        self._publish()
+
+    def _publish(self) -> None:
+        if len(self.shares) > 1:
+            self.published += 1
+            self.exchange.remove(f"{self.published - 2}-{self.own}")
+            with self.exchange.writing(f"{self.published}-{self.own}") as file:
+                packed = np.empty(BLOCK + 1)
+                for member in self.blocks.members:
+                    file.write(packed[: _pack(member.own_flow, self.feeds[member.pages], packed)].data)
+
+    def _load(self) -> None:
+        for other, blocks in enumerate(self.shares):
+            if other != self.own:
+                packed = np.frombuffer(self.exchange.mapped(f"{self.published}-{other}").read_buffer(), np.float64)
+                _unpack(packed, np.array(blocks), self.feeds, self.blocks.shared_flow)
+        self.loaded = self.published
+
+
+class DistributedBlocks:
+    """The client's handle on all shares. It serves the convergence loop as a `LocalBlocks` does."""
+
+    def __init__(self, problem: Problem, holders: Holders) -> None:
+        self.jumps, self.links = problem.jumps, sum(problem.block_links)
+        self.holders, self.calls = holders, 0
+
+    def map_reduce(self, move: Callable[..., Sums], *arguments: Any) -> list[float]:
+        return totals(chain.from_iterable(self.ask(WorkerShard.move, move, arguments)))
+
+    def ask(self, method: Callable[..., Any], *arguments: Any) -> list[Any]:
+        self.calls += 1
+        return self.holders(partial(_in_turn, self.calls, method, arguments))
+
+
+@contextmanager
+def distributed_blocks(engine: Engine, problem: Problem, exchange: Store) -> Iterator[DistributedBlocks]:
+    def makers(threads: list[int]) -> list[Callable[[], WorkerShard]]:
+        shares = shared_out(problem.block_links, threads)
+        return [partial(WorkerShard, problem, exchange, shares, own, threads[own]) for own in range(len(shares))]
+
+    with engine.holding(Stage.RANK, makers) as holders:
+        yield DistributedBlocks(problem, holders)
+
+
+def shared_out(block_links: Sequence[int], threads: Sequence[int]) -> list[list[int]]:
+    """Blocks for the first few processes, balanced by links: the largest goes first, to whichever has least to do."""
+    shares: list[list[int]] = [[] for _ in threads[: len(block_links)]]
+    loads = np.zeros(len(shares))
+    for block in np.argsort(block_links, kind="stable")[::-1].tolist():
+        least = int(loads.argmin())
+        shares[least].append(block)
+        loads[least] += (block_links[block] + PAGE_COST * BLOCK) / threads[least]
+    return [sorted(share) for share in shares]
+
+
+def _in_turn(call: int, method: Callable[..., Any], arguments: tuple[Any, ...], share: WorkerShard) -> Any:
+    """Dask may make a lost share anew, or run a call twice. Either would silently give other scores."""
+    share.calls += 1
+    if share.calls != call:
+        raise WorkerLost
+    return method(share, *arguments)
+
+
+@kernel
+def _pack(flow: Array, feeds: Array, packed: Array) -> int:
+    count = np.uint64(0)
+    for page in range(len(flow)):
+        packed[count] = flow[page]
+        count += np.uint64(feeds[page])
+    return int(count)
+
+
+@kernel
+def _unpack(packed: Array, blocks: Array, feeds: Array, flow: Array) -> None:
+    """No link reads the flow of a page that feeds none, so it may get any value: that spares a branch."""
+    count, size = np.uint64(0), np.uint64(len(packed))
+    for block in blocks:
+        for page in range(np.uint64(block * BLOCK), np.uint64(min((block + 1) * BLOCK, len(flow)))):
+            if count < size:
+                flow[page] = packed[count]
+            count += np.uint64(feeds[page])

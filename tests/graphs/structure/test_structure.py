@@ -1,0 +1,99 @@
+from unittest.mock import patch
+
+import igraph
+import networkx as nx
+import numpy as np
+import pytest
+from hypothesis import given, settings
+from hypothesis import strategies as st
+
+from crawlrank import Graph
+from crawlrank.graphs.arrays.threads import Threads
+from crawlrank.graphs.structure import adjacency, components
+from tests.oracles import bow_tie, period_by_powers, random_links, transitions
+
+
+@st.composite
+def digraphs(draw):
+    pages = draw(st.integers(1, 16))
+    graph = nx.empty_graph(pages, nx.MultiDiGraph)
+    graph.add_edges_from(draw(st.lists(st.tuples(*[st.integers(0, pages - 1)] * 2), max_size=26)))
+    return graph
+
+
+@settings(max_examples=400)
+@given(digraphs(), st.sampled_from([0, 3, 1000]))
+def test_structure_matches_the_definitions_however_much_is_peeled(graph, igraph_links):
+    with patch.object(components, "IGRAPH_LINKS", igraph_links):
+        found = Graph.from_networkx(graph).structure()
+    strong, weak = (
+        sorted(groups(graph), key=lambda group: (-len(group), min(group)))
+        for groups in (nx.strongly_connected_components, nx.weakly_connected_components)
+    )
+    nodes, regions = found.nodes.set_index("node"), bow_tie(graph, strong[0])
+    for column, groups in ("component", strong), ("weak_component", weak):
+        assert nodes[column].to_dict() == {page: number for number, group in enumerate(groups) for page in group}
+    assert nodes["region"].to_dict() == regions
+    assert nodes["in_degree"].to_dict() == dict(graph.in_degree)
+    assert nodes["dangling"].to_dict() == {page: degree == 0 for page, degree in graph.out_degree}
+    expected = [
+        (number, len(group), inner.size(), period_by_powers(nx.to_numpy_array(inner)), closed, regions[min(group)])
+        for number, group in enumerate(strong)
+        for inner, closed in [(graph.subgraph(group), not nx.node_boundary(graph, group))]
+        if inner.size()
+    ]
+    assert list(found.components.itertuples(index=False, name=None)) == expected
+    assert found.summary["irreducible"] == (len(strong) == 1)
+
+
+@settings(max_examples=400)
+@given(digraphs(), st.data())
+def test_the_undamped_verdict_matches_the_eigenvalues(graph, data):
+    seeds = data.draw(st.none() | st.sets(st.sampled_from(list(graph)), min_size=1, max_size=2))
+    ours = Graph.from_networkx(graph)
+    verdict = ours.structure(ours.pagerank(seeds=seeds)).undamped
+    landing = [seeds is None or page in seeds for page in graph]
+    values = np.linalg.eigvals(transitions(len(graph), [(*link, 1) for link in graph.edges()], landing).astype(float))
+    on_circle = values[np.abs(values) > 1 - 1e-9]
+    assert verdict.unique == (np.isclose(on_circle, 1).sum() == 1)
+    assert verdict.converges == np.isclose(on_circle, 1).all()
+
+
+@pytest.mark.parametrize("backwards", [False, True])
+def test_a_path_and_a_cycle_of_a_million_pages(backwards):
+    pages = np.arange(1_000_000)
+    path = Graph.from_edges({"source": pages[:-1], "target": pages[1:]}, reverse=backwards).structure().summary
+    assert (path["strong_components"], path["weak_components"], path["lone_pages"]) == (len(pages), 1, len(pages))
+    cycle = Graph.from_edges({"source": pages, "target": np.roll(pages, 1)}, reverse=backwards).structure()
+    assert cycle.components[["size", "period", "closed"]].values.tolist() == [[len(pages), len(pages), True]]
+    assert cycle.undamped[:2] == (True, False)
+
+
+def test_links_are_reversed_a_range_at_a_time(monkeypatch):
+    monkeypatch.setattr(adjacency, "GATHERED_LINKS", 1)
+    frame = random_links(50, 5000)
+    frame.loc[:999, "source"] = 7  # more links than are gathered at once
+    graph = Graph.from_edges(frame, nodes=range(50))
+    offsets, targets = adjacency.Adjacency.inward(graph._block_graph.blocks, np.empty, Threads(3)).reversed(
+        graph._block_graph.outflow.degree, np.empty, Threads(3)
+    )
+    found = list(zip(np.repeat(range(50), np.diff(offsets).astype(int)), targets, strict=True))
+    assert found == sorted(frame.itertuples(index=False, name=None))
+
+
+def test_a_long_chain_of_small_components():
+    evens = np.arange(0, 600_000, 2)
+    links = {"source": np.r_[evens, evens + 1, evens[1:]], "target": np.r_[evens + 1, evens, evens[:-1]]}
+    found = Graph.from_edges(links).structure()
+    assert (found.nodes["component"] == found.nodes["node"] // 2).all()
+    assert (found.components["period"] == 2).all()
+    assert found.components["closed"].tolist() == [True] + [False] * (len(evens) - 1)
+
+
+def test_a_large_sparse_graph_has_the_components_that_igraph_finds_alone():
+    frame = random_links(200_000, 330_000)
+    nodes = Graph.from_edges(frame, nodes=range(200_000)).structure().nodes
+    peer = igraph.Graph(200_000, frame.to_numpy().tolist(), directed=True)
+    for column, mode in ("component", "strong"), ("weak_component", "weak"):
+        theirs = peer.connected_components(mode)
+        assert len(set(zip(nodes[column], theirs.membership, strict=True))) == len(theirs) == nodes[column].nunique()
