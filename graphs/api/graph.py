@@ -47,9 +47,11 @@ class Graph(Questions):
     {'b': 0.394, 'a': 0.303, 'c': 0.303}
     """
 
-    def __init__(self, _block_graph: BlockGraph) -> None:
-        self._block_graph = _block_graph
-        _block_graph.layouts  # noqa: B018 - now, so that a ranking costs only its iterations
+    def __init__(self, graph: BlockGraph) -> None:
+        if not isinstance(graph, BlockGraph):
+            raise InputError("make a Graph with Graph.from_edges, from_networkx, from_igraph or from_scipy")
+        self._block_graph = graph
+        graph.layouts  # noqa: B018 - now, so that a ranking costs only its iterations
 
     @classmethod
     @takes_settings(TableSettings)

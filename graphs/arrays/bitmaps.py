@@ -1,7 +1,6 @@
 """Sets of integers that lie close together, as a bit for each from `least` on."""
 
-from numba.cpython.unsafe.numbers import trailing_zeros
-
+from crawlrank.graphs.arrays.intrinsics import trailing_zeros
 from crawlrank.graphs.arrays.kernel import Array, kernel, signed, unsigned
 
 
@@ -19,12 +18,14 @@ def list_marked(bitmap: Array, least: int, values: Array) -> None:
     for word, bits in enumerate(bitmap):
         while bits:
             values[found] = least + 64 * word + signed(trailing_zeros(bits))
-            bits, found = bits & (bits - unsigned(1)), found + 1
+            bits &= bits - unsigned(1)  # clear the lowest bit
+            found += 1
 
 
 @kernel
 def bit_count(word: int) -> int:
     count = 0
     while word:  # the compiler turns this loop into one population count
-        word, count = word & (word - unsigned(1)), count + 1
+        word &= word - unsigned(1)
+        count += 1
     return count

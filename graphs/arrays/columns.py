@@ -1,4 +1,4 @@
-"""NumPy and Arrow arrays as each other.
+"""Convert between NumPy and Arrow arrays without copying.
 
 `pa.array` and `to_numpy` would do, but they import pandas, which adds a third to a small run's time.
 """
@@ -34,12 +34,13 @@ def to_numpy(column: pa.Array) -> Array:
 
 
 def frozen(values: Array) -> Array:
-    """The array, made read-only. Kernels are compiled apart for arrays that are not."""
+    """The array, made read-only. numba would compile each kernel a second time for writable arrays."""
     values.flags.writeable = False
     return values
 
 
 def texts(values: Sequence[str]) -> pa.Array:
+    """A `TEXT` column of these strings."""
     encoded = [value.encode(errors="replace") for value in values]
     offsets = np.cumsum([0, *map(len, encoded)])
     return pa.Array.from_buffers(TEXT, len(values), [None, pa.py_buffer(offsets), pa.py_buffer(b"".join(encoded))])
@@ -53,6 +54,7 @@ def text_buffers(column: pa.Array) -> tuple[Array, Array]:
 
 
 def whole(column: pa.Array | pa.ChunkedArray) -> pa.Array:
+    """The column as one contiguous array."""
     if isinstance(column, pa.Array):
         return column
     if column.num_chunks == 1:

@@ -18,19 +18,22 @@ def stable_order(values: Array, allocate: Allocate = np.empty) -> Array:
 
 
 def by_source(sources: Array, ends: Array, weights: Weights, allocate: Allocate) -> tuple[Array, Array, Weights]:
-    """Links by their `uint32` sources. Where the other `ends` ascend, they still do within a source."""
-    if _ascend(sources):
+    """Sort links by their `uint32` sources. If their other `ends` were in order, they still are for each source."""
+    if _is_sorted(sources):
         return sources, ends, weights
-    new_sources, new_ends = allocate(len(sources), np.uint32), allocate(len(sources), ends.dtype)
+    new_sources = allocate(len(sources), np.uint32)
+    new_ends = allocate(len(sources), ends.dtype)
     if weights is not None:
-        order, new_weights = stable_order(sources, allocate), allocate(len(sources), np.float64)
+        order = stable_order(sources, allocate)
+        new_weights = allocate(len(sources), np.float64)
         for old, new in (sources, new_sources), (ends, new_ends), (weights, new_weights):
             np.take(old, order, out=new, mode="clip")
         return new_sources, new_ends, new_weights
     keys = allocate(len(sources), np.uint64)  # a whole link fits in a key, so nothing is gathered afterwards
     _pack(sources, ends, keys)
     keys.sort()
-    new_sources[:], new_ends[:] = keys.view(np.uint32)[1::2], keys
+    new_sources[:] = keys.view(np.uint32)[1::2]  # the high halves
+    new_ends[:] = keys  # the cast keeps the low bits
     return new_sources, new_ends, None
 
 
@@ -44,7 +47,7 @@ def best_first(scores: Array) -> Array:
 
 
 @kernel
-def _ascend(values: Array) -> bool:
+def _is_sorted(values: Array) -> bool:
     falls = 0
     for index in range(len(values) - 1):
         falls += values[index] > values[index + 1]
@@ -53,6 +56,6 @@ def _ascend(values: Array) -> bool:
 
 @kernel
 def _pack(values: Array, lower: Any, keys: Array) -> None:
-    """Put each value above a `lower` one, or else above its index."""
+    """Fill `keys`: the high half is the value, and the low half is `lower`, or the index if that is None."""
     for index in range(len(values)):
         keys[index] = (unsigned(values[index]) << unsigned(32)) | unsigned(index if lower is None else lower[index])

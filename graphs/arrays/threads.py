@@ -29,26 +29,26 @@ class Threads:
     def __call__(self, function: Callable[[Any], Any], items: Sequence[Any]) -> list[Any]:
         results: list[Any] = [None] * len(items)
         count = min(self.count, len(items))
-        shares = [deque(range(first, len(items), count)) for first in range(count)]
+        queues = [deque(range(first, len(items), count)) for first in range(count)]
 
         def work(own: int) -> None:
             try:
-                for share in shares[own:] + shares[:own]:
-                    while (index := _taken(share)) is not None:
+                for queue in queues[own:] + queues[:own]:
+                    while (index := _next_index(queue)) is not None:
                         results[index] = function(items[index])
             finally:
-                for share in shares:  # after a failure, leave nothing for the other threads
-                    share.clear()
+                for queue in queues:  # after a failure, leave nothing for the other threads
+                    queue.clear()
 
-        helpers = [self.pool.submit(work, own) for own in range(1, count)]
+        others = [self.pool.submit(work, own) for own in range(1, count)]
         work(0)
-        for helper in helpers:
-            helper.result()
+        for other in others:
+            other.result()
         return results
 
 
-def _taken(share: deque[int]) -> int | None:
+def _next_index(queue: deque[int]) -> int | None:
     try:
-        return share.popleft()
+        return queue.popleft()
     except IndexError:  # another thread could empty it between a test and the call
         return None

@@ -51,8 +51,10 @@ class LabelIndex:
     def pages(self, labels: Sequence[Any]) -> Array:
         """The page of each label. Raises `InputError`, with near names, for one that is no page."""
         pages = self.find(labels)
-        for row in np.flatnonzero(pages < 0)[:1]:
-            raise InputError(f"{shown(labels[row])} is not a page of the graph.{self.suggestion(labels[row])}")
+        unknown = np.flatnonzero(pages < 0)
+        if len(unknown):
+            label = labels[unknown[0]]
+            raise InputError(f"{shown(label)} is not a page of the graph.{self.suggestion(label)}")
         return pages
 
     def suggestion(self, label: Any) -> str:
@@ -66,7 +68,7 @@ class LabelIndex:
         return self.find(other.labels(other.names.take(np.arange(len(other.names)))).tolist())
 
     def including(self, labels: Sequence[Any]) -> Self:
-        """A naming that can spell these labels, whether or not they are pages."""
+        """An index that can spell these labels, whether or not they are pages."""
         return self if self.objects is None else replace(self, objects=_objects([*self.objects, *labels]).unique())
 
 

@@ -21,7 +21,9 @@ def narrowed(names: pa.Array) -> pa.Array:
     if names.type == TEXT:
         integers = Spans.of(names).integers()
         return names if integers is None else integers
-    return names if names.type == pa.uint64() and (pc.max(names).as_py() or 0) >> 63 else names.cast(pa.int64())
+    if names.type == pa.uint64() and (pc.max(names).as_py() or 0) >= 2**63:
+        return names
+    return names.cast(pa.int64())
 
 
 def common_type(samples: Iterable[pa.Array]) -> pa.DataType:
@@ -36,7 +38,7 @@ def common_type(samples: Iterable[pa.Array]) -> pa.DataType:
 def encode(columns: Sequence[pa.Array]) -> tuple[pa.Array, list[Array]]:
     """The distinct names of these columns, narrowed, and each column as `uint32` indices into them.
 
-    Dictionary columns must share one dictionary that is so already.
+    Dictionary columns must share one dictionary, which is distinct and narrowed already.
     """
     if pa.types.is_dictionary(columns[0].type):
         return columns[0].dictionary, [to_numpy(column.indices) for column in columns]
@@ -83,7 +85,9 @@ def _encode_dense(columns: list[Array], least: int, span: int) -> tuple[pa.Array
 
 @kernel
 def _rank(values: Array, least: int, bitmap: Array, before: Array) -> Array:
-    codes, one = np.empty(len(values), np.uint32), unsigned(1)
+    """For each value, the number of marked bits below it. `before` has that count at the start of each word."""
+    codes = np.empty(len(values), np.uint32)
+    one = unsigned(1)
     for row in range(len(values)):
         bit = unsigned(values[row] - least)
         word = bit >> unsigned(6)

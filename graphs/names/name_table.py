@@ -38,7 +38,8 @@ class NameTable:
             return self.parts[0].take(to_arrow(pages))
         owner = (np.searchsorted(self.starts, pages, side="right") - 1).astype(np.uint16)
         order = np.argsort(owner, kind="stable")
-        grouped, ends = pages[order], np.searchsorted(owner[order], np.arange(len(self.starts)))
+        grouped = pages[order]
+        ends = np.searchsorted(owner[order], np.arange(len(self.starts)))
         taken = [
             part.take(to_arrow(grouped[low:high] - start))
             for part, start, (low, high) in zip(self.parts, self.starts, pairwise(ends), strict=False)
@@ -50,14 +51,18 @@ class NameTable:
 
     def find(self, names: pa.Array) -> Array:
         """The page of each of these names, or -1. They may be of another type than the table's."""
-        pages, asked = np.full(len(names), -1), np.arange(len(names))
+        pages = np.full(len(names), -1)
+        asked = np.arange(len(names))  # the rows whose names could be in the table
         if names.type != self.type and self.type != TEXT:
             asked, names = _as_integers(names.cast(TEXT), self.type)
-        names, filled = names.cast(self.type), [index for index, part in enumerate(self.parts) if len(part)]
+        names = names.cast(self.type)
+        filled = [index for index, part in enumerate(self.parts) if len(part)]
         firsts = pa.concat_arrays([self.parts[index][:1] for index in filled])
+        # For each name, the part that would hold it, counted from 1; or 0 if it sorts before them all.
         owners = to_numpy(whole(pc.search_sorted(firsts, names, side="right"))) if len(names) else asked
         for owner in np.flatnonzero(np.bincount(owners.astype(np.int64))[1:]):
-            part, rows = self.parts[filled[owner]], np.flatnonzero(owners == owner + 1)
+            part = self.parts[filled[owner]]
+            rows = np.flatnonzero(owners == owner + 1)
             wanted = names.take(to_arrow(rows))
             places = to_numpy(whole(pc.search_sorted(part, wanted, side="right"))).astype(np.int64) - 1
             found = to_numpy(pc.equal(part.take(to_arrow(places)), wanted))
@@ -67,7 +72,8 @@ class NameTable:
 
 def _as_integers(names: pa.Array, kind: pa.DataType) -> tuple[Array, pa.Array]:
     """The places and the values of those names that are ordinary integers of this type."""
-    places, limits = np.flatnonzero(to_numpy(pc.match_substring_regex(names, _INTEGER))), np.iinfo(str(kind))
+    places = np.flatnonzero(to_numpy(pc.match_substring_regex(names, _INTEGER)))
+    limits = np.iinfo(str(kind))
     values = names.take(to_arrow(places)).cast(pa.decimal128(21))
     least, greatest = texts([str(limits.min), str(limits.max)]).cast(values.type)
     fits = pc.and_(pc.greater_equal(values, least), pc.less_equal(values, greatest))

@@ -1,6 +1,7 @@
-"""Names as stretches of bytes, in an Arrow column or still in a file's text: read as integers, or numbered by hashing.
+"""Parse names as integers, or dictionary-encode them, where they lie: in an Arrow column or in a file's text.
 
-Arrow's dictionary encoding waits for each of its cache misses in turn, and needs the names copied out first.
+The hash table is crawlrank's own. Arrow's needs the names copied out first, and waits for each cache miss in turn,
+where this one prefetches a batch of them. docs/benchmarks.md has what that gains.
 """
 
 import secrets
@@ -15,11 +16,14 @@ from crawlrank.graphs.arrays.intrinsics import prefetch, put_word, word_at
 from crawlrank.graphs.arrays.kernel import Array, kernel, signed, unsigned
 
 _TWENTY_DIGITS = np.uint64(10**19)
-_ODD = unsigned(0x9E3779B97F4A7C15)
-_AHEAD = 64  # names whose cache misses overlap
+_MULTIPLIER = unsigned(0x9E3779B97F4A7C15)  # 2**64 over the golden ratio, as in Fibonacci hashing
+_MINUS, _ZERO, _ONE = b"-01"
+_BATCH = 64  # names whose cache misses overlap
 
 
 class Spans(NamedTuple):
+    """Name `i` is `data[starts[i] : ends[i]]`."""
+
     data: Array  # of at least eight bytes
     starts: Array
     ends: Array
@@ -33,10 +37,12 @@ class Spans(NamedTuple):
         """As `int64` or else `uint64`, if one of those holds them all unchanged."""
         values = np.empty(len(self.starts), np.uint64)
         ordinary, negative, huge = _parse_integers(*self, values)
-        return to_arrow(values if huge else values.view(np.int64)) if ordinary and not (negative and huge) else None
+        if not ordinary or (negative and huge):
+            return None
+        return to_arrow(values if huge else values.view(np.int64))
 
     def texts(self) -> pa.Array:
-        """A copy as `TEXT`. The stretches must ascend."""
+        """A copy as `TEXT`. The spans must be in order."""
         borders = np.stack([self.starts, self.ends], axis=1, dtype=np.int64).ravel()
         return _column(borders, self.data).take(to_arrow(np.arange(0, len(borders), 2)))
 
@@ -45,13 +51,17 @@ def distinct(columns: Sequence[Spans]) -> tuple[pa.Array, list[Array]]:
     """The distinct names in order of appearance, and each column as `uint32` indices into them."""
     total = sum(len(column.starts) for column in columns)
     table = np.zeros(2 << (total * 3 // 4).bit_length(), np.uint32)
-    # Room that is not used is never touched.
-    offsets, text = np.empty(total + 1, np.int64), np.empty(sum(map(_extent, columns)) + 8, np.uint8)
+    # Sized for the worst case. Pages of memory that are never written cost nothing.
+    offsets = np.empty(total + 1, np.int64)
+    offsets[0] = 0
+    text = np.empty(sum(map(_extent, columns)) + 8, np.uint8)
     codes = [np.empty(len(column.starts), np.uint32) for column in columns]
-    offsets[0], count, seed = 0, 0, unsigned(secrets.randbits(64))  # so that no page's author can plan collisions
-    for column, own in zip(columns, codes, strict=True):
-        count = _enter(*column, seed, table, offsets, text, count, own)
-    return _column(offsets[: count + 1].copy(), text[: offsets[count]].copy()), [frozen(own) for own in codes]
+    seed = unsigned(secrets.randbits(64))  # so that no page's author can plan collisions
+    count = 0
+    for column, column_codes in zip(columns, codes, strict=True):
+        count = _insert(*column, seed, table, offsets, text, count, column_codes)
+    names = _column(offsets[: count + 1].copy(), text[: offsets[count]].copy())
+    return names, [frozen(each) for each in codes]
 
 
 def _extent(column: Spans) -> int:
@@ -71,12 +81,12 @@ def word_of(data: Array, place: int, end: int) -> int:
 
 
 @kernel
-def _stirred(word: int) -> int:
-    return (word * _ODD) ^ ((word * _ODD) >> unsigned(29))
+def _mix(word: int) -> int:
+    return (word * _MULTIPLIER) ^ ((word * _MULTIPLIER) >> unsigned(29))
 
 
 @kernel
-def _enter(
+def _insert(
     data: Array,
     starts: Array,
     ends: Array,
@@ -87,38 +97,49 @@ def _enter(
     count: int,
     codes: Array,
 ) -> int:
-    """Open addressing. An entry is a name's code plus 1, under as many bits of its hash as are left over."""
-    mask, hashes = unsigned(len(table) - 1), np.empty(_AHEAD, np.uint64)
-    for first in range(0, len(starts), _AHEAD):
-        some = min(_AHEAD, len(starts) - first)
-        for index in range(some):
+    """Look up each name, add it if it is new, and fill in `codes`. Return the new `count` of distinct names.
+
+    `table` uses linear probing. An entry is 0 if empty; otherwise its low bits are a name's code plus 1, and its
+    high bits are a tag from the name's hash. The distinct names are kept in `offsets` and `text`, as Arrow keeps text.
+    """
+    mask = unsigned(len(table) - 1)
+    hashes = np.empty(_BATCH, np.uint64)
+    for first in range(0, len(starts), _BATCH):
+        batch = min(_BATCH, len(starts) - first)
+        # A look-up misses the cache three times: in the table, the offsets and the text. Prefetch each for the batch.
+        for index in range(batch):
             start, end = signed(starts[first + index]), signed(ends[first + index])
             mixed = seed + unsigned(end - start)
             while start < end - 8:
-                mixed, start = _stirred(mixed ^ word_at(data, start)), start + 8
+                mixed = _mix(mixed ^ word_at(data, start))
+                start += 8
             if start < end:
-                mixed = _stirred(mixed ^ word_of(data, start, end))
-            hashes[index] = mixed = (mixed * _ODD) >> unsigned(32)
+                mixed = _mix(mixed ^ word_of(data, start, end))
+            mixed = (mixed * _MULTIPLIER) >> unsigned(32)
+            hashes[index] = mixed
             prefetch(table, mixed & mask)
-        for index in range(some):
+        for index in range(batch):
             prefetch(offsets, table[hashes[index] & mask] & mask)
-        for index in range(some):
-            held = offsets[max(signed(table[hashes[index] & mask] & mask) - 1, 0)]
-            prefetch(text, held)
-            prefetch(text, held + 48)
-        for index in range(some):
+        for index in range(batch):
+            candidate = offsets[max(signed(table[hashes[index] & mask] & mask) - 1, 0)]
+            prefetch(text, candidate)
+            prefetch(text, candidate + 48)
+        for index in range(batch):
             start, end = signed(starts[first + index]), signed(ends[first + index])
-            slot, tag = hashes[index] & mask, hashes[index] & ~mask
+            slot = hashes[index] & mask
+            tag = hashes[index] & ~mask
             while table[slot]:
                 code = (table[slot] & mask) - unsigned(1)
                 if table[slot] & ~mask == tag and offsets[code + unsigned(1)] - offsets[code] == end - start:
-                    place, shift = start, offsets[code] - start
+                    # The tags and the lengths agree, so compare the bytes, eight at a time.
+                    place = start
+                    shift = offsets[code] - start
                     while place < end - 8 and word_at(data, place) == word_at(text, place + shift):
                         place += 8
                     if place == end or word_of(data, place, end) == word_of(text, place + shift, end + shift):
                         break
                 slot = (slot + unsigned(1)) & mask
-            else:
+            else:  # an empty slot: the name is new
                 for place in range(start, end, 8):
                     put_word(text, offsets[count] + place - start, word_of(data, place, end))
                 offsets[count + 1] = offsets[count] + end - start
@@ -134,20 +155,24 @@ def _parse_integers(data: Array, starts: Array, ends: Array, values: Array) -> t
 
     Arrow's cast would read 007, 0x7 and -0 as numbers, and so merge distinct pages.
     """
-    negative, huge, ten, sign_bit = False, False, unsigned(10), unsigned(1) << unsigned(63)
+    negative = False
+    huge = False
+    ten = unsigned(10)
+    sign_bit = unsigned(1) << unsigned(63)
     for row in range(len(values)):
         start, end = signed(starts[row]), signed(ends[row])
-        minus = end - start > 1 and data[unsigned(start)] == 45
+        minus = end - start > 1 and data[unsigned(start)] == _MINUS
         start += minus
-        if not 0 < end - start <= 20 or (data[unsigned(start)] == 48 and (minus or end - start > 1)):
+        if not 0 < end - start <= 20 or (data[unsigned(start)] == _ZERO and (minus or end - start > 1)):
             return False, False, False
-        value, sound = _eight_digits(word_of(data, start, end), min(end - start, 8))
+        value, all_digits = _eight_digits(word_of(data, start, end), min(end - start, 8))
         for place in range(start + 8, end):
-            digit = unsigned(data[unsigned(place)]) - unsigned(48)
-            value, sound = value * ten + digit, sound & (digit < ten)
+            digit = unsigned(data[unsigned(place)]) - unsigned(_ZERO)
+            value = value * ten + digit
+            all_digits &= digit < ten
         # Twenty digits that fit start with a 1, and do not wrap round to something smaller.
-        too_long = end - start == 20 and (data[start] != 49 or value < _TWENTY_DIGITS)
-        if not sound or too_long or (minus and value > sign_bit):
+        too_long = end - start == 20 and (data[start] != _ONE or value < _TWENTY_DIGITS)
+        if not all_digits or too_long or (minus and value > sign_bit):
             return False, False, False
         negative |= minus
         huge |= not minus and value >= sign_bit
@@ -157,9 +182,9 @@ def _parse_integers(data: Array, starts: Array, ends: Array, values: Array) -> t
 
 @kernel
 def _eight_digits(word: int, count: int) -> tuple[int, bool]:
-    """The value of a word's first bytes, and whether all are digits. Neighbours join in pairs, fours and eights."""
+    """Parse a word's first `count` bytes at once (SWAR): digits join in twos, fours and eights. Also check them."""
     digits = (word ^ unsigned(0x3030303030303030)) << unsigned(64 - 8 * count)
-    sound = (digits | (digits + unsigned(0x0606060606060606))) & unsigned(0xF0F0F0F0F0F0F0F0) == 0
+    all_digits = (digits | (digits + unsigned(0x0606060606060606))) & unsigned(0xF0F0F0F0F0F0F0F0) == 0
     digits = (digits * unsigned(10) + (digits >> unsigned(8))) & unsigned(0x00FF00FF00FF00FF)
     digits = (digits * unsigned(100) + (digits >> unsigned(16))) & unsigned(0x0000FFFF0000FFFF)
-    return (digits * unsigned(10000) + (digits >> unsigned(32))) & unsigned(0xFFFFFFFF), sound
+    return (digits * unsigned(10000) + (digits >> unsigned(32))) & unsigned(0xFFFFFFFF), all_digits

@@ -22,7 +22,7 @@ def folded(names: pa.Array, settings: GraphSettings) -> tuple[Array, pa.Array]:
         return np.arange(len(names)), names
     if names.type != TEXT and len(names):
         raise InputError("level and site need pages that are named by URL or by host, and these are named by number")
-    site = settings.site and host_of(settings.site)
+    site = host_of(settings.site) if settings.site else None
 
     def kept(host: str) -> str | None:
         if site and host != site and not host.endswith(f".{site}"):

@@ -30,7 +30,13 @@ def normalized(names: pa.Array) -> pa.Array:
     """Web URLs in their standard spelling, without fragments. Other names are unchanged."""
     if names.type != TEXT:
         return names
-    return _each(names, lambda name: (name[:8].lower().startswith(WEB) and resolved(name, name)) or name)
+    return _each(names, _normalized_url)
+
+
+def _normalized_url(name: str) -> str:
+    if not name[:8].lower().startswith(WEB):
+        return name
+    return resolved(name, name) or name
 
 
 def hosts(names: pa.Array, then: Callable[[str], str | None] | None = None) -> pa.Array:
@@ -42,7 +48,7 @@ def hosts(names: pa.Array, then: Callable[[str], str | None] | None = None) -> p
     if plain.false_count:
         found = pc.replace_with_mask(found, pc.invert(plain), _each(distinct.filter(pc.invert(plain)), host_of))
     if then is not None:
-        found = _each(found, lambda host: host and then(host))
+        found = _each(found, lambda host: then(host) if host else None)
     return found.take(to_arrow(to_numpy(starts.indices)))
 
 

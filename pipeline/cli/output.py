@@ -68,7 +68,9 @@ def show_summary(run: "Run") -> None:
         "Report": printable(f"{run.path.rstrip('/')}/report.html"),
     }
     click.echo("".join(f"\n{label:<11}{fact}" for label, fact in facts.items()) + "\n")
-    show_pages(run.first_rows("ranks.parquet", 10))
+    from crawlrank.pipeline.runs.saved_run import files_of
+
+    show_pages(files_of(run).first_rows("ranks.parquet", 10))
 
 
 def _cell(column: str, value: Any) -> str:

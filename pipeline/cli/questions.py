@@ -27,9 +27,9 @@ def top(run: str, count: int) -> None:
 
     Off a terminal, the table is tab-separated, with whole names and exact scores.
     """
-    from crawlrank.pipeline.runs.saved_run import open_run
+    from crawlrank.pipeline.runs.saved_run import files_of, open_run
 
-    show_pages(open_run(run).first_rows("ranks.parquet", count))
+    show_pages(files_of(open_run(run)).first_rows("ranks.parquet", count))
 
 
 @click.command()

@@ -1,7 +1,7 @@
 """Where tasks run: on Dask's threads, or on a `distributed` cluster. Stages see only `Engine`."""
 
 import sys
-from contextlib import AbstractContextManager, suppress
+from contextlib import AbstractContextManager
 from typing import Any
 
 from crawlrank.pipeline.engines.base import Engine
@@ -13,21 +13,24 @@ from crawlrank.pipeline.storage.store import DiskStore, Store
 
 def started(settings: EngineSettings, client: Any, scratch: Store) -> AbstractContextManager[Engine]:
     """As is Dask's custom, a client that the program has open is used unless a setting says otherwise."""
-    if (
-        client is None
-        and "distributed" in sys.modules
-        and not (settings.threads or settings.workers or settings.scheduler)
-    ):
-        with suppress(ValueError):
-            client = sys.modules["distributed"].default_client()
-            client = client if client.status == "running" else None
-    here = ScratchAllocator(scratch.location if isinstance(scratch, DiskStore) else None)
+    names_an_engine = settings.threads or settings.workers or settings.scheduler
+    if client is None and not names_an_engine:
+        client = _open_client()
+    allocator = ScratchAllocator(scratch.location if isinstance(scratch, DiskStore) else None)
     if client is None and not (settings.workers or settings.scheduler):
-        return on_threads(settings.threads, here)
-    from crawlrank.pipeline.engines import cluster
+        return on_threads(settings.threads, allocator)
+    from crawlrank.pipeline.engines import cluster  # `distributed` is slow to import
 
-    return (
-        cluster.on_own_workers(settings.workers, here)
-        if settings.workers
-        else cluster.on_cluster(client, settings.scheduler, scratch)
-    )
+    if settings.workers:
+        return cluster.on_own_workers(settings.workers, allocator)
+    return cluster.on_cluster(client, settings.scheduler, scratch)
+
+
+def _open_client() -> Any:
+    if "distributed" not in sys.modules:
+        return None
+    try:
+        client = sys.modules["distributed"].default_client()
+    except ValueError:
+        return None
+    return client if client.status == "running" else None

@@ -25,7 +25,9 @@ from crawlrank.pipeline.storage.fingerprints import code_version
 from crawlrank.pipeline.storage.scratch import ScratchAllocator
 from crawlrank.pipeline.storage.store import Store
 
-POLL_SECONDS, WORKER_WAIT_SECONDS, RESTARTS = 0.5, 300, 10
+POLL_SECONDS = 0.5
+WORKER_WAIT_SECONDS = 300
+RESTARTS = 10
 
 
 class _Failure(NamedTuple):
@@ -43,17 +45,21 @@ class _Failure(NamedTuple):
 
 class ClusterEngine(Engine):
     def __init__(
-        self, client: Any, scratch: ScratchAllocator, tend: Callable[[], None] = lambda: None, expected: int = 1
+        self, client: Any, scratch: ScratchAllocator, keep_alive: Callable[[], None] = lambda: None, expected: int = 1
     ) -> None:
-        """`tend` is called whenever the cluster is slow to answer, to keep it at its `expected` size."""
-        self.client, self.scratch, self.tend, self.expected = client, scratch, tend, expected
+        """`keep_alive` is called whenever the cluster is slow to answer, to keep it at its `expected` size."""
+        self.client = client
+        self.scratch = scratch
+        self.keep_alive = keep_alive
+        self.expected = expected
         self.threads = sum(self.workers().values())
 
     def workers(self) -> dict[str, int]:
-        """The threads of each, once there are any."""
-        started, said = time.monotonic(), False
+        """Wait for the expected workers, and return the threads of each."""
+        started = time.monotonic()
+        warned = False
         while True:
-            self.tend()
+            self.keep_alive()
             try:
                 workers = self.client.nthreads() if self.client.status == "running" else None
             except (OSError, CancelledError):
@@ -64,8 +70,8 @@ class ClusterEngine(Engine):
                 return dict(sorted(workers.items()))
             if time.monotonic() - started > WORKER_WAIT_SECONDS:
                 raise CrawlrankError(f"the cluster has lacked workers for {WORKER_WAIT_SECONDS} s")
-            if time.monotonic() - started > 10 and not said:
-                said = True
+            if time.monotonic() - started > 10 and not warned:
+                warned = True
                 log.warning("Waiting up to %d s for workers to join the cluster.", WORKER_WAIT_SECONDS)
             time.sleep(0.05)
 
@@ -111,7 +117,9 @@ class ClusterEngine(Engine):
         return self.client.submit(function, *arguments, key=f"{stage}-{uuid.uuid4().hex}", **options)
 
     def _collect(self, futures: list[Any], each: Callable[[Any], None] | None, needed: set[str]) -> list[Any]:
-        outcomes, finished = InOrder(each), queue.SimpleQueue[tuple[int, Any]]()
+        """Wait for the futures. Raise `WorkerLost` if one of the `needed` workers leaves meanwhile."""
+        outcomes = InOrder(each)
+        finished = queue.SimpleQueue[tuple[int, Any]]()
 
         async def fetch(index: int) -> None:
             try:
@@ -172,7 +180,7 @@ def on_own_workers(count: int, scratch: ScratchAllocator) -> Iterator[Engine]:
     """Workers are plain subprocesses: they need no `__main__` guard in the caller, and end when it does."""
     processes: list[subprocess.Popen[bytes]] = []
 
-    def tend() -> None:
+    def keep_alive() -> None:
         while (alive := sum(process.poll() is None for process in processes)) < count:
             if len(processes) - alive > RESTARTS + count:
                 raise CrawlrankError("the workers keep dying. The machine may be short of memory")
@@ -184,9 +192,9 @@ def on_own_workers(count: int, scratch: ScratchAllocator) -> Iterator[Engine]:
     web = {"dashboard": False, "dashboard_address": "127.0.0.1:0", "http_prefix": "/"}
     with distributed.LocalCluster(n_workers=0, scheduler_kwargs=web, **options) as local:
         try:
-            tend()
+            keep_alive()
             with distributed.Client(local, set_as_default=False) as client:
-                yield ClusterEngine(client, scratch, tend, count)
+                yield ClusterEngine(client, scratch, keep_alive, count)
         finally:
             for process in processes:
                 process.kill()

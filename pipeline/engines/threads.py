@@ -34,7 +34,9 @@ def _unless_abandoned(
 
 class ThreadEngine(Engine):
     def __init__(self, pool: ThreadPoolExecutor, threads: int, scratch: ScratchAllocator) -> None:
-        self.pool, self.threads, self.scratch = pool, threads, scratch
+        self.pool = pool
+        self.threads = threads
+        self.scratch = scratch
 
     def map(
         self,

@@ -21,7 +21,7 @@ from crawlrank.graphs.questions.answer import Answer
 from crawlrank.graphs.tables.rows import is_text
 from crawlrank.pipeline.messages.redact import redacted, storage_errors
 from crawlrank.pipeline.output.destination import writing_to
-from crawlrank.pipeline.runs.saved_run import Run
+from crawlrank.pipeline.runs.saved_run import Run, files_of
 
 SHEET_ROWS, SHEET_COLUMNS, CELL_LENGTH, EXACT_INTEGERS = 1_048_575, 16_384, 32_767, 10**15
 _FORMULA = r"^(\s*[=+\-@\x{ff1d}\x{ff0b}\x{ff0d}\x{ff20}]|[\t\r])"
@@ -64,7 +64,7 @@ def save_run(run: Run, out: str | os.PathLike[str], name: str | None, limit: int
     """The named table; or else all of them in a workbook, and the ranks in any other file."""
 
     def batches(file: str, rows: int) -> Iterator[pa.RecordBatch]:
-        with run.parquet(file) as table:
+        with files_of(run).parquet(file) as table:
             for batch in table.iter_batches(1 << 16, use_threads=False):
                 yield batch.slice(0, rows)
                 if (rows := rows - len(batch)) <= 0:
@@ -72,8 +72,8 @@ def save_run(run: Run, out: str | os.PathLike[str], name: str | None, limit: int
 
     def sheet(name: str) -> Sheet:
         if name == "residuals":
-            return Sheet.of(run.residual_table().slice(0, limit and min(limit, sys.maxsize)))
-        with run.parquet(f"{name}.parquet") as table:
+            return Sheet.of(files_of(run).residual_table().slice(0, limit and min(limit, sys.maxsize)))
+        with files_of(run).parquet(f"{name}.parquet") as table:
             rows = min(table.metadata.num_rows, limit or sys.maxsize)
             return Sheet(table.schema_arrow, rows, batches(f"{name}.parquet", rows))
 

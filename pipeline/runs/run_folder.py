@@ -27,7 +27,8 @@ from crawlrank.pipeline.storage.store import Store, store_at
 FORMAT_VERSION = 2
 MANIFEST, WORK, GRAPH = "manifest.json", ".crawlrank", "graph"
 DONE, BAD_ROWS, SCORES = "done.json", "bad_rows.jsonl", "scores.arrow"
-RESULTS = "ranks.parquet", "components.parquet", "residuals.csv", SCORES, BAD_ROWS, "report.html", "summary.json"
+SUMMARY = "summary.json"  # moved into place last, so it shows whether a replacement is complete
+RESULTS = "ranks.parquet", "components.parquet", "residuals.csv", SCORES, BAD_ROWS, "report.html", SUMMARY
 STRUCTURE = f"{Stage.STRUCTURE}/structure.arrow"  # within the graph's folder
 _GRAPH_FILE = re.compile(rf"(links-\d+|names-\d+|outflow)\.arrow|{Stage.STRUCTURE}|{DONE}|{BAD_ROWS}|\..*\.draft")
 _KEY = re.compile("[0-9a-f]{16}")
@@ -35,7 +36,8 @@ _KEY = re.compile("[0-9a-f]{16}")
 
 class RunFolder:
     def __init__(self, location: str | os.PathLike[str]) -> None:
-        self.name, self.root = redacted(os.fspath(location)), store_at(os.fspath(location))
+        self.name = redacted(os.fspath(location))
+        self.root = store_at(os.fspath(location))
         self.work = self.root / WORK
         # Named anew by each run, since tasks of one that was killed may still be writing.
         self.scratch = self.work / "scratch" / uuid.uuid4().hex[:8]
@@ -105,8 +107,10 @@ class RunFolder:
             yield
 
     def _check_ours(self) -> None:
-        manifest, graphs = self.manifest(), Path(self.root.path(GRAPH))
-        if not manifest or self.place_of(manifest, RESULTS[-1]) == self.root:
+        """Refuse a folder in which a run would overwrite files that are not its own."""
+        manifest = self.manifest()
+        graphs = Path(self.root.path(GRAPH))
+        if not manifest or self.place_of(manifest, SUMMARY) == self.root:
             for name in RESULTS:
                 if name not in (manifest["files"] if manifest else ()) and self.root.exists(name):
                     raise InputError(
@@ -120,14 +124,14 @@ class RunFolder:
     def _check_version(self) -> None:
         version = 0
         with suppress(OSError, ValueError, KeyError, TypeError):
-            version = int(self.root.load_json(RESULTS[-1])["format_version"])
+            version = int(self.root.load_json(SUMMARY)["format_version"])
         if version > FORMAT_VERSION:
             raise _newer_format(self.name, version)
 
     def finish_interrupted(self) -> None:
         """Complete a replacement that was cut short, unless the folder is in use or read-only."""
         manifest = self.manifest()
-        if manifest and self.place_of(manifest, RESULTS[-1]) != self.root:
+        if manifest and self.place_of(manifest, SUMMARY) != self.root:
             with suppress(CrawlrankError, OSError), self.claimed():
                 pass
 
@@ -157,7 +161,8 @@ class RunFolder:
 
     def commit(self, generation: str, graph: str, checksums: dict[str, list[str]]) -> None:
         """`checksums` are those of each result's pieces."""
-        results, blocks = self.stage(Stage.PUBLISH, generation), self.stage(Stage.PARTITION, graph)
+        results = self.stage(Stage.PUBLISH, generation)
+        blocks = self.stage(Stage.PARTITION, graph)
         structure = self.stage(Stage.STRUCTURE, graph)
         manifest = {
             "made_by": "crawlrank",
@@ -179,8 +184,9 @@ class RunFolder:
         self._remove_others(Stage.PARTITION, graph)
 
     def _install(self) -> None:
+        """Move the committed results into place."""
         manifest = self.manifest()
-        if manifest and self.place_of(manifest, RESULTS[-1]) != self.root:
+        if manifest and self.place_of(manifest, SUMMARY) != self.root:
             for name in RESULTS:
                 if name not in manifest["files"]:
                     self.root.remove(name)

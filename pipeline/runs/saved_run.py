@@ -1,29 +1,13 @@
-"""Read a run's results."""
+"""`Run`, and the public functions that open and compare runs."""
 
-import json
 import os
-import sys
-from collections.abc import Iterator
-from contextlib import contextmanager, suppress
-from dataclasses import replace
-from functools import cached_property, partial
+from functools import cached_property
 from typing import TYPE_CHECKING, Any
 
-import pyarrow as pa
-import pyarrow.csv
-import pyarrow.parquet as pq
-
 from crawlrank.graphs.api.ranking import Questions, Ranking, solution_of
-from crawlrank.graphs.errors import InputError
-from crawlrank.graphs.rank.settings import RankSettings
-from crawlrank.graphs.web.settings import CrawlSettings, GraphSettings
 from crawlrank.pipeline.messages.redact import storage_errors
-from crawlrank.pipeline.runs import format_1
-from crawlrank.pipeline.runs.metadata import GraphMetadata, Stage
-from crawlrank.pipeline.runs.run_folder import DONE, SCORES, STRUCTURE, RunFolder, checksums_of, damage_to
-from crawlrank.pipeline.storage.checked_file import CheckedFile, Cursor
-from crawlrank.pipeline.storage.fingerprints import check_record
-from crawlrank.pipeline.storage.store import Store, check
+from crawlrank.pipeline.runs.run_files import RunFiles
+from crawlrank.pipeline.runs.run_folder import RunFolder
 
 if TYPE_CHECKING:
     import pandas as pd
@@ -31,146 +15,77 @@ if TYPE_CHECKING:
     from crawlrank.graphs.model.solution import Solution
     from crawlrank.graphs.questions.compare import Comparison
 
-_READ_BACK = "ranks.parquet", "components.parquet", "residuals.csv", SCORES, "summary.json"
-
-
-class _StoredSettings(GraphSettings, CrawlSettings, RankSettings):
-    """Those of a run's settings that questions about it depend on."""
-
 
 class Run(Questions):
-    """A finished run. Tables are read on first use, and checked as they are read. Threads may share it."""
+    """A finished run, as `run` and `open_run` return it.
+
+    Tables are read on first use, and checked as they are read. Threads may share a run.
+
+    Attributes
+    ----------
+    path : str
+        The run's folder, without any credentials.
+    summary : dict
+        The content of ``summary.json``.
+
+    Examples
+    --------
+    >>> run = crawlrank.run("examples/crawl.csv", "results")
+    >>> run.summary["nodes"], len(run.ranks)
+    (23, 23)
+    """
 
     def __init__(self, folder: RunFolder) -> None:
-        self.path, self._folder, self._manifest = folder.name, folder, dict[str, Any]()
-        # Open files outlive a rerun that replaces them, so this object keeps showing one generation.
-        while self._manifest != (manifest := folder.committed()):
-            self._manifest = manifest
-            self._opened = {name: self._open(name) for name in _READ_BACK}
-        with self._file("summary.json") as file:
-            self.summary: dict[str, Any] = dict(json.loads(bytes(file.whole())))
-            """The content of `summary.json`."""
-        if manifest["format_version"] == 1:
-            self._cross_check_summary()
+        self._files = RunFiles(folder)
+        self.path = self._files.path
+        self.summary = self._files.summary
 
     @cached_property
     def ranks(self) -> "pd.DataFrame":
         """A row per page, best first."""
-        return self._frame("ranks.parquet")
+        return self._files.frame("ranks.parquet")
 
     @cached_property
     def components(self) -> "pd.DataFrame":
         """A row per strong component that holds a cycle, largest first."""
-        return self._frame("components.parquet")
+        return self._files.frame("components.parquet")
 
     @cached_property
     def residuals(self) -> "pd.DataFrame":
         """A row per iteration."""
-        return self.residual_table().to_pandas()
+        return self._files.residual_table().to_pandas()
 
     def top(self, count: int = 10) -> "pd.DataFrame":
-        """The first rows of `ranks`, without reading the rest."""
+        """Return the best pages, without reading the rest.
+
+        Parameters
+        ----------
+        count : int, default 10
+            How many.
+
+        Returns
+        -------
+        DataFrame
+            The first rows of `ranks`.
+
+        Raises
+        ------
+        InputError
+            If `count` is below 1, or the table is damaged.
+
+        Examples
+        --------
+        >>> run = crawlrank.run("examples/crawl.csv", "results")
+        >>> run.top(2)["node"].tolist()
+        ['https://shop.example/basket', 'https://shop.example/checkout']
+        """
         import pandas as pd
 
-        return pd.DataFrame(self.first_rows("ranks.parquet", count))
-
-    def first_rows(self, name: str, count: int) -> list[dict[str, Any]]:
-        """The start of a Parquet file, without reading the rest."""
-        rows: list[dict[str, Any]] = []
-        count = min(count, sys.maxsize)
-        if count < 1:
-            raise InputError(f"the number of rows must be at least 1, not {count}")
-        with self.parquet(name) as table:
-            for batch in table.iter_batches(min(count, 1 << 16), use_threads=False):
-                rows += batch.slice(0, count - len(rows)).to_pylist()
-                if len(rows) == count:
-                    break
-        return rows
-
-    def residual_table(self) -> pa.Table:
-        with self._file("residuals.csv") as file:
-            return pyarrow.csv.read_csv(pa.BufferReader(file.whole()), pyarrow.csv.ReadOptions(use_threads=False))
-
-    @contextmanager
-    def parquet(self, name: str, **options: Any) -> Iterator[pq.ParquetFile]:
-        """Only what is read of it is fetched and checked. Read it without Arrow's threads: the file is Python's."""
-        with self._file(name) as file:
-            yield pq.ParquetFile(Cursor(file), pre_buffer=False, **options)
-
-    def checked(self, name: str) -> pa.BufferReader:
-        """A whole file, checked against the manifest."""
-        with self._file(name) as file:
-            return pa.BufferReader(file.whole())
+        return pd.DataFrame(self._files.first_rows("ranks.parquet", count))
 
     @cached_property
     def _solution(self) -> "Solution":  # type: ignore[override]
-        # Imported here, so that reading a run's tables does not pay for numba.
-        from crawlrank.graphs.rank.solve import Iteration
-        from crawlrank.pipeline.runs.graph_files import GraphFiles, SolutionFiles
-        from crawlrank.pipeline.storage.scratch import ScratchAllocator
-
-        if self._folder.committed()["graph"] != self._manifest["graph"]:
-            raise InputError(f"{self.path}: a later run has replaced this one's graph. Open the folder again")
-        metadata, checksums = self._graph_record()
-        with damage_to(self.path, "summary.json"):
-            given = self.summary["settings"]
-            settings = _StoredSettings(**{name: given[name] for name in _StoredSettings.model_fields})
-        graph = GraphFiles.of(self._graph_store, metadata, settings, ScratchAllocator())
-        return SolutionFiles(
-            replace(graph, run_name=self.path, checksums=checksums),
-            settings.subset(RankSettings),
-            partial(self.checked, SCORES),
-            is_seeded=given["seeds"] is not None,
-            error_bound=self.summary["error_bound"],
-            iterations=[Iteration(**row) for row in self.residual_table().to_pylist()],
-            figures=self.summary,
-        ).load()
-
-    @property
-    def _graph_store(self) -> Store:
-        return self._folder.stage(Stage.PARTITION, self._manifest["graph"])
-
-    def _graph_record(self) -> tuple[GraphMetadata, dict[str, str]]:
-        """The graph's metadata, and the checksum of each of its files."""
-        with damage_to(self.path, f"graph's {DONE}"):
-            content = self._graph_store.reading(DONE).read()
-            if self._manifest["graph_checksum"] is not None:
-                check(content, self._manifest["graph_checksum"])
-            record = dict(json.loads(content))
-            check_record(record)
-        if self._manifest["format_version"] == 1:
-            with damage_to(self.path, "summary.json"):
-                return GraphMetadata(**format_1.upgraded_graph_metadata(record["facts"], self.summary)), record["files"]
-        return GraphMetadata(**record["facts"]), record["files"] | {STRUCTURE: self._manifest["structure_checksum"]}
-
-    def _cross_check_summary(self) -> None:
-        with damage_to(self.path, "summary.json or residuals.csv"):
-            format_1.check_proof(self.summary, self.residual_table())
-        # Checked first, so that damage to a table is not blamed on the summary.
-        ranks = self.checked("ranks.parquet")
-        components = self.checked("components.parquet")
-        with damage_to(self.path, "summary.json"):
-            format_1.check_against_tables(self.summary, pq.ParquetFile(ranks), pq.ParquetFile(components))
-            if self._graph_store.exists(DONE):  # the tables open without it
-                format_1.check_against_graph(self.summary, self._graph_record()[0])
-
-    def _open(self, name: str) -> CheckedFile | None:
-        """From wherever the file is just now. None if it is missing, which is an error only once it is needed."""
-        if name in self._manifest["files"]:
-            for store in self._folder.stage(Stage.PUBLISH, self._manifest["generation"]), self._folder.root:
-                with suppress(FileNotFoundError):
-                    return CheckedFile(store.opened(name), checksums_of(self._manifest, name))
-        return None
-
-    def _frame(self, name: str) -> "pd.DataFrame":
-        return pq.ParquetFile(self.checked(name)).read().to_pandas()
-
-    @contextmanager
-    def _file(self, name: str) -> Iterator[CheckedFile]:
-        with damage_to(self.path, name):
-            if (file := self._opened[name]) is None:
-                raise FileNotFoundError
-            yield file
+        return self._files.load_solution()
 
     def __repr__(self) -> str:
         return "<Run in {0}: {nodes:,} pages, {links:,} links, error at most {error_bound:.1e}>".format(
@@ -184,11 +99,37 @@ class Run(Questions):
 
 
 def open_run(path: str | os.PathLike[str]) -> Run:
-    """Open the folder of an earlier run. Raises `InputError` if it holds none."""
+    """Open the results of an earlier run.
+
+    Parameters
+    ----------
+    path : path
+        The folder that was given as `out`, on disk or on S3.
+
+    Returns
+    -------
+    Run
+
+    Raises
+    ------
+    InputError
+        If the folder holds no finished run, a damaged one, or one of a newer format.
+
+    Examples
+    --------
+    >>> _ = crawlrank.run("examples/crawl.csv", "results")
+    >>> crawlrank.open_run("results").summary["links"]
+    36
+    """
     folder = RunFolder(path)
     with storage_errors():
         folder.finish_interrupted()
         return Run(folder)
+
+
+def files_of(run: Run) -> RunFiles:
+    """For crawlrank's own code, which reads more of a run than `Run` shows."""
+    return run._files
 
 
 def opened(given: Any) -> Any:
@@ -197,9 +138,34 @@ def opened(given: Any) -> Any:
 
 
 def compare(old: Any, new: Any) -> "Comparison":
-    """What changed between two rankings, joined by name. Each is a `Run` or its folder, a `Ranking` or a `Graph`."""
+    """Find what changed between two rankings, whose pages are joined by name.
+
+    Parameters
+    ----------
+    old, new : Run, path, Ranking or Graph
+        A path names a run's folder. A `Graph` is ranked with the default settings.
+
+    Returns
+    -------
+    Comparison
+        A summary, and tables of the pages that rose, fell, came and went.
+
+    Raises
+    ------
+    InputError
+        If either is none of these, or its run is damaged.
+
+    Examples
+    --------
+    >>> old = crawlrank.Graph.from_edges({"source": ["a", "b"], "target": ["b", "a"]})
+    >>> new = crawlrank.Graph.from_edges({"source": ["a", "b", "b"], "target": ["b", "a", "c"]})
+    >>> len(crawlrank.compare(old, new).pages)
+    3
+    """
     from crawlrank.graphs.questions.compare import Comparison
 
     old, new = opened(old), opened(new)
     names = getattr(old, "path", "the old ranking"), getattr(new, "path", "the new ranking")
-    return Comparison(solution_of(old), solution_of(new), names, Ranking(solution_of(new)))
+    old_solution = solution_of(old)
+    new_solution = solution_of(new)
+    return Comparison(old_solution, new_solution, names, Ranking(new_solution))

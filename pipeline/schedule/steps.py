@@ -3,7 +3,6 @@
 import os
 from pathlib import Path
 
-import crawlrank
 from crawlrank.graphs.errors import CrawlrankError
 from crawlrank.pipeline.messages.progress import Progress, log
 from crawlrank.pipeline.messages.redact import redacted, storage_errors
@@ -65,7 +64,9 @@ class PeriodRun:
             flags = {
                 name: getattr(schedule, f"database_{name}") for name in ("node", "link", "key", "prefix", "overwrite")
             }
-            action = crawlrank.db.load if schedule.database_action == "load" else crawlrank.db.write
+            from crawlrank.pipeline.databases import api as databases
+
+            action = databases.load if schedule.database_action == "load" else databases.write
             action(folder, schedule.database, **{name: value for name, value in flags.items() if value is not None})
         log.info("Wrote %s to %s.", self.period.name, redacted(schedule.database))
         return True

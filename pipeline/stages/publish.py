@@ -78,7 +78,9 @@ def _write_other_tables(files: SolutionFiles, store: Store, verdict: dict[str, A
 
 
 def _write_components(solution: Solution, store: Store) -> None:
-    names, structure, ranks = solution.graph.label_index.names, solution.graph.structure, solution.component_ranks
+    names = solution.graph.label_index.names
+    structure = solution.graph.structure
+    ranks = solution.component_ranks
     step = _group_rows(names)
     starts = range(0, max(len(structure.number), 1), step)
     _write_parquet(

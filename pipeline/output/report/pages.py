@@ -11,8 +11,7 @@ from crawlrank.pipeline.messages.redact import storage_errors
 from crawlrank.pipeline.output.destination import save_page
 from crawlrank.pipeline.output.report.crawl import contents_of, crawl_page
 from crawlrank.pipeline.output.report.rendering import page
-from crawlrank.pipeline.runs.run_folder import RunFolder
-from crawlrank.pipeline.runs.saved_run import Run, opened
+from crawlrank.pipeline.runs.saved_run import Run, files_of, opened
 
 MOVERS = 100
 
@@ -29,7 +28,7 @@ def report(subject: Any, out: str | os.PathLike[str] | None = None) -> str:
         return os.fspath(out)
     if not isinstance(subject, Run):
         raise InputError("name a file for the page, as in report(ranking, 'report.html')")
-    folder: RunFolder = subject._folder
+    folder = files_of(subject).folder
     with folder.claimed():
         folder.root.save_text("report.html", _report_of(Run(folder)))
     return f"{folder.name.rstrip('/')}/report.html"

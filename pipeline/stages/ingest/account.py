@@ -1,4 +1,4 @@
-"""The ingest stage's account of itself: what came of each piece, the bad rows, and notes for the user."""
+"""What the ingest stage reports: the result of each piece, the bad rows, and notes for the user."""
 
 import io
 import json
@@ -40,11 +40,11 @@ class PieceResult:
         return f"bad-{self.label}"
 
 
-def gather_bad_rows(store: Store, yields: list[PieceResult]) -> None:
+def gather_bad_rows(store: Store, results: list[PieceResult]) -> None:
     with store.writing(BAD_ROWS) as gathered:
-        for found in yields:
-            for place, problem, text in map(json.loads, io.BufferedReader(store.mapped(found.bad_file))):
-                row = {"file": found.file, found.unit: found.before + place, "problem": problem, "text": text}
+        for result in results:
+            for place, problem, text in map(json.loads, io.BufferedReader(store.mapped(result.bad_file))):
+                row = {"file": result.file, result.unit: result.before + place, "problem": problem, "text": text}
                 gathered.write(json.dumps(row).encode() + b"\n")
 
 
@@ -55,7 +55,7 @@ def why_left_out(left_out: Counter[str]) -> str:
 
 def notes_on_plans(plans: list[Plan]) -> list[str]:
     """How the files were read. Files that were read alike share a line."""
-    said: dict[str, dict[str, None]] = {}
+    files_by_note: dict[str, dict[str, None]] = {}
     for plan in plans:
         columns = {
             role: json.dumps(column, ensure_ascii=False)
@@ -66,20 +66,20 @@ def notes_on_plans(plans: list[Plan]) -> list[str]:
         if plan.declared.symmetric:
             how.append("undirected, as its header says")
         for note in "; ".join(how), *plan.notes:
-            said.setdefault(note, {})[plan.file.name] = None
-    lines = [
-        f"{next(iter(files))}{f' and {len(files) - 1:,} more' * (len(files) > 1)}: {note}"
-        for note, files in said.items()
-    ]
+            files_by_note.setdefault(note, {})[plan.file.name] = None
+    lines = []
+    for note, files in files_by_note.items():
+        others = f" and {len(files) - 1:,} more" if len(files) > 1 else ""
+        lines.append(f"{next(iter(files))}{others}: {note}")
     return lines[:MAX_NOTES]
 
 
-def notes_on_yields(yields: list[PieceResult]) -> list[str]:
+def notes_on_pieces(results: list[PieceResult]) -> list[str]:
     notes = [
-        f"{found.file} is damaged: nothing was read from {found.unit} {found.before + found.damaged_at:,} on"
-        for found in yields
-        if found.damaged_at
+        f"{result.file} is damaged: nothing was read from {result.unit} {result.before + result.damaged_at:,} on"
+        for result in results
+        if result.damaged_at
     ]
-    if stray := next((chunk.stray for found in yields for chunk in found.chunks if chunk.stray), None):
+    if stray := next((chunk.stray for result in results for chunk in result.chunks if chunk.stray), None):
         notes.insert(0, f"most names are numbers, but {shown(stray)} is a page too: names are taken literally")
     return notes[:MAX_NOTES]

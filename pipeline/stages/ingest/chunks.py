@@ -16,7 +16,7 @@ from crawlrank.graphs.names.encoding import encode
 from crawlrank.graphs.tables.batch import Batch
 from crawlrank.graphs.web import crawl
 from crawlrank.graphs.web.urls import normalized
-from crawlrank.pipeline.stages.partition.numbering import RANGE_BYTES, Numbering, save_dictionary, task_bytes
+from crawlrank.pipeline.stages.numbering import RANGE_BYTES, Numbering, save_dictionary, task_bytes
 from crawlrank.pipeline.storage.array_files import Batches
 from crawlrank.pipeline.storage.store import Store
 
@@ -36,7 +36,7 @@ class Chunk(NamedTuple):
     stray: str | None  # a name that is no integer, among names that mostly are
 
 
-class Loaded(NamedTuple):
+class LoadedChunk(NamedTuple):
     chunk: Chunk
     pages: Array  # of its dictionary's names
     rows: Links  # between pages
@@ -92,14 +92,17 @@ class Group:
     chunks: list[Chunk]
     first_capture: int
 
-    def load(self, numbering: Numbering) -> Iterator[Loaded]:
-        pages, capture = numbering.pages_of(self.number), self.first_capture
+    def load(self, numbering: Numbering) -> Iterator[LoadedChunk]:
+        pages = numbering.pages_of(self.number)
+        capture = self.first_capture
         for chunk in self.chunks:
             saved = Batches(self.store.mapped(chunk.file))
-            arrays, count = saved.arrays(), len(saved.columns()["names"])
+            arrays = saved.arrays()
+            count = len(saved.columns()["names"])
             rows = Links(arrays["sources"], arrays["targets"], arrays.get("weights")).renumbered(pages)
-            yield Loaded(chunk, pages[:count], rows, arrays, slice(capture, capture + chunk.captures))
-            pages, capture = pages[count:], capture + chunk.captures
+            yield LoadedChunk(chunk, pages[:count], rows, arrays, slice(capture, capture + chunk.captures))
+            pages = pages[count:]
+            capture += chunk.captures
 
 
 def task_links(total: int) -> int:
@@ -112,7 +115,8 @@ def grouped(store: Store, chunks: Sequence[Chunk]) -> list[Group]:
     most_rows = task_links(sum(chunk.rows for chunk in chunks))
     most_bytes = task_bytes(sum(chunk.name_bytes for chunk in chunks), RANGE_BYTES)
     for chunk in chunks:
-        rows, size = rows + chunk.rows, size + chunk.name_bytes
+        rows += chunk.rows
+        size += chunk.name_bytes
         if not runs or rows > most_rows or size > most_bytes:
             runs.append([])
             rows, size = chunk.rows, chunk.name_bytes

@@ -22,13 +22,13 @@ from crawlrank.pipeline.settings.run_settings import RunSettings
 from crawlrank.pipeline.stages.ingest.account import (
     PieceResult,
     gather_bad_rows,
+    notes_on_pieces,
     notes_on_plans,
-    notes_on_yields,
     why_left_out,
 )
 from crawlrank.pipeline.stages.ingest.chunks import Chunk, save_chunk
 from crawlrank.pipeline.stages.job import Job
-from crawlrank.pipeline.stages.partition.numbering import SAMPLE
+from crawlrank.pipeline.stages.numbering import SAMPLE
 from crawlrank.pipeline.storage.store import Store
 
 
@@ -43,32 +43,35 @@ class IngestMetadata(Metadata):
 
 def ingest(job: Job, files: list[InputFile], lists: list[InputFile], store: Store) -> IngestMetadata:
     try:
-        plans, tables, yields = _read_all(job, files, lists, store, split=True)
-    except MustStream:
-        plans, tables, yields = _read_all(job, files, lists, store, split=False)
+        plans, tables, results = _read_all(job, files, lists, store, split=True)
+    except MustStream:  # a cut between two pieces fell inside a quoted field
+        plans, tables, results = _read_all(job, files, lists, store, split=False)
 
     by_plan: list[list[PieceResult]] = [[] for _ in plans]
-    for found in yields:
-        by_plan[found.plan].append(found)
-    rows = [sum(found.rows for found in own) for own in by_plan]
-    left_out = sum((found.left_out for found in yields), Counter[str]())
+    for result in results:
+        by_plan[result.plan].append(result)
+    rows = [sum(result.rows for result in own) for own in by_plan]
+    left_out = sum((result.left_out for result in results), Counter[str]())
     skipping = job.settings.bad_rows == "skip"
     extras = [
-        settled(each, count - sum(found.left_out["comment"] for found in own), _id_range(own), skipping)
+        settled(each, count - sum(result.left_out["comment"] for result in own), _id_range(own), skipping)
         for each, count, own in zip(plans, rows, by_plan, strict=True)
     ]
-    chunks = [chunk for found in yields + _read_plans(job, extras, store, "declared") for chunk in found.chunks]
+    chunks = [chunk for result in results + _read_plans(job, extras, store, "declared") for chunk in result.chunks]
     if not chunks:
         others = f", nor do the {len(files) - 1} other files" if len(files) > 1 else ""
         raise files[0].error(f"it holds no links{others}{why_left_out(left_out)}")
     if left_out["bad_row"]:
         job.call(
-            gather_bad_rows, store, [found for found in yields if found.left_out["bad_row"]], doing="listing bad rows"
+            gather_bad_rows,
+            store,
+            [result for result in results if result.left_out["bad_row"]],
+            doing="listing bad rows",
         )
     for name in set(store.names()) - {BAD_ROWS, *(prefix + chunk.file for chunk in chunks for prefix in ("", SAMPLE))}:
         store.remove(name)
     return IngestMetadata(
-        outcome=f"{sum(rows):,} rows from {tables:,} file{'s' * (tables != 1)}",
+        outcome=f"{sum(rows):,} rows from {tables:,} {'file' if tables == 1 else 'files'}",
         chunks=chunks,
         rows=sum(rows),
         left_out=left_out,
@@ -78,14 +81,14 @@ def ingest(job: Job, files: list[InputFile], lists: list[InputFile], store: Stor
             | (each.table.summary() if each.table else {})
             for each, count in zip(plans[:tables], rows, strict=False)
         ],
-        notes=notes_on_plans(plans + extras) + notes_on_yields(yields),
+        notes=notes_on_plans(plans + extras) + notes_on_pieces(results),
     )
 
 
 def _read_all(
     job: Job, files: list[InputFile], lists: list[InputFile], store: Store, split: bool
 ) -> tuple[list[Plan], int, list[PieceResult]]:
-    """The plans, how many of them are of links, and what they yield."""
+    """The plans, how many of them are of links, and the result of each piece."""
     planned = job.map(partial(plan, job.settings, job.spool, split), files, doing="looking at the files")
     plans = reconciled(list(chain.from_iterable(planned)), job.settings)
     tables = len(plans)
@@ -101,11 +104,11 @@ def _read_plans(job: Job, plans: list[Plan], store: Store, label: str) -> list[P
     ]
     passed = [each.before for each in plans]
 
-    def check(found: PieceResult) -> None:
-        found.before = passed[found.plan]
-        if bad := found.stopped_at:
-            raise InputError(f"{found.file}, {found.unit} {found.before + bad.place}: {bad.problem}")
-        passed[found.plan] += found.span
+    def check(result: PieceResult) -> None:
+        result.before = passed[result.plan]
+        if bad := result.stopped_at:
+            raise InputError(f"{result.file}, {result.unit} {result.before + bad.place}: {bad.problem}")
+        passed[result.plan] += result.span
         job.progress.advance()
 
     job.progress.step("reading", len(tasks))
@@ -113,29 +116,31 @@ def _read_plans(job: Job, plans: list[Plan], store: Store, label: str) -> list[P
 
 
 def _read(settings: RunSettings, store: Store, task: tuple[PieceResult, Piece]) -> PieceResult:
-    found, piece = deepcopy(task[0]), task[1]  # a task may run twice
+    result, piece = task
+    result = deepcopy(result)  # a task may run twice
     with ExitStack() as stack:
         skipped = None
         for batch in piece.batches():
             stop_if_abandoned()
             for bad in batch.bad:
-                bad = bad._replace(place=found.span + bad.place)
+                bad = bad._replace(place=result.span + bad.place)
                 if bad.fatal or settings.bad_rows == "stop":
-                    found.stopped_at = bad
-                    return found
-                found.damaged_at = bad.place if bad.is_last else None
-                skipped = skipped or stack.enter_context(store.writing(found.bad_file))
+                    result.stopped_at = bad
+                    return result
+                result.damaged_at = bad.place if bad.is_last else None
+                if skipped is None:
+                    skipped = stack.enter_context(store.writing(result.bad_file))
                 skipped.write(json.dumps(bad[:3]).encode() + b"\n")
-                found.left_out["bad_row"] += 1
-            found.span += batch.span
-            found.left_out += batch.left_out
-            if chunk := save_chunk(store, f"{found.label}-{len(found.chunks)}.arrow", batch, settings.normalize_urls):
-                found.chunks.append(chunk)
-    return found
+                result.left_out["bad_row"] += 1
+            result.span += batch.span
+            result.left_out += batch.left_out
+            if chunk := save_chunk(store, f"{result.label}-{len(result.chunks)}.arrow", batch, settings.normalize_urls):
+                result.chunks.append(chunk)
+    return result
 
 
-def _id_range(yields: Sequence[PieceResult]) -> tuple[int, int] | None:
-    ranges = [chunk.ids for found in yields for chunk in found.chunks]
+def _id_range(results: Sequence[PieceResult]) -> tuple[int, int] | None:
+    ranges = [chunk.ids for result in results for chunk in result.chunks]
     known = [ids for ids in ranges if ids is not None]
     if not known or len(known) < len(ranges):
         return None

@@ -22,9 +22,9 @@ from crawlrank.graphs.web.folding import DROPPED, folded, refolded
 from crawlrank.graphs.web.redirects import RedirectMap, captures_among, latest_captures
 from crawlrank.pipeline.runs.graph_files import GraphFiles, name_file
 from crawlrank.pipeline.settings.run_settings import RunSettings
-from crawlrank.pipeline.stages.ingest.chunks import Group, Loaded
+from crawlrank.pipeline.stages.ingest.chunks import Group, LoadedChunk
 from crawlrank.pipeline.stages.job import Job
-from crawlrank.pipeline.stages.partition.numbering import Numbering, number_names, save_dictionary
+from crawlrank.pipeline.stages.numbering import Numbering, number_names, save_dictionary
 from crawlrank.pipeline.storage.store import Store
 
 
@@ -35,18 +35,19 @@ class Resolver:
     work: Store | None  # None where names are pages as they stand
     loaded: dict[str, dict[str, Array]] = field(default_factory=dict)
 
-    def links(self, loaded: Loaded) -> tuple[Links, Counter[str]]:
+    def links(self, loaded: LoadedChunk) -> tuple[Links, Counter[str]]:
         """A chunk's links between the pages that are meant, and the count of its other rows."""
         if self.work is None:
             return loaded.rows, Counter()
-        links, left_out = loaded.rows, Counter[str]()
+        links = loaded.rows
+        left_out: Counter[str] = Counter()
         if loaded.chunk.crawled:
-            found = self.sorted(loaded)
+            found = self.crawl_rows(loaded)
             links, left_out = found.links, found.left_out
         links, dropped = refolded(links, self.saved("pages")["pages"], self.settings)
         return links, left_out + dropped
 
-    def sorted(self, loaded: Loaded) -> crawl.CrawlRows:
+    def crawl_rows(self, loaded: LoadedChunk) -> crawl.CrawlRows:
         chosen = self.saved("captures")["chosen"][loaded.captures] if loaded.chunk.captures else np.empty(0, bool)
         return crawl.sort_rows(loaded.rows, loaded.arrays["kinds"], chosen.view(bool), self.settings)
 
@@ -60,17 +61,16 @@ class Resolver:
 def number_pages(job: Job, groups: list[Group], work: Store, store: Store) -> tuple[GraphFiles, Resolver, list[str]]:
     """Write the name table to `store`. Also return notes for the user."""
     chunks = [chunk for group in groups for chunk in group.chunks]
-    files, size = (
-        [[chunk.file for chunk in group.chunks] for group in groups],
-        sum(chunk.name_bytes for chunk in chunks),
-    )
+    files = [[chunk.file for chunk in group.chunks] for group in groups]
+    size = sum(chunk.name_bytes for chunk in chunks)
     aliased = [group for group in groups if any(chunk.aliased for chunk in group.chunks)]
     if not (aliased or job.settings.folds or any(chunk.crawled for chunk in chunks)):
         numbering = number_names(job, groups[0].store, files, size, work / "read", store)
         return _graph(store, numbering), Resolver(job.settings, numbering, None), []
 
     as_read = number_names(job, groups[0].store, files, size, work / "read", work)
-    resolver, read_graph = Resolver(job.settings, as_read, work), _graph(work, as_read)
+    resolver = Resolver(job.settings, as_read, work)
+    read_graph = _graph(work, as_read)
     if any(chunk.captures for chunk in chunks):
         job.call(_choose_captures, as_read, groups, work, doing="choosing captures")
     notes = job.call(_follow, resolver, groups, read_graph, doing="following redirects")
@@ -105,7 +105,7 @@ def _follow(resolver: Resolver, groups: list[Group], graph: GraphFiles) -> list[
     for group in groups:
         for loaded in group.load(resolver.as_read):
             if loaded.chunk.crawled:
-                redirects.add_rows(resolver.sorted(loaded))
+                redirects.add_rows(resolver.crawl_rows(loaded))
             else:
                 redirects.add_pages(loaded.pages)
     ends, is_page, looping = redirects.destinations()
@@ -139,7 +139,9 @@ def _save_renamed(resolver: Resolver, work: Store, part: int, numbers: Array, na
 
 
 def _save_pages(read_graph: GraphFiles, renamed: Numbering, parts: int, by_vertex: bool) -> None:
-    work, pages = read_graph.store, np.full(read_graph.pages, DROPPED)
+    """Save the look-up table from each name as read to its page, or to `DROPPED`."""
+    work = read_graph.store
+    pages = np.full(read_graph.pages, DROPPED)
     times_named = np.zeros(read_graph.pages, np.uint32)
     for part in range(parts):
         arrays = work.load(f"renamed-{part}")

@@ -49,19 +49,23 @@ class WorkerShard:
         self,
         problem: Problem,
         exchange: Store,
-        shares: list[list[int]],
+        shards: list[list[int]],
         own: int,
         threads: int,
     ) -> None:
-        self.exchange, self.shares, self.own = exchange, shares, own
-        self.calls, self.published, self.loaded = 0, 0, 0
+        self.exchange = exchange
+        self.shards = shards  # the blocks of each process
+        self.own = own  # this process's place in `shards`
+        self.calls = 0
+        self.published = 0  # how often this process has written its flow
+        self.loaded = 0  # the value of `published` when it last read the others'
         graph = problem.graph.load(threads)
         start = None if problem.start is None else problem.start.load("start")["scores"]
-        self.blocks = graph.local_blocks(problem.jumps, start, indices=shares[own])
-        self.feeds = graph.outflow.degree > 0 if len(shares) > 1 else np.empty(0, bool)
+        self.blocks = graph.local_blocks(problem.jumps, start, indices=shards[own])
+        self.has_out_links = graph.outflow.degree > 0 if len(shards) > 1 else np.empty(0, bool)
 
     def __reduce__(self) -> NoReturn:
-        raise TypeError("a share stays with its worker")
+        raise TypeError("a shard stays with its worker")
 
     def move(self, move: Callable[..., Sums], arguments: tuple[Any, ...]) -> list[Sums]:
         if move not in PUBLISHING and self.loaded < self.published:
@@ -74,11 +78,11 @@ class WorkerShard:
     def save(self, store: Store, label: str) -> SavedState:
         name = f"{label}-{self.own}.arrow"
         store.save_batches(name, map(BlockState.saved, self.blocks.members))
-        return SavedState(name, self.shares[self.own])
+        return SavedState(name, self.shards[self.own])
 
     def restore(self, store: Store, states: Sequence[SavedState]) -> None:
         """From files that any number of processes wrote."""
-        members = dict(zip(self.shares[self.own], self.blocks.members, strict=True))
+        members = dict(zip(self.shards[self.own], self.blocks.members, strict=True))
         for state in states:
             batches = Batches(store.reading(state.name))
             for batch, block in enumerate(state.blocks):
@@ -87,28 +91,30 @@ class WorkerShard:
         self._publish()
 
     def _publish(self) -> None:
-        if len(self.shares) > 1:
+        if len(self.shards) > 1:
             self.published += 1
             self.exchange.remove(f"{self.published - 2}-{self.own}")
             with self.exchange.writing(f"{self.published}-{self.own}") as file:
                 packed = np.empty(BLOCK + 1)
                 for member in self.blocks.members:
-                    file.write(packed[: _pack(member.own_flow, self.feeds[member.pages], packed)].data)
+                    file.write(packed[: _pack(member.own_flow, self.has_out_links[member.pages], packed)].data)
 
     def _load(self) -> None:
-        for other, blocks in enumerate(self.shares):
+        for other, blocks in enumerate(self.shards):
             if other != self.own:
                 packed = np.frombuffer(self.exchange.mapped(f"{self.published}-{other}").read_buffer(), np.float64)
-                _unpack(packed, np.array(blocks), self.feeds, self.blocks.shared_flow)
+                _unpack(packed, np.array(blocks), self.has_out_links, self.blocks.shared_flow)
         self.loaded = self.published
 
 
 class DistributedBlocks:
-    """The client's handle on all shares. It serves the convergence loop as a `LocalBlocks` does."""
+    """The client's handle on all shards. It serves the convergence loop as a `LocalBlocks` does."""
 
     def __init__(self, problem: Problem, holders: Holders) -> None:
-        self.jumps, self.links = problem.jumps, sum(problem.block_links)
-        self.holders, self.calls = holders, 0
+        self.jumps = problem.jumps
+        self.links = sum(problem.block_links)
+        self.holders = holders
+        self.calls = 0
 
     def map_reduce(self, move: Callable[..., Sums], *arguments: Any) -> list[float]:
         return totals(chain.from_iterable(self.ask(WorkerShard.move, move, arguments)))
@@ -121,8 +127,8 @@ class DistributedBlocks:
 @contextmanager
 def distributed_blocks(engine: Engine, problem: Problem, exchange: Store) -> Iterator[DistributedBlocks]:
     def makers(threads: list[int]) -> list[Callable[[], WorkerShard]]:
-        shares = shared_out(problem.block_links, threads)
-        return [partial(WorkerShard, problem, exchange, shares, own, threads[own]) for own in range(len(shares))]
+        shards = shared_out(problem.block_links, threads)
+        return [partial(WorkerShard, problem, exchange, shards, own, threads[own]) for own in range(len(shards))]
 
     with engine.holding(Stage.RANK, makers) as holders:
         yield DistributedBlocks(problem, holders)
@@ -130,38 +136,39 @@ def distributed_blocks(engine: Engine, problem: Problem, exchange: Store) -> Ite
 
 def shared_out(block_links: Sequence[int], threads: Sequence[int]) -> list[list[int]]:
     """Blocks for the first few processes, balanced by links: the largest goes first, to whichever has least to do."""
-    shares: list[list[int]] = [[] for _ in threads[: len(block_links)]]
-    loads = np.zeros(len(shares))
+    shards: list[list[int]] = [[] for _ in threads[: len(block_links)]]
+    loads = np.zeros(len(shards))
     for block in np.argsort(block_links, kind="stable")[::-1].tolist():
         least = int(loads.argmin())
-        shares[least].append(block)
+        shards[least].append(block)
         loads[least] += (block_links[block] + PAGE_COST * BLOCK) / threads[least]
-    return [sorted(share) for share in shares]
+    return [sorted(shard) for shard in shards]
 
 
-def _in_turn(call: int, method: Callable[..., Any], arguments: tuple[Any, ...], share: WorkerShard) -> Any:
-    """Dask may make a lost share anew, or run a call twice. Either would silently give other scores."""
-    share.calls += 1
-    if share.calls != call:
+def _in_turn(call: int, method: Callable[..., Any], arguments: tuple[Any, ...], shard: WorkerShard) -> Any:
+    """Dask may make a lost shard anew, or run a call twice. Either would silently give other scores."""
+    shard.calls += 1
+    if shard.calls != call:
         raise WorkerLost
-    return method(share, *arguments)
+    return method(shard, *arguments)
 
 
 @kernel
-def _pack(flow: Array, feeds: Array, packed: Array) -> int:
+def _pack(flow: Array, has_out_links: Array, packed: Array) -> int:
     count = np.uint64(0)
     for page in range(len(flow)):
         packed[count] = flow[page]
-        count += np.uint64(feeds[page])
+        count += np.uint64(has_out_links[page])
     return int(count)
 
 
 @kernel
-def _unpack(packed: Array, blocks: Array, feeds: Array, flow: Array) -> None:
-    """No link reads the flow of a page that feeds none, so it may get any value: that spares a branch."""
-    count, size = np.uint64(0), np.uint64(len(packed))
+def _unpack(packed: Array, blocks: Array, has_out_links: Array, flow: Array) -> None:
+    """No link reads the flow of a page without out-links, so it may get any value: that spares a branch."""
+    count = np.uint64(0)
+    size = np.uint64(len(packed))
     for block in blocks:
         for page in range(np.uint64(block * BLOCK), np.uint64(min((block + 1) * BLOCK, len(flow)))):
             if count < size:
                 flow[page] = packed[count]
-            count += np.uint64(feeds[page])
+            count += np.uint64(has_out_links[page])

@@ -29,9 +29,12 @@ from crawlrank.pipeline.storage.array_files import Batches
 from crawlrank.pipeline.storage.fingerprints import load_record, save_record
 from crawlrank.pipeline.storage.store import Store
 
-CHECKPOINT, ATTEMPTS = "checkpoint.json", 10
+CHECKPOINT = "checkpoint.json"
+ATTEMPTS = 10
 # A checkpoint is due after this long, and after this many times what one costs.
-CHECKPOINT_SECONDS, CHECKPOINT_SPACING, SECONDS_A_PAGE = 2.0, 20, 2e-8
+CHECKPOINT_SECONDS = 2.0
+CHECKPOINT_SPACING = 20
+SECONDS_A_PAGE = 2e-8  # a guess at the cost of the first checkpoint
 
 
 class RankMetadata(Metadata):
@@ -79,8 +82,11 @@ class _Checkpointer:
     """Between iterations: show the residual, and save a checkpoint if one is due."""
 
     def __init__(self, job: Job, blocks: DistributedBlocks, store: Store) -> None:
-        self.job, self.blocks, self.store = job, blocks, store
-        self.worked, self.cost = 0.0, SECONDS_A_PAGE * blocks.jumps.pages
+        self.job = job
+        self.blocks = blocks
+        self.store = store
+        self.worked = 0.0  # seconds of iteration since the last checkpoint
+        self.cost = SECONDS_A_PAGE * blocks.jumps.pages
 
     def __call__(self, state: SolverState) -> None:
         self.job.progress.iteration(state.iterations[-1], self.job.settings.tol * (1 - self.job.settings.damping))
@@ -93,7 +99,8 @@ class _Checkpointer:
         save_record(self.store, CHECKPOINT, {"solver": state.saved(), "blocks": states}, checksums)
         for name in set(self.store.names()) - {CHECKPOINT, *checksums}:
             self.store.remove(name)
-        self.worked, self.cost = 0.0, time.perf_counter() - started
+        self.worked = 0.0
+        self.cost = time.perf_counter() - started
 
 
 def _resumed(job: Job, blocks: DistributedBlocks, store: Store) -> SolverState | None:

@@ -2,11 +2,10 @@
 
 from typing import NamedTuple, Self
 
-from crawlrank.graphs.api.ranking import solution_of
 from crawlrank.graphs.rank.jumps import JumpModel
 from crawlrank.pipeline.runs.graph_files import GraphFiles
+from crawlrank.pipeline.runs.run_files import RunFiles
 from crawlrank.pipeline.runs.run_folder import RunFolder
-from crawlrank.pipeline.runs.saved_run import Run
 from crawlrank.pipeline.storage.store import Store
 
 
@@ -25,6 +24,6 @@ class WarmStart(NamedTuple):
 def save_start(warm: WarmStart, files: GraphFiles, jumps: JumpModel, store: Store) -> int:
     """Return the number of pages that had a score."""
     graph = files.load()
-    earlier, joined = solution_of(Run(warm.folder)).scores_on(graph)
+    earlier, joined = RunFiles(warm.folder).load_solution().scores_on(graph)
     store.save("start", scores=graph.warm_start(earlier, jumps))
     return joined

@@ -14,7 +14,7 @@ import crawlrank
 from crawlrank import InputError
 from crawlrank.graphs.arrays.columns import texts
 from crawlrank.pipeline.readers.sources import workbooks
-from crawlrank.pipeline.stages.partition.numbering import SAMPLE, save_dictionary
+from crawlrank.pipeline.stages.numbering import SAMPLE, save_dictionary
 from crawlrank.pipeline.storage.store import DiskStore
 from tests.oracles import links_of
 from tests.pipeline.readers.archives import page

@@ -13,6 +13,7 @@ import pytest
 import crawlrank
 from crawlrank import InputError
 from crawlrank.pipeline.runs import format_1
+from crawlrank.pipeline.runs.saved_run import files_of
 from crawlrank.pipeline.storage.fingerprints import save_record, with_check
 from crawlrank.pipeline.storage.store import DiskStore, OpenFile
 from tests.oracles import ROOT, command, random_links, scores_of
@@ -171,8 +172,8 @@ def test_threads_share_a_run(here, request, place):
     alone = crawlrank.run(EXAMPLE, out=out)
     questions = [
         lambda run: run.top(5).to_dict(),
-        lambda run: run.residual_table().to_pydict(),
-        lambda run: run.checked("ranks.parquet").read(),
+        lambda run: files_of(run).residual_table().to_pydict(),
+        lambda run: files_of(run).checked("ranks.parquet").read(),
         lambda run: run.ranks.to_dict(),
         lambda run: run.explain(HOME).summary,
     ]
@@ -184,8 +185,8 @@ def test_threads_share_a_run(here, request, place):
 
 def test_readers_of_one_file_keep_their_own_positions(here):
     run = crawlrank.run(EXAMPLE, out="out")
-    with run.parquet("ranks.parquet") as table:
-        whole = run.checked("ranks.parquet")
+    with files_of(run).parquet("ranks.parquet") as table:
+        whole = files_of(run).checked("ranks.parquet")
         assert table.read(use_threads=False).num_rows == 23
         assert whole.read() == Path("out/ranks.parquet").read_bytes()
 

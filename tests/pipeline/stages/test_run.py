@@ -15,8 +15,8 @@ from crawlrank import CheckError, InputError
 from crawlrank.graphs.rank.block_state import BlockState
 from crawlrank.pipeline.readers.text import lines
 from crawlrank.pipeline.runs.run_folder import RESULTS
+from crawlrank.pipeline.stages import numbering
 from crawlrank.pipeline.stages.ingest import chunks
-from crawlrank.pipeline.stages.partition import numbering
 from crawlrank.pipeline.storage.store import DiskStore
 from tests.oracles import ROOT, links_of, random_links, scores_of
 

@@ -1,6 +1,6 @@
 """Number the names of many dictionaries in name order, with only a slice of them in memory at once.
 
-It is a sample sort. Samples give the borders of ranges of names; each group of dictionaries is dealt
+It is a sample sort. Samples give the borders of ranges of names; each group of dictionaries is split
 into those ranges; each range is merged and sorted, and becomes one part of the name table.
 """
 
@@ -21,8 +21,10 @@ from crawlrank.pipeline.runs.graph_files import name_file
 from crawlrank.pipeline.stages.job import Job
 from crawlrank.pipeline.storage.store import Store
 
-RANGE_BYTES, SAMPLE_BYTES, SLICE_BYTES = 48 << 20, 64 << 10, 256 << 10
-SAMPLE = "sample-"
+RANGE_BYTES = 48 << 20  # of names, for one task to sort
+SAMPLE_BYTES = 64 << 10  # one name is sampled from every so many bytes
+SLICE_BYTES = 256 << 10  # the least that is worth reading from another task's file
+SAMPLE = "sample-"  # the prefix of a sample's file
 BORDER_LENGTH = 1024
 NAME_OVERHEAD = 48  # the bytes that hashing and sorting take for each name, beside its text
 
@@ -35,12 +37,12 @@ class Numbering:
     def pages_of(self, group: int) -> Array:
         """The page of each name in a group's dictionaries, taken end to end."""
         ranges = range(len(self.starts) - 1)
-        dealt = [
+        by_range = [
             self.exchange.load(f"places-{part}", group)["places"] + np.uint32(self.starts[part]) for part in ranges
         ]
         order = self.exchange.load(f"order-{group}")["order"]
         pages = np.empty(len(order), np.uint32)
-        pages[order] = np.concatenate(dealt)
+        pages[order] = np.concatenate(by_range)
         return pages
 
 
@@ -74,11 +76,12 @@ def number_names(
     job: Job, source: Store, groups: Sequence[Sequence[str]], size: int, exchange: Store, table: Store
 ) -> Numbering:
     """Number the dictionaries that `source` holds, `size` bytes in all, and write the name table to `table`."""
-    ranges = max(-(-size // task_bytes(size, RANGE_BYTES)), min(8, size // (8 << 20)), 1)
+    ranges = max(math.ceil(size / task_bytes(size, RANGE_BYTES)), min(8, size // (8 << 20)), 1)
     borders = job.call(_borders, source, [file for group in groups for file in group], ranges, doing="sampling names")
-    job.map(partial(_deal, source, exchange, borders), list(enumerate(groups)), doing="dealing names")
+    job.map(partial(_split, source, exchange, borders), list(enumerate(groups)), doing="splitting names")
     merge = partial(_merge, exchange, table, len(groups), borders.type)
-    return Numbering(exchange, np.cumsum([0, *job.map(merge, range(len(borders) + 1), doing="sorting names")]).tolist())
+    counts = job.map(merge, range(len(borders) + 1), doing="sorting names")
+    return Numbering(exchange, np.cumsum([0, *counts]).tolist())
 
 
 def _borders(source: Store, files: list[str], ranges: int) -> pa.Array:
@@ -89,7 +92,7 @@ def _borders(source: Store, files: list[str], ranges: int) -> pa.Array:
     return sample.take(pc.sort_indices(sample).take(to_arrow(places))).unique()
 
 
-def _deal(source: Store, exchange: Store, borders: pa.Array, task: tuple[int, Sequence[str]]) -> None:
+def _split(source: Store, exchange: Store, borders: pa.Array, task: tuple[int, Sequence[str]]) -> None:
     group, files = task
     names = pa.concat_arrays([source.load_columns(file)["names"].cast(borders.type) for file in files])
     ranges = np.zeros(len(names), np.uint16)
@@ -97,12 +100,12 @@ def _deal(source: Store, exchange: Store, borders: pa.Array, task: tuple[int, Se
         ranges[:] = to_numpy(whole(pc.search_sorted(borders, names, side="right")))
     order = np.argsort(ranges, kind="stable").astype(np.uint32)
     ends = np.cumsum([0, *np.bincount(ranges, minlength=len(borders) + 1)])
-    exchange.save_batches(f"dealt-{group}", [{"names": names.take(to_arrow(order[a:b]))} for a, b in pairwise(ends)])
+    exchange.save_batches(f"split-{group}", [{"names": names.take(to_arrow(order[a:b]))} for a, b in pairwise(ends)])
     exchange.save(f"order-{group}", order=order)
 
 
 def _merge(exchange: Store, table: Store, groups: int, kind: pa.DataType, part: int) -> int:
-    names, places = number([exchange.load_columns(f"dealt-{group}", part)["names"] for group in range(groups)], kind)
+    names, places = number([exchange.load_columns(f"split-{group}", part)["names"] for group in range(groups)], kind)
     table.save(name_file(part), names=names)
     exchange.save_batches(f"places-{part}", [{"places": each} for each in places])
     return len(names)

@@ -1,0 +1,148 @@
+"""Read a finished run's files, checking each against the manifest as it is read."""
+
+import json
+import sys
+from collections.abc import Iterator
+from contextlib import contextmanager, suppress
+from dataclasses import replace
+from functools import partial
+from typing import TYPE_CHECKING, Any
+
+import pyarrow as pa
+import pyarrow.csv
+import pyarrow.parquet as pq
+
+from crawlrank.graphs.errors import InputError
+from crawlrank.graphs.rank.settings import RankSettings
+from crawlrank.graphs.web.settings import CrawlSettings, GraphSettings
+from crawlrank.pipeline.runs import format_1
+from crawlrank.pipeline.runs.metadata import GraphMetadata, Stage
+from crawlrank.pipeline.runs.run_folder import DONE, SCORES, STRUCTURE, RunFolder, checksums_of, damage_to
+from crawlrank.pipeline.storage.checked_file import CheckedFile, Cursor
+from crawlrank.pipeline.storage.fingerprints import check_record
+from crawlrank.pipeline.storage.store import Store, check
+
+if TYPE_CHECKING:
+    import pandas as pd
+
+    from crawlrank.graphs.model.solution import Solution
+
+_READ_BACK = "ranks.parquet", "components.parquet", "residuals.csv", SCORES, "summary.json"
+
+
+class _StoredSettings(GraphSettings, CrawlSettings, RankSettings):
+    """Those of a run's settings that questions about it depend on."""
+
+
+class RunFiles:
+    """Open files outlive a rerun that replaces them, so this keeps showing one generation. Threads may share it."""
+
+    def __init__(self, folder: RunFolder) -> None:
+        self.folder = folder
+        self.path = folder.name
+        self._manifest: dict[str, Any] = {}
+        # If a rerun commits while the files are being opened, they are opened again.
+        while self._manifest != (manifest := folder.committed()):
+            self._manifest = manifest
+            self._opened = {name: self._open(name) for name in _READ_BACK}
+        with self._file("summary.json") as file:
+            self.summary: dict[str, Any] = dict(json.loads(bytes(file.whole())))
+        if manifest["format_version"] == 1:
+            self._cross_check_summary()
+
+    def first_rows(self, name: str, count: int) -> list[dict[str, Any]]:
+        """The start of a Parquet file, without reading the rest."""
+        rows: list[dict[str, Any]] = []
+        count = min(count, sys.maxsize)
+        if count < 1:
+            raise InputError(f"the number of rows must be at least 1, not {count}")
+        with self.parquet(name) as table:
+            for batch in table.iter_batches(min(count, 1 << 16), use_threads=False):
+                rows += batch.slice(0, count - len(rows)).to_pylist()
+                if len(rows) == count:
+                    break
+        return rows
+
+    def residual_table(self) -> pa.Table:
+        with self._file("residuals.csv") as file:
+            return pyarrow.csv.read_csv(pa.BufferReader(file.whole()), pyarrow.csv.ReadOptions(use_threads=False))
+
+    @contextmanager
+    def parquet(self, name: str, **options: Any) -> Iterator[pq.ParquetFile]:
+        """Only what is read of it is fetched and checked. Read it without Arrow's threads: the file is Python's."""
+        with self._file(name) as file:
+            yield pq.ParquetFile(Cursor(file), pre_buffer=False, **options)
+
+    def checked(self, name: str) -> pa.BufferReader:
+        """A whole file, checked against the manifest."""
+        with self._file(name) as file:
+            return pa.BufferReader(file.whole())
+
+    def load_solution(self) -> "Solution":
+        # Imported here, so that reading a run's tables does not pay for numba.
+        from crawlrank.graphs.rank.solve import Iteration
+        from crawlrank.pipeline.runs.graph_files import GraphFiles, SolutionFiles
+        from crawlrank.pipeline.storage.scratch import ScratchAllocator
+
+        if self.folder.committed()["graph"] != self._manifest["graph"]:
+            raise InputError(f"{self.path}: a later run has replaced this one's graph. Open the folder again")
+        metadata, checksums = self._graph_record()
+        with damage_to(self.path, "summary.json"):
+            given = self.summary["settings"]
+            settings = _StoredSettings(**{name: given[name] for name in _StoredSettings.model_fields})
+        graph = GraphFiles.of(self._graph_store, metadata, settings, ScratchAllocator())
+        return SolutionFiles(
+            replace(graph, run_name=self.path, checksums=checksums),
+            settings.subset(RankSettings),
+            partial(self.checked, SCORES),
+            is_seeded=given["seeds"] is not None,
+            error_bound=self.summary["error_bound"],
+            iterations=[Iteration(**row) for row in self.residual_table().to_pylist()],
+            figures=self.summary,
+        ).load()
+
+    @property
+    def _graph_store(self) -> Store:
+        return self.folder.stage(Stage.PARTITION, self._manifest["graph"])
+
+    def _graph_record(self) -> tuple[GraphMetadata, dict[str, str]]:
+        """The graph's metadata, and the checksum of each of its files."""
+        with damage_to(self.path, f"graph's {DONE}"):
+            content = self._graph_store.reading(DONE).read()
+            if self._manifest["graph_checksum"] is not None:
+                check(content, self._manifest["graph_checksum"])
+            record = dict(json.loads(content))
+            check_record(record)
+        if self._manifest["format_version"] == 1:
+            with damage_to(self.path, "summary.json"):
+                return GraphMetadata(**format_1.upgraded_graph_metadata(record["facts"], self.summary)), record["files"]
+        return GraphMetadata(**record["facts"]), record["files"] | {STRUCTURE: self._manifest["structure_checksum"]}
+
+    def _cross_check_summary(self) -> None:
+        with damage_to(self.path, "summary.json or residuals.csv"):
+            format_1.check_proof(self.summary, self.residual_table())
+        # Checked first, so that damage to a table is not blamed on the summary.
+        ranks = self.checked("ranks.parquet")
+        components = self.checked("components.parquet")
+        with damage_to(self.path, "summary.json"):
+            format_1.check_against_tables(self.summary, pq.ParquetFile(ranks), pq.ParquetFile(components))
+            if self._graph_store.exists(DONE):  # the tables open without it
+                format_1.check_against_graph(self.summary, self._graph_record()[0])
+
+    def _open(self, name: str) -> CheckedFile | None:
+        """From wherever the file is just now. None if it is missing, which is an error only once it is needed."""
+        if name in self._manifest["files"]:
+            for store in self.folder.stage(Stage.PUBLISH, self._manifest["generation"]), self.folder.root:
+                with suppress(FileNotFoundError):
+                    return CheckedFile(store.opened(name), checksums_of(self._manifest, name))
+        return None
+
+    def frame(self, name: str) -> "pd.DataFrame":
+        return pq.ParquetFile(self.checked(name)).read().to_pandas()
+
+    @contextmanager
+    def _file(self, name: str) -> Iterator[CheckedFile]:
+        with damage_to(self.path, name):
+            if (file := self._opened[name]) is None:
+                raise FileNotFoundError
+            yield file
