@@ -2,7 +2,19 @@
 
 import sys
 
-from benchmarks import backend, chains, command, databases, hidden, in_memory, metropolis, questions, readers, scale
+from benchmarks import (
+    backend,
+    chains,
+    command,
+    databases,
+    hidden,
+    in_memory,
+    metropolis,
+    own_code,
+    questions,
+    readers,
+    scale,
+)
 
 TABLES = {
     "solver": in_memory.solver,
@@ -11,6 +23,7 @@ TABLES = {
     "threads": in_memory.threads,
     "command": command.command,
     "startup": command.startup,
+    "own-code": own_code.own_code,
     "questions": questions.questions,
     "databases": databases.databases,
     "backend": backend.backend,

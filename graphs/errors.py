@@ -64,7 +64,7 @@ class ConvergenceError(CheckError):
     Examples
     --------
     >>> try:
-    ...     crawlrank.pagerank(pd.read_csv("examples/crawl.csv"), method="power", max_iter=2)
+    ...     crawlrank.pagerank(pd.read_csv("examples/crawl.csv"), method="power", max_iterations=2)
     ... except crawlrank.ConvergenceError as error:
     ...     print(error.residual > 0)
     True

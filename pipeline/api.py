@@ -51,7 +51,7 @@ def run(
     CheckError
         If the result fails the cross-check or a quality gate.
     ConvergenceError
-        If `tol` is not reached within `max_iter` iterations.
+        If `tol` is not reached within `max_iterations`.
 
     Examples
     --------

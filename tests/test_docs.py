@@ -40,3 +40,12 @@ def test_every_setting_is_documented():
 def test_links_between_pages_lead_somewhere():
     links = [(page, link) for page in PAGES for link in re.findall(r"\]\((?!https?:)([^)#]+)", page.read_text())]
     assert links and [link for page, link in links if not (page.parent / link).exists()] == []
+
+
+def test_the_files_that_the_docs_name_exist():
+    paths = [
+        path
+        for page in PAGES
+        for path in re.findall(r"`((?:graphs|pipeline|tests|benchmarks|scripts)/[\w/.]*)`", page.read_text())
+    ]
+    assert paths and [path for path in paths if not (ROOT / path).exists()] == []

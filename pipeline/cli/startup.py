@@ -1,4 +1,7 @@
-"""Choices for a process that is the command's alone. Together they spare a small run half its time."""
+"""Tune a process that is the command's alone. `crawlrank.run` leaves its caller's process as it is.
+
+Each function must spare some run at least 5% of its time. `make bench ONLY=own-code` measures them one by one.
+"""
 
 import atexit
 import ctypes
@@ -15,26 +18,54 @@ _MALLOC = {-1: 128 << 20, -2: 64 << 20, -3: 32 << 20}  # M_TRIM_THRESHOLD, M_TOP
 
 
 def tune_process() -> None:
-    # Imports make half a million objects that all stay, and the collector would go over them again and again.
-    gc.set_threshold(1_000_000)
-    atexit.register(gc.freeze)
-    # igraph imports it wherever it is installed, to draw with.
-    sys.modules.setdefault("matplotlib", None)  # type: ignore[arg-type]
+    """For every command."""
+    collect_less_often()
+    hide_matplotlib()
 
 
 def prepare_run() -> None:
-    os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")  # a run has no use for them, and they spin as they start
-    sys.setswitchinterval(0.0002)  # or a thread that leaves a kernel would wait 5 ms for one that imports
+    """For `crawlrank run`, before anything imports numba."""
+    use_one_blas_thread()
+    switch_threads_sooner()
+    keep_freed_memory()
+    skip_blas_probe()
+
+
+def collect_less_often() -> None:
+    """Imports make half a million objects that all stay, and the collector would go over them again and again."""
+    gc.set_threshold(1_000_000)
+    atexit.register(gc.freeze)
+
+
+def hide_matplotlib() -> None:
+    """igraph imports it wherever it is installed, to draw with."""
+    sys.modules.setdefault("matplotlib", None)  # type: ignore[arg-type]
+
+
+def use_one_blas_thread() -> None:
+    """A run has no use for BLAS's threads, which spin as they start."""
+    os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
+
+
+def switch_threads_sooner() -> None:
+    """A thread that leaves a kernel would wait 5 ms for one that is importing."""
+    sys.setswitchinterval(0.0002)
+
+
+def keep_freed_memory() -> None:
+    """Tasks allocate the same few buffers again and again. Memory that went back to the system must be zeroed anew."""
     if platform.libc_ver()[0] == "glibc":
-        # Tasks allocate the same few buffers again and again. Memory that went back to the system returns zeroed.
         for option, size in _MALLOC.items():
             ctypes.CDLL(None).mallopt(option, size)
-    # To learn whether kernels could use BLAS, numba would import all of scipy.linalg.
+
+
+def skip_blas_probe() -> None:
+    """To learn whether kernels could use BLAS, numba would import all of scipy.linalg."""
     sys.modules[_BLAS] = None  # type: ignore[assignment]
     import_module("numba.np.arraymath")
     del sys.modules[_BLAS]
 
 
 def import_ahead() -> None:
-    """For the last stages, during the first: reading is mostly kernels, which leave the interpreter free."""
+    """Import the last stages' libraries during the first. Reading is mostly kernels, which release the GIL."""
     ThreadPoolExecutor(1).map(import_module, _NEEDED_LATER)

@@ -159,8 +159,8 @@ def compare(old: Any, new: Any) -> "Comparison":
     --------
     >>> old = crawlrank.Graph.from_edges({"source": ["a", "b"], "target": ["b", "a"]})
     >>> new = crawlrank.Graph.from_edges({"source": ["a", "b", "b"], "target": ["b", "a", "c"]})
-    >>> len(crawlrank.compare(old, new).pages)
-    3
+    >>> sorted(crawlrank.compare(old, new).pages["node"])
+    ['a', 'b']
     """
     from crawlrank.graphs.questions.compare import Comparison
 
