@@ -289,3 +289,22 @@ def test_compare_knows_the_crawl_settings_of_format_1(here):
     shutil.copytree(STORED / "crawl/format-1", "old")
     new = crawlrank.run(STORED / "crawl/links.csv", out="new", nofollow="keep")
     assert "nofollow was evaporate and is keep" in " ".join(crawlrank.compare("old", new).sentences())
+
+
+def test_the_structure_is_found_once_and_kept_with_the_graph(here, monkeypatch):
+    expected = crawlrank.run(EXAMPLE, "out").explain(HOME).summary["region"]
+    shutil.rmtree("out/.crawlrank")
+    monkeypatch.setattr("crawlrank.graphs.model.block_graph.analyze_structure", None)
+    again = crawlrank.run(EXAMPLE, "out", damping=0.5)
+    assert "structure" in again.summary["reused"]
+    assert again.explain(HOME).summary["region"] == expected == "core"
+
+
+@pytest.mark.parametrize("damaged", ["structure/structure.arrow", "structure/done.json", "outflow.arrow"])
+def test_running_again_mends_the_graphs_folder(here, damaged):
+    expected = crawlrank.run(EXAMPLE, "out").explain(HOME).summary
+    (path,) = Path("out/graph").glob(f"*/{damaged}")
+    flip(path, path.stat().st_size // 2)
+    again = crawlrank.run(EXAMPLE, "out")
+    assert "structure" not in again.summary["reused"]
+    assert again.explain(HOME).summary == expected
