@@ -13,7 +13,9 @@ from numba.extending import intrinsic
 
 __all__ = ["leading_zeros", "matches", "prefetch", "put_word", "trailing_zeros", "word_at"]
 
-_BYTE, _INT, _WORD = ir.IntType(8), ir.IntType(32), ir.IntType(64)
+_BYTE = ir.IntType(8)
+_INT = ir.IntType(32)
+_WORD = ir.IntType(64)
 
 
 def _pointer(context: Any, builder: Any, signature: Any, arguments: Any, to: Any) -> Any:

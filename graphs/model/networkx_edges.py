@@ -36,7 +36,9 @@ def edges_of(graph: Any, weight: Hashable | None) -> Edges:
     attributes: Iterable[Any] = chain.from_iterable(map(dict.values, rows))
     if not graph.is_directed():
         is_first = sources <= targets
-        sources, targets, attributes = sources[is_first], targets[is_first], compress(attributes, is_first.tobytes())
+        sources = sources[is_first]
+        targets = targets[is_first]
+        attributes = compress(attributes, is_first.tobytes())
     if graph.is_multigraph():
         parallels = list(attributes)
         counts = np.fromiter(map(len, parallels), np.int64, len(parallels))

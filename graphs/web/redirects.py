@@ -14,7 +14,8 @@ def captures_among(rows: Links, kinds: Array, times: Array | None, digests: Arra
     """The captures in a batch of a crawler's rows. An export has none, and so no times and digests."""
     places = np.flatnonzero(kinds >= crawl.PAGE_CAPTURE)
     if times is None or digests is None:
-        times, digests = np.empty(0, np.int64), np.empty(0, np.uint64)
+        times = np.empty(0, np.int64)
+        digests = np.empty(0, np.uint64)
     return crawl.Captures(rows.sources[places], times, digests, kinds[places] == crawl.REVISIT)
 
 

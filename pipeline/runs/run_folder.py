@@ -25,8 +25,12 @@ from crawlrank.pipeline.storage.locks import locked
 from crawlrank.pipeline.storage.store import Store, store_at
 
 FORMAT_VERSION = 2
-MANIFEST, WORK, GRAPH = "manifest.json", ".crawlrank", "graph"
-DONE, BAD_ROWS, SCORES = "done.json", "bad_rows.jsonl", "scores.arrow"
+MANIFEST = "manifest.json"
+WORK = ".crawlrank"
+GRAPH = "graph"
+DONE = "done.json"
+BAD_ROWS = "bad_rows.jsonl"
+SCORES = "scores.arrow"
 SUMMARY = "summary.json"  # moved into place last, so it shows whether a replacement is complete
 RESULTS = "ranks.parquet", "components.parquet", "residuals.csv", SCORES, BAD_ROWS, "report.html", SUMMARY
 STRUCTURE = f"{Stage.STRUCTURE}/structure.arrow"  # within the graph's folder

@@ -7,7 +7,9 @@ import yaml
 
 from crawlrank.graphs.errors import InputError
 
-MAX_BYTES, MAX_VALUES, MAX_DEPTH = 4 << 20, 50_000, 20
+MAX_BYTES = 4 << 20
+MAX_VALUES = 50_000
+MAX_DEPTH = 20
 _ADVICE = "To name many inputs, use a folder or a glob"
 
 

@@ -23,7 +23,8 @@ from crawlrank.pipeline.stages.job import Job
 from crawlrank.pipeline.storage.checked_file import piece_checksums
 from crawlrank.pipeline.storage.store import Store
 
-GROUP_ROWS, GROUP_BYTES = 1 << 18, 32 << 20
+GROUP_ROWS = 1 << 18
+GROUP_BYTES = 32 << 20
 
 
 def publish(

@@ -15,11 +15,12 @@ from crawlrank.graphs.errors import Busy, CrawlrankError, InputError
 from crawlrank.pipeline.messages.progress import log
 from crawlrank.pipeline.storage.store import RemoteStore, Store
 
-BEAT_SECONDS, LEASE_SECONDS = 2.0, 20.0
+HEARTBEAT_SECONDS = 2.0
+LEASE_SECONDS = 20.0
 
 
 def locked(store: Store, folder: str) -> AbstractContextManager[Callable[[], None]]:
-    """Gives a function that raises if the lock has been lost."""
+    """Hold the folder's lock. The context's value is a function that raises if the lock has been lost."""
     busy = Busy(f"another run is writing to {folder}. Wait for it, or choose another folder")
     return _leased(store, busy) if isinstance(store, RemoteStore) else _file_locked(store, busy)
 
@@ -41,7 +42,9 @@ def _file_locked(store: Store, busy: InputError) -> Iterator[Callable[[], None]]
 @contextmanager
 def _leased(store: RemoteStore, busy: InputError) -> Iterator[Callable[[], None]]:
     """Object storage has no locks, so the holder keeps rewriting one object, and one that stops has died."""
-    path, token, stop = store.path("lock"), uuid.uuid4().hex, threading.Event()
+    path = store.path("lock")
+    token = uuid.uuid4().hex
+    stop = threading.Event()
 
     def read() -> dict[str, Any]:
         with suppress(FileNotFoundError, ValueError):
@@ -57,7 +60,7 @@ def _leased(store: RemoteStore, busy: InputError) -> Iterator[Callable[[], None]
             raise CrawlrankError("this run stalled, and another took over its folder. Nothing was published")
 
     def beat() -> None:
-        while not stop.wait(BEAT_SECONDS):
+        while not stop.wait(HEARTBEAT_SECONDS):
             with suppress(Exception):  # a missed beat is no harm, and `check` tells if the lease was lost
                 check()
                 write()
@@ -65,33 +68,34 @@ def _leased(store: RemoteStore, busy: InputError) -> Iterator[Callable[[], None]
     try:
         write("create")
     except FileExistsError:
-        _outlast(read, busy)
+        _wait_for_expiry(read, busy)
         write()
-        time.sleep(BEAT_SECONDS / 2)  # if two take over at once, the last to write keeps it
+        time.sleep(HEARTBEAT_SECONDS / 2)  # if two take over at once, the last to write keeps it
         if read().get("token") != token:
             raise busy from None
-    heart = threading.Thread(target=beat, daemon=True)
-    heart.start()
+    heartbeat = threading.Thread(target=beat, daemon=True)
+    heartbeat.start()
     try:
         yield check
     finally:
         stop.set()
-        heart.join()
+        heartbeat.join()
         with suppress(Exception):
             check()
             store.remove("lock")
 
 
-def _outlast(read: Callable[[], dict[str, Any]], busy: InputError) -> None:
-    """Return once the holder is known to be dead."""
+def _wait_for_expiry(read: Callable[[], dict[str, Any]], busy: InputError) -> None:
+    """Return once the holder is known to be dead. Raise `busy` if it shows a sign of life."""
     import psutil
 
-    lease, deadline = read(), time.monotonic() + LEASE_SECONDS
+    lease = read()
+    deadline = time.monotonic() + LEASE_SECONDS
     if lease.get("machine") == _machine() and not psutil.pid_exists(lease["pid"]):
         return
     log.info("The folder is locked. Waiting up to %.0f s to see whether the other run is alive.", LEASE_SECONDS)
     while time.monotonic() < deadline:
-        time.sleep(BEAT_SECONDS / 4)
+        time.sleep(HEARTBEAT_SECONDS / 4)
         if (now := read()) != lease:
             if now:
                 raise busy
@@ -99,6 +103,6 @@ def _outlast(read: Callable[[], dict[str, Any]], busy: InputError) -> None:
 
 
 def _machine() -> str:
-    """Within which process ids mean the same: containers on one host may share its name."""
+    """Identify the host and its PID namespace. Containers may share a host name, and yet not their process ids."""
     namespace = Path("/proc/self/ns/pid")
     return f"{socket.gethostname()}/{uuid.getnode():x}/{namespace.stat().st_ino if namespace.exists() else ''}"

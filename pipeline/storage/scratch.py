@@ -23,19 +23,21 @@ from crawlrank.graphs.arrays.columns import frozen
 from crawlrank.graphs.arrays.kernel import Array
 from crawlrank.pipeline.storage.array_files import Batches, write_batches
 
-SMALL, ALLOWANCE = 16 << 20, 256 << 20
+SMALL = 16 << 20  # an array up to this size is always in memory
+ALLOWANCE = 256 << 20  # larger ones are too, up to this total
 
 _held: dict[object, int] = {}  # the bytes of each array that is in memory and counts against the allowance
 _holding = threading.Lock()
 
 
-def _are_allowed(arrays: Sequence[Array]) -> bool:
-    """If so, they count for as long as they live."""
+def _reserve(arrays: Sequence[Array]) -> bool:
+    """Whether the arrays fit in what is left of the allowance. If so, they count against it until they are freed."""
     with _holding:
         if sum(list(_held.values())) + sum(array.nbytes for array in arrays) > ALLOWANCE:
             return False
         for array in arrays:
-            _held[key := object()] = array.nbytes
+            key = object()
+            _held[key] = array.nbytes
             weakref.finalize(array, _held.pop, key)
     return True
 
@@ -48,9 +50,9 @@ class ScratchAllocator(Allocator):
         size = count * np.dtype(dtype).itemsize
         if size <= ALLOWANCE:
             array = np.empty(count, dtype)
-            if size <= SMALL or _are_allowed([array]):
+            if size <= SMALL or _reserve([array]):
                 return array
-        with tempfile.TemporaryFile(dir=self._made()) as file:
+        with tempfile.TemporaryFile(dir=self._created_folder()) as file:
             if hasattr(os, "posix_fallocate"):
                 os.posix_fallocate(file.fileno(), 0, size)  # a full disk is an error here, and a crash if met later
             else:
@@ -58,23 +60,23 @@ class ScratchAllocator(Allocator):
             return np.frombuffer(mmap.mmap(file.fileno(), size), dtype)
 
     def kept(self, arrays: Mapping[str, Array | None]) -> dict[str, Any]:
-        if _are_allowed([array for array in arrays.values() if array is not None]):
+        if _reserve([array for array in arrays.values() if array is not None]):
             return {name: None if array is None else frozen(array) for name, array in arrays.items()}
         return dict.fromkeys(arrays) | Batches(self.mapped(lambda path: write_batches(path, [arrays]))).arrays()
 
     def mapped(self, write: Callable[[str], object]) -> pa.BufferReader:
-        """What `write` puts in the file of the given name."""
-        with tempfile.NamedTemporaryFile(prefix="crawlrank-", dir=self._made()) as file:
+        """Call `write` with the path of a temporary file, and return that file, mapped."""
+        with tempfile.NamedTemporaryFile(prefix="crawlrank-", dir=self._created_folder()) as file:
             write(file.name)
             return mapped_file(file.name)
 
-    def _made(self) -> str | None:
+    def _created_folder(self) -> str | None:
         if self.folder:
             Path(self.folder).mkdir(parents=True, exist_ok=True)
         return self.folder
 
 
 def mapped_file(path: str) -> pa.BufferReader:
-    """It holds no file descriptor, so a process can have thousands."""
+    """Map a file and close its descriptor, so that a process can have thousands mapped."""
     with pa.memory_map(path) as file:
         return pa.BufferReader(file.read_buffer() if file.size() else b"")

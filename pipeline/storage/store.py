@@ -124,7 +124,9 @@ class DiskStore(Store):
         Path(self.path(name)).replace(to.path(name))
 
     def flush(self, names: Sequence[str]) -> None:
-        for name in [*names, "."] if os.name == "posix" else []:
+        if os.name != "posix":
+            return
+        for name in *names, ".":
             descriptor = os.open(self.path(name), os.O_RDONLY)
             try:
                 os.fsync(descriptor)

@@ -119,7 +119,8 @@ def grouped(store: Store, chunks: Sequence[Chunk]) -> list[Group]:
         size += chunk.name_bytes
         if not runs or rows > most_rows or size > most_bytes:
             runs.append([])
-            rows, size = chunk.rows, chunk.name_bytes
+            rows = chunk.rows
+            size = chunk.name_bytes
         runs[-1].append(chunk)
     firsts = accumulate((sum(chunk.captures for chunk in run) for run in runs), initial=0)
     return [Group(store, number, run, first) for number, (run, first) in enumerate(zip(runs, firsts, strict=False))]

@@ -43,7 +43,8 @@ class Resolver:
         left_out: Counter[str] = Counter()
         if loaded.chunk.crawled:
             found = self.crawl_rows(loaded)
-            links, left_out = found.links, found.left_out
+            links = found.links
+            left_out = found.left_out
         links, dropped = refolded(links, self.saved("pages")["pages"], self.settings)
         return links, left_out + dropped
 

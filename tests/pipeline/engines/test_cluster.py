@@ -150,13 +150,13 @@ def test_on_s3_a_second_run_is_refused_and_a_dead_one_blocks_nobody(s3, here):
 
 
 def test_on_s3_a_silent_lease_is_taken_over_and_its_holder_cannot_commit(s3, monkeypatch):
-    monkeypatch.setattr(locks, "BEAT_SECONDS", 0.2)
+    monkeypatch.setattr(locks, "HEARTBEAT_SECONDS", 0.2)
     monkeypatch.setattr(locks, "LEASE_SECONDS", 1)
     foreign = json.dumps({"token": "other", "machine": "elsewhere", "pid": 1}).encode()
     s3.pipe("crawls/lease/.crawlrank/lock", foreign)
     before = crawlrank.run(EXAMPLE, out="s3://crawls/lease").summary
 
-    monkeypatch.setattr(locks, "BEAT_SECONDS", 1000)
+    monkeypatch.setattr(locks, "HEARTBEAT_SECONDS", 1000)
     commit = RunFolder.commit
     monkeypatch.setattr(
         RunFolder, "commit", lambda *given: (s3.pipe("crawls/lease/.crawlrank/lock", foreign), commit(*given))
