@@ -1,5 +1,6 @@
 """The whole graph as one adjacency list, and the breadth-first search that all traversals use."""
 
+import math
 from collections.abc import Sequence
 from typing import NamedTuple
 
@@ -12,7 +13,7 @@ from crawlrank.graphs.arrays.kernel import Array, kernel, unsigned
 from crawlrank.graphs.arrays.threads import Threads
 from crawlrank.graphs.blocks.block import Block
 
-GATHERED_LINKS = 1 << 24
+GATHERED_LINKS = 1 << 24  # links that may be held in memory while a graph is reversed, however few its pages
 
 
 class Adjacency(NamedTuple):
@@ -21,10 +22,19 @@ class Adjacency(NamedTuple):
     offsets: Array
     neighbours: Array
 
+    @property
+    def pages(self) -> int:
+        return len(self.offsets) - 1
+
+    def degrees(self) -> Array:
+        return np.diff(self.offsets).view(np.int64)
+
     @classmethod
     def inward(cls, blocks: Sequence[Block], allocate: Allocate, run: Threads) -> "Adjacency":
+        """The blocks joined end to end, so that a page's neighbours are the sources of its in-links."""
         starts = np.cumsum([0, *(len(block.sources) for block in blocks)], dtype=np.uint64)
-        offsets, neighbours = allocate(blocks[-1].pages.stop + 1, np.uint64), allocate(int(starts[-1]), np.uint32)
+        offsets = allocate(blocks[-1].pages.stop + 1, np.uint64)
+        neighbours = allocate(int(starts[-1]), np.uint32)
         offsets[-1] = starts[-1]
 
         def copy(index: int) -> None:
@@ -38,34 +48,40 @@ class Adjacency(NamedTuple):
         """The same links from their other end, whose degrees are given. Each page's neighbours must ascend.
 
         Scattered writes to a mapped file make the system write it out again and again. So the links of a range
-        of pages are gathered in memory, about 32 bytes a page at a time on all threads, and copied in one go.
+        of pages are gathered in memory and copied in one go. All threads together hold about 32 bytes a page.
         """
-        pages, links = len(degree), len(self.neighbours)
-        offsets, neighbours = allocate(pages + 1, np.uint64), allocate(links, np.uint32)
+        pages = len(degree)
+        links = len(self.neighbours)
+        offsets = allocate(pages + 1, np.uint64)
+        neighbours = allocate(links, np.uint32)
         offsets[0] = 0
         np.cumsum(degree, out=offsets[1:].view(np.int64))
-        count = run.count * -(-links // max(GATHERED_LINKS, 8 * pages))
-        borders = np.unique(np.searchsorted(offsets, np.linspace(0, links, count + 1).astype(np.uint64))).tolist()
+        ranges = run.count * math.ceil(links / max(GATHERED_LINKS, 8 * pages))
+        even_cuts = np.linspace(0, links, ranges + 1).astype(np.uint64)
+        borders = np.unique(np.searchsorted(offsets, even_cuts)).tolist()
 
         def reverse(index: int) -> None:
             first, stop = borders[index : index + 2]
-            place = neighbours[offsets[first] : offsets[stop]]
-            room = np.empty_like(place) if len(place) <= 2 * links // count else place  # not so for a hub
-            _gather(*self, first, offsets[first:stop] - offsets[first], room)
-            place[:] = room
+            destination = neighbours[offsets[first] : offsets[stop]]
+            # A hub can make its range too large for memory. That range is written in place.
+            is_small = len(destination) <= 2 * links // ranges
+            gathered = np.empty_like(destination) if is_small else destination
+            _gather(*self, first, offsets[first:stop] - offsets[first], gathered)
+            destination[:] = gathered
 
         run(reverse, range(len(borders) - 1))
         return Adjacency(offsets, neighbours)
 
     def relabel_reachable(self, labels: Array, starts: Array, old: int, new: int) -> None:
         """Give the label `new` to each page labelled `old` that the `starts` mask reaches through such pages."""
-        queue, count = np.empty(len(labels), np.uint32), int(np.count_nonzero(starts))
+        queue = np.empty(len(labels), np.uint32)
+        count = int(np.count_nonzero(starts))
         queue[:count] = np.flatnonzero(starts)
         bfs_relabel(*self, labels, queue, count, old, new)
 
 
 def reach(blocks: Sequence[Block], out_degree: Array, starts: Array, allocate: Allocate) -> tuple[Adjacency, Array]:
-    """The out-links, and the label 1 for each page that they lead to from these pages, which are included."""
+    """The out-links, and by page a 1 if it is one of the `starts` or can be reached from them, else a 0."""
     run = Threads(1)
     outward = Adjacency.inward(blocks, allocate, run).reversed(out_degree, allocate, run)
     reached = np.zeros(len(out_degree), np.int32)
@@ -76,7 +92,10 @@ def reach(blocks: Sequence[Block], out_degree: Array, starts: Array, allocate: A
 
 @kernel
 def bfs_relabel(offsets: Array, neighbours: Array, labels: Array, queue: Array, count: int, old: int, new: int) -> None:
-    """Search from the first `count` pages of the queue, which must not be labelled `old`."""
+    """Relabel from `old` to `new` all that a breadth-first search reaches through pages labelled `old`.
+
+    It starts from the first `count` pages of the queue, which must not be labelled `old`.
+    """
     done = 0
     while done < count:
         level = queue[done:count]
@@ -84,6 +103,7 @@ def bfs_relabel(offsets: Array, neighbours: Array, labels: Array, queue: Array, 
             _put_in_order(level, len(labels))
         done = count
         for index, page in enumerate(level):
+            # Fetch a later page's offset early, and the links of a page whose offset has arrived by now.
             prefetch(offsets, level[min(index + 16, len(level) - 1)])
             prefetch(neighbours, offsets[level[min(index + 8, len(level) - 1)]])
             for link in range(offsets[page], offsets[page + 1]):
@@ -104,13 +124,17 @@ def _put_in_order(level: Array, pages: int) -> None:
 
 @kernel
 def _gather(offsets: Array, neighbours: Array, first: int, cursors: Array, gathered: Array) -> None:
-    """Reverse the links to the pages that have cursors."""
-    one, stop = unsigned(1), first + len(cursors)
+    """Reverse the links whose neighbour is in the range of pages from `first` on.
+
+    `cursors` has an entry for each page of the range: where in `gathered` its next link goes.
+    """
+    one = unsigned(1)
+    stop = first + len(cursors)
     for page in range(len(offsets) - 1):
         link, end = offsets[page], offsets[page + 1]
         if link == end or neighbours[end - one] < first:
             continue
-        while neighbours[link] < first:
+        while neighbours[link] < first:  # skip to the range, 16 links at a time while that is safe
             link += unsigned(16) if link + unsigned(16) < end and neighbours[link + unsigned(16)] < first else one
         while link < end and neighbours[link] < stop:
             other = unsigned(neighbours[link] - first)

@@ -1,4 +1,8 @@
-"""The structure of the links alone: components, their periods and closedness, and the bow-tie."""
+"""The structure of the links alone: components, their periods and closedness, and the bow-tie.
+
+igraph searches a graph that is within its budget, and compiled kernels search a larger one. Components are
+numbered by their pages alone, so the result does not show which of the two was used.
+"""
 
 from collections.abc import Sequence
 from functools import partial
@@ -12,8 +16,9 @@ from crawlrank.graphs.arrays.kernel import Array
 from crawlrank.graphs.arrays.threads import Threads
 from crawlrank.graphs.blocks.block import Block
 from crawlrank.graphs.structure.adjacency import Adjacency
-from crawlrank.graphs.structure.components import numbered, strong_labels, tally
-from crawlrank.graphs.structure.period import periods
+from crawlrank.graphs.structure.components import Components, numbered, strong_labels, tally
+from crawlrank.graphs.structure.period import periods, periods_from_levels
+from crawlrank.graphs.structure.with_igraph import fits_igraph, search_with_igraph
 
 REGIONS = ("core", "in", "out", "tube", "tendril", "disconnected")
 CORE, IN, OUT, TUBE, TENDRIL, DISCONNECTED, _FED_BY_IN = range(7)
@@ -51,37 +56,70 @@ class GraphStructure(NamedTuple):
         }
 
 
+class _Findings(NamedTuple):
+    """What either kind of search gives."""
+
+    strong: Components
+    # By page.
+    out_degree: Array
+    weak_component: Array
+    region: Array  # with disconnected pages still among the tendrils
+    # By strong component.
+    inner_links: Array
+    leaks: Array
+    # By strong component that has inner links.
+    period: Array
+
+
 def analyze_structure(blocks: Sequence[Block], out_degree: Array, allocate: Allocate, run: Threads) -> GraphStructure:
     inward = Adjacency.inward(blocks, allocate, run)
     outward = inward.reversed(out_degree, allocate, run)
-    component, sizes, firsts = numbered(strong_labels(inward, outward))
+    found = _by_igraph(inward, outward) if fits_igraph(inward) else _by_kernels(inward, outward, out_degree, run)
 
-    def tallied() -> tuple[Array, Array, Array]:
-        inner_links, leaks, weak_labels = tally(*inward, component, len(sizes))
-        return inner_links, leaks, numbered(weak_labels[component])[0]
-
-    (inner_links, leaks, weak_component), region = run(
-        call, [tallied, partial(_bow_tie, inward, outward, component == 0)]
-    )
-    region[weak_component != weak_component[firsts[0]]] = DISCONNECTED
-    cyclic = np.flatnonzero(inner_links)
+    component, sizes, first_pages = found.strong
+    weak_component_of_core = found.weak_component[first_pages[0]]
+    found.region[found.weak_component != weak_component_of_core] = DISCONNECTED
+    cyclic = np.flatnonzero(found.inner_links)
     return GraphStructure(
-        in_degree=np.diff(inward.offsets).view(np.int64),
-        out_degree=out_degree,
+        in_degree=inward.degrees(),
+        out_degree=found.out_degree,
         component=component,
-        weak_component=weak_component,
-        region=region,
+        weak_component=found.weak_component,
+        region=found.region,
         number=cyclic,
-        first_page=firsts[cyclic],
+        first_page=first_pages[cyclic],
         size=sizes[cyclic].astype(np.int64),
-        links=inner_links[cyclic],
-        period=periods(outward, component, firsts[cyclic])[0],
-        closed=~leaks[cyclic],
+        links=found.inner_links[cyclic],
+        period=found.period,
+        closed=~found.leaks[cyclic],
     )
+
+
+def _by_igraph(inward: Adjacency, outward: Adjacency) -> _Findings:
+    found = search_with_igraph(inward)
+    strong = numbered(found.strong_labels)
+    weak_component = numbered(found.weak_labels).of_page
+    inner_links, leaks, _ = tally(*inward, strong.of_page, len(strong.sizes))
+    region = _bow_tie(inward, outward, strong.of_page == 0)
+    period = periods_from_levels(*outward, strong.of_page, len(strong.sizes), found.levels)
+    return _Findings(strong, found.out_degree, weak_component, region, inner_links, leaks, period[inner_links > 0])
+
+
+def _by_kernels(inward: Adjacency, outward: Adjacency, out_degree: Array, run: Threads) -> _Findings:
+    strong = numbered(strong_labels(inward, outward))
+
+    def tally_links() -> tuple[Array, Array, Array]:
+        inner_links, leaks, weak_labels = tally(*inward, strong.of_page, len(strong.sizes))
+        return inner_links, leaks, numbered(weak_labels[strong.of_page]).of_page
+
+    find_regions = partial(_bow_tie, inward, outward, strong.of_page == 0)
+    (inner_links, leaks, weak_component), region = run(call, [tally_links, find_regions])  # side by side
+    period, _ = periods(outward, strong.of_page, strong.first_pages[inner_links > 0])
+    return _Findings(strong, out_degree, weak_component, region, inner_links, leaks, period)
 
 
 def _bow_tie(inward: Adjacency, outward: Adjacency, core: Array) -> Array:
-    """Disconnected pages are left as tendrils."""
+    """Each page's region around the `core` mask. Disconnected pages are left as tendrils."""
     region = np.where(core, np.int32(CORE), np.int32(TENDRIL))
     inward.relabel_reachable(region, core, TENDRIL, IN)
     outward.relabel_reachable(region, core, TENDRIL, OUT)

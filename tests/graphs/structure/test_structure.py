@@ -1,3 +1,4 @@
+from concurrent.futures import ThreadPoolExecutor
 from unittest.mock import patch
 
 import igraph
@@ -9,7 +10,9 @@ from hypothesis import strategies as st
 
 from crawlrank import Graph
 from crawlrank.graphs.arrays.threads import Threads
-from crawlrank.graphs.structure import adjacency, components
+from crawlrank.graphs.blocks.block import BLOCK, Links
+from crawlrank.graphs.model.block_graph import BlockGraph
+from crawlrank.graphs.structure import adjacency, analysis, components, with_igraph
 from tests.oracles import bow_tie, period_by_powers, random_links, transitions
 
 
@@ -21,10 +24,83 @@ def digraphs(draw):
     return graph
 
 
-@settings(max_examples=400)
+def searched_by(method):
+    return patch.object(analysis, "fits_igraph", lambda _: method == "igraph")
+
+
+def structure_of(pages, links):
+    sources, targets = np.array(links, np.uint32).reshape(-1, 2).T.copy()
+    return BlockGraph.numbered(pages, [Links(sources, targets)], weighted=False).structure
+
+
+@st.composite
+def assembled_graphs(draw):
+    """Parts of many kinds, a few links at random between them, and pages without links, all shuffled."""
+    random = np.random.default_rng(draw(st.integers(0, 2**32)))
+    links, pages = [], 0
+    for kind in draw(st.lists(st.sampled_from(["periodic", "random", "path", "self links", "rings"]), max_size=8)):
+        size = draw(st.integers(1, 30))
+        if kind == "periodic":  # a ring, with chords that keep its period a multiple of `period`
+            period = draw(st.integers(1, 7))
+            size *= period
+            chords = random.integers(0, size, (draw(st.integers(0, 6)), 2))
+            part = [(page, (page + 1) % size) for page in range(size)]
+            part += [(page, (page + 1 + period * turns) % size) for page, turns in chords]
+        elif kind == "random":
+            part = random.integers(0, size, (draw(st.integers(0, 3 * size)), 2))
+        elif kind == "path":
+            part = [(page, page + 1) for page in range(size - 1)]
+        elif kind == "self links":
+            part = [(page, page) for page in range(size)]
+        else:
+            length = draw(st.integers(2, 5))
+            size *= 20 * length
+            part = [(page, page - page % length + (page + 1) % length) for page in range(size)]
+        links += [(pages + source, pages + target) for source, target in part]
+        pages += size
+    if pages:
+        links += random.integers(0, pages, (draw(st.integers(0, 12)), 2)).tolist()
+    links += links[: draw(st.integers(0, 20))]
+    pages += draw(st.sampled_from([0, 1, 9, 2 * BLOCK])) if pages else 1
+    return pages, random.permutation(pages)[np.array(links, int)]
+
+
+@settings(max_examples=200)
+@given(assembled_graphs(), st.sampled_from([0, 30, with_igraph.IGRAPH_LINKS]))
+def test_igraph_and_the_kernels_give_the_same_arrays(graph, unpeeled_links):
+    with searched_by("igraph"):
+        by_igraph = structure_of(*graph)
+    with searched_by("kernels"), patch.object(components, "IGRAPH_LINKS", unpeeled_links):
+        by_kernels = structure_of(*graph)
+    for name in analysis.GraphStructure._fields:
+        np.testing.assert_array_equal(getattr(by_igraph, name), getattr(by_kernels, name), name, strict=True)
+
+
+@pytest.mark.parametrize(
+    ("pages", "links", "goes_to_igraph"),
+    [
+        (with_igraph.IGRAPH_PAGES, with_igraph.IGRAPH_LINKS, True),
+        (with_igraph.IGRAPH_PAGES + 1, 1, False),
+        (2, with_igraph.IGRAPH_LINKS + 1, False),
+    ],
+)
+def test_the_budget_decides_who_searches(pages, links, goes_to_igraph):
+    with patch.object(analysis, "search_with_igraph", wraps=analysis.search_with_igraph) as search:
+        structure_of(pages, [(0, 1)] * links)
+    assert search.called == goes_to_igraph
+
+
+@pytest.mark.parametrize(("links", "periods"), [([], []), ([(0, 0)], [1]), ([(0, 1)], []), ([(0, 1), (1, 0)], [2])])
+def test_igraph_takes_the_smallest_graphs_on_another_thread(links, periods):
+    with ThreadPoolExecutor(1) as pool:
+        assert pool.submit(structure_of, 2, links).result().period.tolist() == periods
+
+
+@pytest.mark.parametrize("method", ["igraph", "kernels"])
+@settings(max_examples=300)
 @given(digraphs(), st.sampled_from([0, 3, 1000]))
-def test_structure_matches_the_definitions_however_much_is_peeled(graph, igraph_links):
-    with patch.object(components, "IGRAPH_LINKS", igraph_links):
+def test_structure_matches_the_definitions_however_much_is_peeled(method, graph, unpeeled_links):
+    with searched_by(method), patch.object(components, "IGRAPH_LINKS", unpeeled_links):
         found = Graph.from_networkx(graph).structure()
     strong, weak = (
         sorted(groups(graph), key=lambda group: (-len(group), min(group)))
@@ -46,12 +122,14 @@ def test_structure_matches_the_definitions_however_much_is_peeled(graph, igraph_
     assert found.summary["irreducible"] == (len(strong) == 1)
 
 
-@settings(max_examples=400)
+@pytest.mark.parametrize("method", ["igraph", "kernels"])
+@settings(max_examples=200)
 @given(digraphs(), st.data())
-def test_the_undamped_verdict_matches_the_eigenvalues(graph, data):
+def test_the_undamped_verdict_matches_the_eigenvalues(method, graph, data):
     seeds = data.draw(st.none() | st.sets(st.sampled_from(list(graph)), min_size=1, max_size=2))
     ours = Graph.from_networkx(graph)
-    verdict = ours.structure(ours.pagerank(seeds=seeds)).undamped
+    with searched_by(method):
+        verdict = ours.structure(ours.pagerank(seeds=seeds)).undamped
     landing = [seeds is None or page in seeds for page in graph]
     values = np.linalg.eigvals(transitions(len(graph), [(*link, 1) for link in graph.edges()], landing).astype(float))
     on_circle = values[np.abs(values) > 1 - 1e-9]
@@ -81,10 +159,12 @@ def test_links_are_reversed_a_range_at_a_time(monkeypatch):
     assert found == sorted(frame.itertuples(index=False, name=None))
 
 
-def test_a_long_chain_of_small_components():
+@pytest.mark.parametrize("method", ["igraph", "kernels"])
+def test_a_long_chain_of_small_components(method):
     evens = np.arange(0, 600_000, 2)
     links = {"source": np.r_[evens, evens + 1, evens[1:]], "target": np.r_[evens + 1, evens, evens[:-1]]}
-    found = Graph.from_edges(links).structure()
+    with searched_by(method):
+        found = Graph.from_edges(links).structure()
     assert (found.nodes["component"] == found.nodes["node"] // 2).all()
     assert (found.components["period"] == 2).all()
     assert found.components["closed"].tolist() == [True] + [False] * (len(evens) - 1)
