@@ -1,4 +1,4 @@
-"""Links as sparse blocks: for each run of `BLOCK` pages, their in-links in one canonical order.
+"""Links as sparse blocks: for each range of `BLOCK` pages, their in-links in one canonical order.
 
 The order depends on the links alone, never on how rows were ordered or split. All that is
 computed from blocks therefore has the same bits for the same links.
@@ -16,7 +16,8 @@ from crawlrank.graphs.errors import InputError
 
 BLOCK = 1 << 15  # a block's scores fill half of a small L2 cache, and its rows take 16-bit indices
 MAX_PAGES = 2**31 - 1
-# While blocks are built, the weight of a link whose share teleports. Any real link beats it in a collapse.
+# While blocks are built, this weight marks a nofollow link whose share of the rank teleports. It is below every
+# real weight, so a followed link between the same pages is the one that is kept when repeats are collapsed.
 EVAPORATES = -1.0
 
 
@@ -37,7 +38,7 @@ class Links(NamedTuple):
         return Links(self.targets, self.sources, self.weights)
 
     def mirrored(self, rows: Array) -> "Links":
-        """These links, and the way back along each of those in the mask. A self-link stays one link."""
+        """These links, and the reverse of each one in the `rows` mask. A self-link stays one link."""
         return Links.joined([self, self.at(rows & (self.sources != self.targets)).reversed()])
 
     @classmethod
@@ -56,7 +57,7 @@ class Block:
     offsets: Array
     sources: Array
     weights: Array | None
-    evaporating: Array | None = None  # the sources of further links, of weight 1, whose share teleports
+    evaporating: Array | None = None  # the sources of nofollow links, each of weight 1, whose share teleports
 
     @property
     def pages(self) -> slice:

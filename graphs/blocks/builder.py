@@ -1,4 +1,8 @@
-"""From rows of links to blocks, in two steps that may run anywhere: route each batch, then build each block."""
+"""From rows of links to blocks, in two steps: route each batch of rows, then build each block.
+
+Routing groups a batch's links by the block of their target. Building sorts one block's links from all batches.
+Neither step needs the whole graph, so both can run as separate tasks on a graph that is larger than memory.
+"""
 
 from collections import Counter
 from collections.abc import Iterable, Sequence
@@ -37,8 +41,10 @@ class BlockBuilder:
             routed, _ = self.route(links)
             return cut(Links(**self.allocator.kept(routed._asdict())), range(self.block_count + 1))
 
+        # By batch, and then by block.
         pieces = run(pieces_of, batches) if isinstance(batches, Sequence) else list(map(pieces_of, batches))
-        pieces = pieces or [pieces_of(Links(np.empty(0, np.uint32), np.empty(0, np.uint32)))]
+        if not pieces:
+            pieces = [pieces_of(Links(np.empty(0, np.uint32), np.empty(0, np.uint32)))]
         return run(lambda index: self.build_to_keep(index, [batch[index] for batch in pieces]), range(self.block_count))
 
     def with_weights(self, links: Links) -> Links:
@@ -63,7 +69,7 @@ class BlockBuilder:
             links = links.reversed()
         weights = None if links.weights is None else np.empty_like(links.weights)
         grouped = Links(np.empty_like(links.sources), np.empty_like(links.targets), weights)
-        _group(*links, np.zeros(self.block_count + 1, np.uint64), *grouped)
+        _group_by_block(*links, np.zeros(self.block_count + 1, np.uint64), *grouped)
         return grouped, left_out
 
     def build(self, index: int, pieces: Sequence[Links]) -> tuple[Block, int]:
@@ -87,9 +93,10 @@ class BlockBuilder:
             collapsed = _collapse(offsets, sources, weights, first, self.settings.undirected)
         evaporating = None
         if self.evaporating:
-            before = int(offsets[-1])
-            evaporating = allocate(before, np.uint32)
-            evaporating = evaporating[: before - _set_apart(offsets, sources, weights, evaporating)]
+            all_links = int(offsets[-1])
+            evaporating = allocate(all_links, np.uint32)
+            followed = _remove_evaporating(offsets, sources, weights, evaporating)
+            evaporating = evaporating[: all_links - followed]
         kept = int(offsets[-1])
         kept_weights = weights[:kept] if weights is not None and self.weighted else None
         return Block(first, offsets, sources[:kept], kept_weights, evaporating), collapsed
@@ -102,14 +109,14 @@ class BlockBuilder:
 
 
 def cut(routed: Links, blocks: Sequence[int]) -> list[Links]:
-    """Routed links, cut at the start of each of these blocks: one piece fewer than there are blocks."""
+    """Routed links, cut at the start of each of these blocks: a piece from each to the next."""
     # Targets are not sorted, but those of earlier blocks come first, which is all that bisection needs.
     ends = np.searchsorted(routed.targets, (np.asarray(blocks) * BLOCK).astype(np.uint32)).tolist()
     return [routed.at(slice(start, stop)) for start, stop in pairwise(ends)]
 
 
 @kernel
-def _group(
+def _group_by_block(
     sources: Array,
     targets: Array,
     weights: Weights,
@@ -118,6 +125,7 @@ def _group(
     new_targets: Array,
     new_weights: Weights,
 ) -> None:
+    """A counting sort by the target's block. `cursor` is zeroed, with one entry more than there are blocks."""
     for target in targets:
         cursor[target // BLOCK + 1] += unsigned(1)
     for block in range(1, len(cursor)):
@@ -126,7 +134,9 @@ def _group(
         block = targets[link] // BLOCK
         place = cursor[block]
         cursor[block] = place + unsigned(1)
-        new_sources[place], new_targets[place] = sources[link], targets[link]
+        source, target = sources[link], targets[link]
+        new_sources[place] = source
+        new_targets[place] = target
         if weights is not None:
             new_weights[place] = weights[link]
 
@@ -169,7 +179,8 @@ def _sort_repeats(offsets: Array, sources: Array, weights: Weights) -> None:
             while gap > 1:
                 gap = 1 if gap < 5 else (5 * gap - 1) // 11
                 for link in range(start + gap, stop):
-                    weight, place = weights[link], link
+                    weight = weights[link]
+                    place = link
                     while place - gap >= start and weights[place - gap] > weight:
                         weights[place] = weights[place - gap]
                         place -= gap
@@ -180,23 +191,27 @@ def _sort_repeats(offsets: Array, sources: Array, weights: Weights) -> None:
 @kernel
 def _collapse(offsets: Array, sources: Array, weights: Weights, first: int, undirected: bool) -> int:
     """Keep the last, and so the heaviest, of each run of repeats. Return the number of input rows dropped."""
-    kept, start, dropped = 0, 0, 0
+    kept = start = dropped = 0
     for row in range(len(offsets) - 1):
         end = signed(offsets[row + 1])
         for link in range(start, end):
             if link + 1 < end and sources[link + 1] == sources[link]:
-                dropped += not undirected or sources[link] <= first + row  # an undirected row stands twice
+                # An undirected row is stored in both directions, and is counted in one.
+                if not undirected or sources[link] <= first + row:
+                    dropped += 1
                 continue
             sources[kept] = sources[link]
             if weights is not None:
                 weights[kept] = weights[link]
             kept += 1
-        start, offsets[row + 1] = end, kept
+        start = end
+        offsets[row + 1] = kept
     return dropped
 
 
 @kernel
-def _set_apart(offsets: Array, sources: Array, weights: Weights, evaporating: Array) -> int:
+def _remove_evaporating(offsets: Array, sources: Array, weights: Weights, evaporating: Array) -> int:
+    """Take the evaporating links out of the rows, and list their sources. Return the number of links that stay."""
     kept = start = 0
     for row in range(len(offsets) - 1):
         end = signed(offsets[row + 1])
@@ -204,7 +219,9 @@ def _set_apart(offsets: Array, sources: Array, weights: Weights, evaporating: Ar
             if weights[link] == EVAPORATES:
                 evaporating[link - kept] = sources[link]
             else:
-                sources[kept], weights[kept] = sources[link], weights[link]
+                sources[kept] = sources[link]
+                weights[kept] = weights[link]
                 kept += 1
-        start, offsets[row + 1] = end, kept
+        start = end
+        offsets[row + 1] = kept
     return kept

@@ -23,6 +23,7 @@ class Outflow(NamedTuple):
         return self.degree[pages].astype(np.float64) if self.weight is None else self.weight[pages]
 
     def relative_weights(self, block: Block, allocate: Allocate) -> Array | None:
+        """Each link's weight divided by that of its source's heaviest link, or None if all links weigh 1."""
         if block.weights is None or self.heaviest is None:
             return None
         relative = allocate(len(block.sources), np.float64)
@@ -36,20 +37,32 @@ def outflow(blocks: Sequence[Block]) -> Outflow:
     heaviest = None if blocks[0].weights is None else np.zeros(pages)
     for block in blocks:
         _count(block.sources, block.weights, degree, heaviest)
-    evaporating = None if blocks[0].evaporating is None else np.zeros(pages)
-    for block in blocks:
-        if evaporating is not None and block.evaporating is not None:
-            np.add.at(evaporating, block.evaporating, 1.0)
+    evaporating = _count_evaporating(blocks, pages)
     if heaviest is None:
-        return Outflow(degree, None, None if evaporating is None else degree + evaporating, evaporating)
-    weight, lost = np.zeros(pages), np.zeros(pages)
+        if evaporating is None:
+            return Outflow(degree)
+        return Outflow(degree, weight=degree + evaporating, evaporating=evaporating)
+
+    weight = np.zeros(pages)
     if evaporating is not None:
-        np.maximum(heaviest, evaporating > 0, out=heaviest)
-        weight += np.divide(evaporating, heaviest, out=evaporating, where=evaporating > 0)
+        np.maximum(heaviest, evaporating > 0, out=heaviest)  # an evaporating link weighs 1
+        np.divide(evaporating, heaviest, out=evaporating, where=evaporating > 0)
+        weight += evaporating
+    lost = np.zeros(pages)  # to rounding, in the compensated sums
     for block in blocks:
         _weigh(block.sources, block.weights, heaviest, weight, lost)
     weight += lost
     return Outflow(degree, heaviest, weight, evaporating)
+
+
+def _count_evaporating(blocks: Sequence[Block], pages: int) -> Array | None:
+    if blocks[0].evaporating is None:
+        return None
+    counts = np.zeros(pages)
+    for block in blocks:
+        if block.evaporating is not None:
+            np.add.at(counts, block.evaporating, 1.0)
+    return counts
 
 
 @kernel

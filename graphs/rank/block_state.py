@@ -1,7 +1,9 @@
-"""The blocks of one solve, each holding its part of the scores.
+"""Each block's part of the scores during a solve, and the operations that the loop in `solve` applies to it.
 
-Blocks talk to each other only through the shared flow vector. A move either reads all of that
-vector or publishes the block's own part, never both, so blocks may move in any order.
+A page's flow is its score divided by its out-weight: what it sends along a link of weight 1. Blocks communicate
+only through one shared vector of flows. An operation either reads all of that vector, or publishes (writes) the
+block's own part of it, and never does both. So blocks may be processed in any order, on any thread or machine,
+and give the same bits.
 """
 
 import math
@@ -19,115 +21,150 @@ from crawlrank.graphs.rank.jumps import JumpModel, UnlinkedMass
 from crawlrank.graphs.rank.layout import Layout
 
 Sums = tuple[float, ...]
+"""A block's terms of some sums over the whole graph."""
 
 
 class BlockState:
-    """One block's state. Each move returns the block's part of some global sums."""
+    """One block's state: its scores during plain steps, and its flows by slot (see `layout`) during acceleration."""
 
     def __init__(self, index: int, layout: Layout, jumps: JumpModel, shared_flow: Array, warm: Array | None) -> None:
-        self.layout, self.jumps, self.shared_flow, self.warm = layout, jumps, shared_flow, warm
+        self.layout = layout
+        self.jumps = jumps
+        self.shared_flow = shared_flow
+        self.warm = warm
         self.pages = slice(index * BLOCK, index * BLOCK + len(layout.out_weight))
         self.own_flow = shared_flow[self.pages]
-        self.in_rounds = False
+        self.is_accelerating = False
 
     def start(self) -> Sums:
-        """Publish the warm start, or else the teleport distribution. Return what is `UnlinkedMass` of it."""
-        self.scores = (
-            self.jumps.shares(self.jumps.teleport, self.pages) if self.warm is None else self.warm[self.pages].copy()
-        )
+        """Start from the warm scores, or else from the teleport distribution. Publish and return as `spread` does."""
+        if self.warm is None:
+            self.scores = self.jumps.shares(self.jumps.teleport, self.pages)
+        else:
+            self.scores = self.warm[self.pages].copy()
         return self.spread(1.0)
 
     def spread(self, factor: float) -> Sums:
-        """Scale the scores and publish them. Return what is `UnlinkedMass` of them."""
+        """Scale the scores and publish their flow. Return the mass on dangling pages and on nofollow links."""
         dangling = step.spread(self.scores, factor, self.layout.out_weight, self.own_flow)
-        if (evaporating := self.layout.evaporating) is None:
+        evaporating = self.layout.evaporating
+        if evaporating is None:
             return dangling, 0.0
         return dangling, math.fsum((self.own_flow * evaporating)[evaporating > 0].tolist())
 
     def pull(self, unlinked: UnlinkedMass, only_dangling: bool = False) -> Sums:
-        """Make the plain step. Return the L1 change and the new mass."""
-        links = self.layout.offsets, self.layout.sources, self.layout.weights, self.layout.out_weight
-        jump = self.jumps.jump(unlinked, self.pages)
-        return step.pull(*links, self.shared_flow, jump, self.jumps.damping, only_dangling, self.scores)
+        """Make a plain step. Return the L1 change and the total of the new scores."""
+        layout = self.layout
+        return step.pull(
+            layout.offsets,
+            layout.sources,
+            layout.weights,
+            layout.out_weight,
+            self.shared_flow,
+            self.jumps.jump(unlinked, self.pages),
+            self.jumps.damping,
+            only_dangling,
+            self.scores,
+        )
 
-    def begin_rounds(self) -> Sums:
-        """Make room for accelerated rounds. Return the dangling distribution's mass on dangling pages."""
-        layout, slots = self.layout, len(self.layout.rows)
+    def begin_acceleration(self) -> Sums:
+        """Allocate what the sweeps need. Return the dangling distribution's mass on dangling pages, if it is needed."""
+        layout = self.layout
         out_weight = layout.out_weight.take(layout.rows)
-        self.gain = 1 / (out_weight - self.jumps.damping * layout.self_weight)
+        self.inverse_diagonal = 1 / (out_weight - self.jumps.damping * layout.self_weight)
         self.out_weight = out_weight.astype(np.float32)
-        self.flow = np.append(self.own_flow.take(layout.rows), 0.0)
-        self.history = np.zeros((2, DEPTH, slots), np.float32)
-        self.jump_mass: UnlinkedMass | None = None
-        self.in_rounds = True
+        self.flow = np.append(self.own_flow.take(layout.rows), 0.0)  # padding links read the extra slot
+        self.history = np.zeros((2, DEPTH, len(layout.rows)), np.float32)  # the flow's steps, and the scores' changes
+        self.unlinked_of_jump: UnlinkedMass | None = None  # the mass that `self.jump` was worked out for
+        self.is_accelerating = True
         if self.jumps.jumps_alike:
             return (0.0,)
         return (self.jumps.shares(self.jumps.dangling, self.pages)[layout.out_weight == 0].sum(),)
 
     def sweep(self, unlinked: UnlinkedMass, newest: int) -> Sums:
-        """Make an accelerated round. Return the sums of `sweep.sweep`."""
+        """Make the Gauss-Seidel sweeps of an accelerated iteration. Return the sums of `sweep.sweep`."""
         layout = self.layout
-        if unlinked != self.jump_mass:
+        if unlinked != self.unlinked_of_jump:
             jump = self.jumps.jump(unlinked, self.pages).take(layout.rows)
-            self.jump, self.jump_mass = jump[:1].copy() if (jump == jump[:1]).all() else jump, unlinked
-        inner = layout.slice_ends, layout.slice_is_one_row, layout.inner_slots, layout.inner_weights
-        outer = layout.outer_sources, layout.outer_slots, layout.outer_weights
-        system = self.shared_flow, self.jump, self.gain, self.jumps.damping
-        arguments = *inner, *outer, *system, self.flow, self.out_weight, self.history, newest
-        return sweep.sweep(*arguments)
+            is_uniform = (jump == jump[:1]).all()
+            self.jump = jump[:1].copy() if is_uniform else jump  # one value is less to read in every iteration
+            self.unlinked_of_jump = unlinked
+        return sweep.sweep(
+            layout.slice_ends,
+            layout.slice_is_one_row,
+            layout.inner_slots,
+            layout.inner_weights,
+            layout.outer_sources,
+            layout.outer_slots,
+            layout.outer_weights,
+            self.shared_flow,
+            self.jump,
+            self.inverse_diagonal,
+            self.jumps.damping,
+            self.flow,
+            self.out_weight,
+            self.history,
+            newest,
+        )
 
-    def mix(self, shares: Array, coming: int) -> Sums:
-        """Publish the mixed round."""
-        sweep.mix(self.flow, self.history[0], shares, coming, self.layout.rows, self.own_flow)
+    def mix(self, coefficients: Array, next_place: int) -> Sums:
+        """Apply Anderson mixing to the flow, and publish it."""
+        sweep.mix(self.flow, self.history[0], coefficients, next_place, self.layout.rows, self.own_flow)
         return ()
 
-    def end_rounds(self, unlinked: UnlinkedMass) -> Sums:
-        """Turn the published flow into scores, dangling pages included. Return their mass."""
-        del self.out_weight, self.gain, self.flow, self.history, self.jump
-        self.in_rounds = False
+    def end_acceleration(self, unlinked: UnlinkedMass) -> Sums:
+        """Turn the published flow into scores, and work out those of the dangling pages. Return their total."""
+        del self.out_weight, self.inverse_diagonal, self.flow, self.history, self.jump
+        self.is_accelerating = False
         np.multiply(self.own_flow, self.layout.out_weight, out=self.scores)
         self.pull(unlinked, only_dangling=True)
         return (self.scores.sum(),)
 
     def saved(self) -> dict[str, Array]:
-        """Between iterations, all that the block could not work out again."""
-        return {"flow": self.flow[:-1], "history": self.history.ravel()} if self.in_rounds else {"scores": self.scores}
+        """The arrays that a checkpoint between iterations must hold. The rest can be worked out again."""
+        if self.is_accelerating:
+            return {"flow": self.flow[:-1], "history": self.history.ravel()}
+        return {"scores": self.scores}
 
     def restore(self, saved: Mapping[str, Array]) -> None:
-        """Become as `saved` found it, and publish."""
+        """Go back to the state that `saved` returned, and publish its flow."""
         if "scores" in saved:
             self.scores = saved["scores"].copy()
             self.spread(1.0)
             return
         self.scores = np.zeros(len(self.own_flow))
         self.own_flow[self.layout.rows] = saved["flow"]
-        self.begin_rounds()
+        self.begin_acceleration()
         self.history[:] = saved["history"].reshape(self.history.shape)
 
 
 PUBLISHING = BlockState.start, BlockState.spread, BlockState.mix
+"""The operations that write to the shared flow vector. The others may read it."""
 
 
 class LocalBlocks:
-    """Blocks in one process, by their numbers: all of a graph's, or some."""
+    """The blocks that one process holds: all of a graph's, or some. `layouts` is by block number."""
 
     def __init__(self, layouts: Mapping[int, Layout], jumps: JumpModel, run: Map, warm: Array | None = None) -> None:
-        self.jumps, self.run, self.shared_flow = jumps, run, np.zeros(jumps.pages)
+        self.jumps = jumps
+        self.run = run
+        self.shared_flow = np.zeros(jumps.pages)
         self.links = sum(len(layout.sources) for layout in layouts.values())
         self.members = [BlockState(index, layout, jumps, self.shared_flow, warm) for index, layout in layouts.items()]
         # Threads finish together when the largest blocks go first.
-        self.queue = sorted(self.members, key=lambda member: -len(member.layout.sources))
+        self.largest_first = sorted(self.members, key=lambda block: -len(block.layout.sources))
 
-    def parts(self, move: Callable[..., Sums], *arguments: Any) -> list[Sums]:
-        return self.run(lambda member: move(member, *arguments), self.queue)
+    def parts(self, operation: Callable[..., Sums], *arguments: Any) -> list[Sums]:
+        """Call a method of `BlockState` on each block."""
+        return self.run(lambda block: operation(block, *arguments), self.largest_first)
 
-    def map_reduce(self, move: Callable[..., Sums], *arguments: Any) -> list[float]:
-        return totals(self.parts(move, *arguments))
+    def map_reduce(self, operation: Callable[..., Sums], *arguments: Any) -> list[float]:
+        return totals(self.parts(operation, *arguments))
 
     def scores(self) -> Array:
-        return np.concatenate([member.scores for member in self.members])
+        return np.concatenate([block.scores for block in self.members])
 
 
 def totals(parts: Iterable[Sums]) -> list[float]:
-    """Each sum is rounded once, so it depends neither on the blocks' order nor on where they are held."""
+    """Add up the blocks' terms. Each sum is rounded once, so it does not depend on the order of the blocks."""
     return [math.fsum(column) for column in zip(*parts, strict=True)]

@@ -1,4 +1,8 @@
-"""Where the random surfer jumps."""
+"""Jumps: the ways in which rank moves other than along a link.
+
+A share 1 - damping of all rank teleports, and dangling pages pass theirs on by a distribution of their own. Each
+distribution is uniform, or is over a few seeds. It is expanded for one block at a time, so no solver holds it whole.
+"""
 
 import math
 from dataclasses import dataclass
@@ -21,7 +25,7 @@ class Seeds(NamedTuple):
         """From positive weights in any order. A page given twice gets both."""
         order = np.argsort(pages, kind="stable")
         distinct, starts, counts = np.unique(pages[order], return_index=True, return_counts=True)
-        weights = weights[order] / weights.max()
+        weights = weights[order] / weights.max()  # so that their total cannot overflow
         totals = weights[starts]
         for repeated in np.flatnonzero(counts > 1):
             totals[repeated] = math.fsum(weights[starts[repeated] : starts[repeated] + counts[repeated]])
@@ -50,10 +54,11 @@ class JumpModel:
 
     @property
     def jumps_alike(self) -> bool:
+        """Whether dangling pages jump by the teleport distribution."""
         return self.dangling is self.teleport
 
     def shares(self, seeds: Seeds | None, pages: slice) -> Array:
-        """One of the two distributions, on a run of pages."""
+        """One of the two distributions, on a range of pages."""
         if seeds is None:
             return np.full(pages.stop - pages.start, 1 / self.pages)
         shares = np.zeros(pages.stop - pages.start)
@@ -62,8 +67,9 @@ class JumpModel:
         return shares
 
     def jump(self, mass: UnlinkedMass, pages: slice) -> Array:
-        """The mass that reaches a run of pages other than by a link."""
-        teleported, unlinked = 1 - self.damping + self.damping * mass.evaporated, self.damping * mass.dangling
+        """The mass that reaches a range of pages other than by a link."""
+        teleported = 1 - self.damping + self.damping * mass.evaporated
+        from_dangling = self.damping * mass.dangling
         if self.jumps_alike:
-            return (teleported + unlinked) * self.shares(self.teleport, pages)
-        return teleported * self.shares(self.teleport, pages) + unlinked * self.shares(self.dangling, pages)
+            return (teleported + from_dangling) * self.shares(self.teleport, pages)
+        return teleported * self.shares(self.teleport, pages) + from_dangling * self.shares(self.dangling, pages)

@@ -1,11 +1,17 @@
 """A block's links, arranged for fast Gauss-Seidel sweeps. Nothing here depends on damping or seeds.
 
-Dangling pages feed no other page, so sweeps leave them out. Each other page gets a slot.
-- Self-links go on the diagonal.
-- Links from other blocks are sorted by source, so a round reads the shared vector in one direction.
-- Links inside the block are packed four wide. Slots go by falling in-degree within a window, and
-  four rows of like length share a slice: four independent sums and one loop exit to predict. A row
-  with no such company is spread over the four lanes. Gaps point at one extra slot that holds 0.
+Most pages have few in-links, so a loop over one page's links spends its time on mispredicted loop exits and on
+waiting for one running sum. This layout lets a sweep work on four sums at once.
+
+A row is a page's place in its block. Dangling pages send nothing along links, so sweeps leave them out. Every
+other page gets a slot, which is its place in the sweep. Within each `WINDOW` of pages, slots go by falling number
+of inner links, so that neighbouring slots have about as many. There are three kinds of link:
+
+- Self-links go on the diagonal of the linear system.
+- Outer links come from other blocks. They are sorted by source, so the shared flow is read in one direction.
+- Inner links come from other pages of the block. They are stored in slices that are four lanes wide. A slice
+  holds four slots of similar length, one in each lane; or one slot alone, dealt out over all four lanes.
+  Short lanes are padded with links from one extra slot, whose flow is 0.
 """
 
 from typing import NamedTuple
@@ -23,95 +29,154 @@ LANES = 4
 
 
 class Layout(NamedTuple):
-    offsets: Array  # the block itself, for plain steps
+    """All weights are relative to the heaviest out-link of their source, as in `Outflow`."""
+
+    # The block itself, for plain steps.
+    offsets: Array
     sources: Array
-    weights: Array | None  # relative, as are all weights here
-    out_weight: Array  # by row
-    evaporating: Array | None  # by row
-    rows: Array  # by slot
-    self_weight: Array  # by slot
-    slice_ends: Array
+    weights: Array | None
+    # By row.
+    out_weight: Array
+    evaporating: Array | None
+    # By slot.
+    rows: Array
+    self_weight: Array
+    # By slice.
+    slice_ends: Array  # in units of `LANES` inner links
     slice_is_one_row: Array
-    inner_slots: Array
+    # By inner link, padding included.
+    inner_slots: Array  # of the source
     inner_weights: Array | None
+    # By outer link.
     outer_sources: Array
-    outer_slots: Array
+    outer_slots: Array  # of the target
     outer_weights: Array | None
 
 
 def lay_out(block: Block, outflow: Outflow, allocator: Allocator) -> Layout:
     allocate = allocator.array
-    weights, out_weight = outflow.relative_weights(block, allocate), outflow.total(block.pages)
+    weights = outflow.relative_weights(block, allocate)
+    out_weight = outflow.total(block.pages)
     rows = np.flatnonzero(out_weight)
-    inner, outer = _count(block.offsets, block.sources, block.first, rows)
-    window = (np.arange(len(rows)) // WINDOW) << 16
-    order = stable_order((window + 0xFFFF - np.minimum(inner, 0xFFFF)).astype(np.uint32))
+    inner_counts, outer_count = _count_links(block.offsets, block.sources, block.first, rows)
+    order = _slot_order(inner_counts)
     rows = rows[order].astype(np.uint16)
-    slot_of = np.zeros(len(out_weight), np.uint16)
-    slot_of[rows] = np.arange(len(rows))
-    ends, is_one_row, starts, strides = _plan_slices(inner[order])
+    slot_of_row = np.zeros(len(out_weight), np.uint16)
+    slot_of_row[rows] = np.arange(len(rows))
+    slice_ends, slice_is_one_row, starts, strides = _plan_slices(inner_counts[order])
 
-    def weighted(count: int) -> Array | None:
-        return None if weights is None else allocate(count, np.float64)
-
-    size = LANES * int(ends[-1]) if len(ends) else 0
-    inner_slots, inner_weights = allocate(size, np.uint16), weighted(size)
-    inner_slots.fill(len(rows))
-    if inner_weights is not None:
+    inner_count = LANES * int(slice_ends[-1]) if len(slice_ends) else 0
+    inner_slots = allocate(inner_count, np.uint16)
+    inner_slots.fill(len(rows))  # the extra slot, for padding
+    outer_sources = allocate(outer_count, np.uint32)
+    outer_slots = allocate(outer_count, np.uint16)
+    inner_weights = outer_weights = None
+    if weights is not None:
+        inner_weights = allocate(inner_count, np.float64)
         inner_weights.fill(0)
+        outer_weights = allocate(outer_count, np.float64)
     self_weight = np.zeros(len(rows))
-    outside = allocate(outer, np.uint32), allocate(outer, np.uint16), weighted(outer)
-    links, places = (block.offsets, block.sources, weights, block.first), (rows, slot_of, starts, strides)
-    _place(*links, *places, self_weight, inner_slots, inner_weights, *outside)
-    evaporating = None if outflow.evaporating is None else outflow.evaporating[block.pages]
-    slices = ends, is_one_row, inner_slots, inner_weights
-    made = weights, out_weight, evaporating, rows, self_weight, *slices, *by_source(*outside, allocate)
-    return Layout(block.offsets, block.sources, **allocator.kept(dict(zip(Layout._fields[2:], made, strict=True))))
+    _place_links(
+        block.offsets,
+        block.sources,
+        weights,
+        block.first,
+        rows,
+        slot_of_row,
+        starts,
+        strides,
+        self_weight,
+        inner_slots,
+        inner_weights,
+        outer_sources,
+        outer_slots,
+        outer_weights,
+    )
+    outer_sources, outer_slots, outer_weights = by_source(outer_sources, outer_slots, outer_weights, allocate)
+    arrays = {
+        "weights": weights,
+        "out_weight": out_weight,
+        "evaporating": None if outflow.evaporating is None else outflow.evaporating[block.pages],
+        "rows": rows,
+        "self_weight": self_weight,
+        "slice_ends": slice_ends,
+        "slice_is_one_row": slice_is_one_row,
+        "inner_slots": inner_slots,
+        "inner_weights": inner_weights,
+        "outer_sources": outer_sources,
+        "outer_slots": outer_slots,
+        "outer_weights": outer_weights,
+    }
+    return Layout(block.offsets, block.sources, **allocator.kept(arrays))
+
+
+def _slot_order(inner_counts: Array) -> Array:
+    """Sort by window, and then by falling count. Each takes 16 bits of one key."""
+    window = np.arange(len(inner_counts)) // WINDOW
+    falling_count = 0xFFFF - np.minimum(inner_counts, 0xFFFF)
+    return stable_order(((window << 16) + falling_count).astype(np.uint32))
 
 
 @kernel
-def _count(offsets: Array, sources: Array, first: int, rows: Array) -> tuple[Array, int]:
-    """Each row's links from other pages of the block, and the rows' total of links from other blocks."""
-    inner, outer, stop = np.empty(len(rows), np.int64), 0, first + len(offsets) - 1
+def _count_links(offsets: Array, sources: Array, first: int, rows: Array) -> tuple[Array, int]:
+    """The number of inner links of each of these rows, and the number of outer links of them all."""
+    inner = np.empty(len(rows), np.int64)
+    outer = 0
+    stop = first + len(offsets) - 1
     for index, row in enumerate(rows):
-        inside, own = 0, 0
-        for link in range(offsets[row], offsets[row + 1]):
-            inside += (first <= sources[link]) & (sources[link] < stop)
-            own += sources[link] == first + row
-        inner[index] = inside - own
-        outer += signed(offsets[row + 1] - offsets[row]) - inside
+        from_block = self_links = 0
+        for link in range(offsets[row], offsets[row + 1]):  # without branches, so that it vectorises
+            from_block += (first <= sources[link]) & (sources[link] < stop)
+            self_links += sources[link] == first + row
+        inner[index] = from_block - self_links
+        outer += signed(offsets[row + 1] - offsets[row]) - from_block
     return inner, outer
 
 
 @kernel
 def _plan_slices(lengths: Array) -> tuple[Array, Array, Array, Array]:
-    """Where each slice ends and whether it is one row; where each slot's links start, and their stride."""
+    """Group the slots into slices, given each slot's number of inner links.
+
+    Returns where each slice ends and whether it is one row, and where each slot's links start and their stride.
+    """
     slots = len(lengths)
-    ends, is_one_row = np.empty(slots, np.uint32), np.empty(slots, np.uint8)
-    starts, strides = np.empty(slots, np.int64), np.empty(slots, np.int64)
+    ends = np.empty(slots, np.uint32)
+    is_one_row = np.empty(slots, np.uint8)
+    starts = np.empty(slots, np.int64)
+    strides = np.empty(slots, np.int64)
     slot = slices = end = 0
     while slot < slots:
         longest = total = 0
         for other in range(slot, min(slot + LANES, slots)):
-            longest, total = max(longest, lengths[other]), total + lengths[other]
+            longest = max(longest, lengths[other])
+            total += lengths[other]
+        # Four slots share a slice unless padding would add more than about a quarter to their links.
         alone = slot + LANES > slots or LANES * longest > total + total // 4 + 8
-        for lane in range(1 if alone else LANES):
-            starts[slot + lane], strides[slot + lane] = LANES * end + lane, 1 if alone else LANES
-        end += (lengths[slot] + LANES - 1) // LANES if alone else longest
-        ends[slices], is_one_row[slices] = end, alone
-        slot += 1 if alone else LANES
+        if alone:
+            starts[slot] = LANES * end
+            strides[slot] = 1
+            end += (lengths[slot] + LANES - 1) // LANES
+            slot += 1
+        else:
+            for lane in range(LANES):
+                starts[slot + lane] = LANES * end + lane
+                strides[slot + lane] = LANES
+            end += longest
+            slot += LANES
+        ends[slices] = end
+        is_one_row[slices] = alone
         slices += 1
     return ends[:slices], is_one_row[:slices], starts, strides
 
 
 @kernel
-def _place(
+def _place_links(
     offsets: Array,
     sources: Array,
     weights: Weights,
     first: int,
     rows: Array,
-    slot_of: Array,
+    slot_of_row: Array,
     starts: Array,
     strides: Array,
     self_weight: Array,
@@ -121,20 +186,22 @@ def _place(
     outer_slots: Array,
     outer_weights: Weights,
 ) -> None:
+    """Fill the last six arrays: each link goes to the diagonal, to the inner links or to the outer links."""
     outer = 0
     for slot, row in enumerate(rows):
         place = starts[slot]
         for link in range(offsets[row], offsets[row + 1]):
-            local = sources[link] - first
-            if local == row:
+            source_row = sources[link] - first
+            if source_row == row:
                 self_weight[slot] += 1.0 if weights is None else weights[link]
-            elif 0 <= local < len(slot_of):
-                inner_slots[place] = slot_of[local]
+            elif 0 <= source_row < len(slot_of_row):
+                inner_slots[place] = slot_of_row[source_row]
                 if weights is not None:
                     inner_weights[place] = weights[link]
                 place += strides[slot]
             else:
-                outer_sources[outer], outer_slots[outer] = sources[link], slot
+                outer_sources[outer] = sources[link]
+                outer_slots[outer] = slot
                 if weights is not None:
                     outer_weights[outer] = weights[link]
                 outer += 1

@@ -17,7 +17,7 @@ class RankSettings(Settings):
         None, ge=1, description="Fail if tol is not reached by then. By default it follows from damping and tol."
     )
     method: Literal["accelerated", "power"] = Field(
-        "accelerated", description="Gauss-Seidel rounds with Anderson mixing, or textbook power iteration."
+        "accelerated", description="Gauss-Seidel sweeps with Anderson mixing, or textbook power iteration."
     )
     iterations: int | None = Field(
         None, ge=1, description="Take exactly this many power steps and report the bound reached, ignoring tol."
@@ -28,13 +28,13 @@ class RankSettings(Settings):
 
     @field_validator("damping")
     @classmethod
-    def _damped(cls, damping: float) -> float:
+    def _check_damping(cls, damping: float) -> float:
         if not 0 <= damping < 1:
-            undamped = ". The undamped chain need not have one answer, and is a job for MarkovChain(graph)" * (
-                damping == 1
-            )
-            raise ValueError(f"it must be at least 0 and below 1, that is in [0, 1), such as 0.85{undamped}")
-        return damping + 0.0
+            message = "it must be at least 0 and below 1, that is in [0, 1), such as 0.85"
+            if damping == 1:
+                message += ". The undamped chain need not have one answer, and is a job for MarkovChain(graph)"
+            raise ValueError(message)
+        return damping + 0.0  # turns -0.0 into 0.0
 
     @model_validator(mode="before")
     @classmethod

@@ -1,7 +1,14 @@
-"""The kernels of an accelerated round. They work on flow: a page's score divided by its out-weight.
+"""The kernels of an accelerated iteration: Gauss-Seidel sweeps over one block, and Anderson mixing.
 
-Their sums are plain, since nothing is proven from them: the plain step at the end does that.
-They are bound by memory traffic, so whatever only steers the mixing is held in float32.
+They work on flow, which is a page's score divided by its out-weight. For each page p with out-links they solve
+
+    (out_weight[p] - d * self_weight[p]) * flow[p] = jump[p] + d * (sum of weight * flow over links from other pages)
+
+with damping d. Gauss-Seidel uses each new value at once, and so needs fewer passes than power iteration. That
+holds within a block. Other blocks' flow is from the last iteration, which keeps the bits independent of threads.
+
+Sums are not compensated, since the error bound rests on the plain step at the end. The kernels are limited by
+memory traffic, so whatever only steers the mixing is held in float32. `layout` explains slots and slices.
 """
 
 import numpy as np
@@ -9,9 +16,9 @@ import numpy as np
 from crawlrank.graphs.arrays.intrinsics import prefetch
 from crawlrank.graphs.arrays.kernel import Array, Weights, kernel, unsigned
 
-SWEEPS = 2
-_PARTS = 64
-_AHEAD = 256  # links; sources ascend, but with gaps that the processor does not foresee
+SWEEPS = 2  # in each iteration; the second is cheap, since the block is then in cache
+_PARTIAL_SUMS = 64
+_PREFETCH_LINKS = 256  # how far ahead; sources ascend, but with gaps that the processor does not foresee
 
 
 @kernel
@@ -25,7 +32,7 @@ def sweep(
     outer_weights: Weights,
     shared_flow: Array,
     jump: Array,
-    gain: Array,
+    inverse_diagonal: Array,
     damping: float,
     flow: Array,
     out_weight: Array,
@@ -36,29 +43,38 @@ def sweep(
 
     `jump` has one value for all slots, or one for each. Returns the sums of `_record`.
     """
-    arriving = np.full(len(gain), jump[0]) if len(jump) == 1 else jump.copy()
+    arriving = np.full(len(inverse_diagonal), jump[0]) if len(jump) == 1 else jump.copy()
     for link in range(len(outer_sources)):
-        prefetch(shared_flow, outer_sources[unsigned(min(link + _AHEAD, len(outer_sources) - 1))])
-        along = damping * shared_flow[outer_sources[link]]
-        arriving[outer_slots[link]] += along if outer_weights is None else along * outer_weights[link]
+        prefetch(shared_flow, outer_sources[unsigned(min(link + _PREFETCH_LINKS, len(outer_sources) - 1))])
+        inflow = damping * shared_flow[outer_sources[link]]
+        arriving[outer_slots[link]] += inflow if outer_weights is None else inflow * outer_weights[link]
     before = flow.copy()
     for _ in range(SWEEPS):
-        _gauss_seidel(slice_ends, slice_is_one_row, inner_slots, inner_weights, arriving, gain, damping, flow)
+        _gauss_seidel(
+            slice_ends, slice_is_one_row, inner_slots, inner_weights, arriving, inverse_diagonal, damping, flow
+        )
     return _record(before, flow, out_weight, history[0], history[1], newest)
 
 
 @kernel
-def mix(flow: Array, flow_steps: Array, shares: Array, coming: int, rows: Array, shared_flow: Array) -> None:
-    """Take the given shares of the earlier steps off `flow`, clip it at 0, and publish it.
+def mix(flow: Array, flow_steps: Array, coefficients: Array, next_place: int, rows: Array, shared_flow: Array) -> None:
+    """Subtract the earlier steps from `flow`, each times its coefficient. Clip it at 0, and publish it.
 
-    That move is the first part of the `coming` step, which takes the place of the oldest.
+    A step leads from one iteration's swept flow to the next one's. So this correction is the first part of the
+    next step, and is stored at `next_place` in the history, over the oldest step. `_record` adds the rest.
     """
-    w0, w1, w2, w3, back = shares[0], shares[1], shares[2], shares[3], np.empty(len(rows))
-    s0, s1, s2, s3, coming_step = flow_steps[0], flow_steps[1], flow_steps[2], flow_steps[3], flow_steps[coming]
-    for slot in range(len(rows)):  # three loops, since the first two then vectorise
-        back[slot] = min(w0 * s0[slot] + w1 * s1[slot] + w2 * s2[slot] + w3 * s3[slot], flow[slot])
+    c0, c1, c2, c3 = coefficients[0], coefficients[1], coefficients[2], coefficients[3]
+    step0, step1, step2, step3 = flow_steps[0], flow_steps[1], flow_steps[2], flow_steps[3]
+    next_step = flow_steps[next_place]
+    correction = np.empty(len(rows))
+    # These are three loops so that the first two vectorise.
     for slot in range(len(rows)):
-        coming_step[slot], flow[slot] = -back[slot], flow[slot] - back[slot]
+        correction[slot] = min(c0 * step0[slot] + c1 * step1[slot] + c2 * step2[slot] + c3 * step3[slot], flow[slot])
+    for slot in range(len(rows)):
+        amount = correction[slot]
+        corrected = flow[slot] - amount
+        next_step[slot] = -amount
+        flow[slot] = corrected
     for slot in range(len(rows)):
         shared_flow[rows[slot]] = flow[slot]
 
@@ -67,67 +83,73 @@ def mix(flow: Array, flow_steps: Array, shares: Array, coming: int, rows: Array,
 def _gauss_seidel(
     slice_ends: Array,
     slice_is_one_row: Array,
-    slots: Array,
+    source_slots: Array,
     weights: Weights,
     arriving: Array,
-    gain: Array,
+    inverse_diagonal: Array,
     damping: float,
     flow: Array,
 ) -> None:
+    """One sweep over the block's inner links, a slice at a time. `a` to `d` are the sums of the four lanes."""
     one, two, three, four = unsigned(1), unsigned(2), unsigned(3), unsigned(4)
-    at = link = unsigned(0)
+    slot = link = unsigned(0)
     for index in range(len(slice_ends)):
         end = four * unsigned(slice_ends[index])
         a = b = c = d = 0.0
         while link < end:
             if weights is None:
-                a += flow[slots[link]]
-                b += flow[slots[link + one]]
-                c += flow[slots[link + two]]
-                d += flow[slots[link + three]]
+                a += flow[source_slots[link]]
+                b += flow[source_slots[link + one]]
+                c += flow[source_slots[link + two]]
+                d += flow[source_slots[link + three]]
             else:
-                a += flow[slots[link]] * weights[link]
-                b += flow[slots[link + one]] * weights[link + one]
-                c += flow[slots[link + two]] * weights[link + two]
-                d += flow[slots[link + three]] * weights[link + three]
+                a += flow[source_slots[link]] * weights[link]
+                b += flow[source_slots[link + one]] * weights[link + one]
+                c += flow[source_slots[link + two]] * weights[link + two]
+                d += flow[source_slots[link + three]] * weights[link + three]
             link += four
         if slice_is_one_row[index]:
-            flow[at] = gain[at] * (arriving[at] + damping * ((a + b) + (c + d)))
-            at += one
+            flow[slot] = inverse_diagonal[slot] * (arriving[slot] + damping * ((a + b) + (c + d)))
+            slot += one
         else:
-            flow[at] = gain[at] * (arriving[at] + damping * a)
-            flow[at + one] = gain[at + one] * (arriving[at + one] + damping * b)
-            flow[at + two] = gain[at + two] * (arriving[at + two] + damping * c)
-            flow[at + three] = gain[at + three] * (arriving[at + three] + damping * d)
-            at += four
+            flow[slot] = inverse_diagonal[slot] * (arriving[slot] + damping * a)
+            flow[slot + one] = inverse_diagonal[slot + one] * (arriving[slot + one] + damping * b)
+            flow[slot + two] = inverse_diagonal[slot + two] * (arriving[slot + two] + damping * c)
+            flow[slot + three] = inverse_diagonal[slot + three] * (arriving[slot + three] + damping * d)
+            slot += four
 
 
 @kernel
 def _record(
     before: Array, flow: Array, out_weight: Array, flow_steps: Array, changes: Array, newest: int
 ) -> tuple[float, ...]:
-    """Enter the round in Anderson's history: the step from the last round's result, and the change of the scores.
+    """Enter the sweeps in Anderson's history at the place `newest`: the flow's step, and the change of the scores.
 
-    Returns the L1 change, the scores' mass, and the change times itself and times each of the last four.
+    Returns the L1 change, the total of the scores, and the inner products of the change with itself and with
+    each of the four changes that the history held before.
     """
-    slots, flow_step, change = len(out_weight), flow_steps[newest], changes[newest]
-    moved, sums = np.empty(slots, np.float32), np.zeros((7, _PARTS))
+    slots = len(out_weight)
+    flow_step = flow_steps[newest]
+    new_change = np.empty(slots, np.float32)
     for slot in range(slots):
         step = flow[slot] - before[slot]
-        moved[slot] = step * out_weight[slot]
+        new_change[slot] = step * out_weight[slot]
         flow_step[slot] += step
-    c0, c1, c2, c3 = changes[0], changes[1], changes[2], changes[3]
-    for first in range(0, slots, _PARTS):  # sums in parts vectorise, with the same bits on any processor
-        for part in range(min(_PARTS, slots - first)):
+    change0, change1, change2, change3 = changes[0], changes[1], changes[2], changes[3]
+    # A fixed number of partial sums vectorises, and gives the same bits on any processor.
+    sums = np.zeros((7, _PARTIAL_SUMS))
+    for first in range(0, slots, _PARTIAL_SUMS):
+        for part in range(min(_PARTIAL_SUMS, slots - first)):
             at = unsigned(first + part)
-            own = np.float64(moved[at])
-            sums[0, part] += abs(own)
+            change = np.float64(new_change[at])
+            sums[0, part] += abs(change)
             sums[1, part] += flow[at] * out_weight[at]
-            sums[2, part] += own * own
-            sums[3, part] += own * c0[at]
-            sums[4, part] += own * c1[at]
-            sums[5, part] += own * c2[at]
-            sums[6, part] += own * c3[at]
+            sums[2, part] += change * change
+            sums[3, part] += change * change0[at]
+            sums[4, part] += change * change1[at]
+            sums[5, part] += change * change2[at]
+            sums[6, part] += change * change3[at]
+    stored_change = changes[newest]
     for slot in range(slots):
-        change[slot] = moved[slot]
+        stored_change[slot] = new_change[slot]
     return sums[0].sum(), sums[1].sum(), sums[2].sum(), sums[3].sum(), sums[4].sum(), sums[5].sum(), sums[6].sum()

@@ -1,7 +1,9 @@
-"""The chain at damping 1, in which dangling pages still jump.
+"""Whether the chain at damping 1 has one stationary distribution, and whether power iteration converges on it.
 
-Every trap is a closed class of it. There is one more exactly when the pages that jumps land on
-reach no trap: all that they reach then leads to a dangling page, and from there back to them.
+Both follow from its closed classes and their periods, so nothing is iterated. Dangling pages still jump in this
+chain. Every trap (a strong component with a cycle that no link leaves) is a closed class. There is one more
+exactly when the pages that jumps land on reach no trap: all that they reach then leads to a dangling page, and
+from there back to them.
 """
 
 from collections.abc import Sequence
@@ -32,18 +34,25 @@ def undamped(
     evaporating: Array | None,
     allocate: Allocate = np.empty,
 ) -> Undamped:
-    """`evaporating` is by page. A page where it is not 0 teleports, so its component is no trap here."""
+    """`evaporating` is each page's weight of nofollow links. These teleport, so a component with one is no trap."""
     teleports = np.zeros(len(structure.component), bool) if evaporating is None else evaporating > 0
     dangling = (structure.out_degree == 0) & ~teleports
     traps = structure.closed & ~np.isin(structure.number, structure.component[teleports])
-    periods, landing = structure.period[traps], jumps.teleport if teleports.any() else jumps.dangling
+    periods = structure.period[traps]  # of the closed classes
+
+    landing = jumps.teleport if teleports.any() else jumps.dangling
+    jumps_reach_all = landing is None
     if landing is not None:
         outward, reached = reach(blocks, structure.out_degree, landing.pages, allocate)
         if jumps.dangling is None and reached[dangling].any():
-            landing = None
+            jumps_reach_all = True
         elif not reached[structure.first_page[traps]].any():
-            periods = np.append(periods, jump_period(outward, reached, landing.pages, dangling | teleports)[0])
-    if landing is None and not len(periods):
-        periods = np.array([1])  # a page that jumps to all pages can jump to itself
+            period, _ = jump_period(outward, reached, landing.pages, dangling | teleports)
+            periods = np.append(periods, period)
+    if jumps_reach_all and not traps.any():
+        periods = np.array([1])  # all pages are one class, and a page that jumps to all of them can jump to itself
+
     periodic = int(np.count_nonzero(periods > 1))
-    return Undamped(len(periods) == 1, periodic == 0, len(periods), periodic)
+    return Undamped(
+        unique=len(periods) == 1, converges=periodic == 0, closed_classes=len(periods), periodic_classes=periodic
+    )

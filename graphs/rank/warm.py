@@ -1,4 +1,7 @@
-"""A start vector from earlier scores."""
+"""A warm start: earlier scores as the start vector, which saves iterations if the graph has changed little.
+
+The error bound holds from any start, so the earlier scores need not be right.
+"""
 
 from collections.abc import Sequence
 
@@ -20,13 +23,15 @@ def warm_scores(
 ) -> Array:
     """Turn `earlier` scores by page, 0 where there was none, into a distribution, in place.
 
-    Every page gets at least what teleports to it. A page that no rank can reach gets exactly 0,
-    since iteration would only shrink what it began with.
+    Every page gets at least what teleports to it. A page that no rank can reach gets exactly 0, which is its true
+    score. Iteration would shrink any other value, but never to 0.
     """
     np.maximum(earlier, (1 - jumps.damping) * jumps.shares(jumps.teleport, slice(0, jumps.pages)), out=earlier)
     if jumps.teleport is not None:
         _, reached = reach(blocks, out_degree, jumps.teleport.pages, allocate)
-        if jumps.dangling is not None or out_degree[reached == 1].all():
+        # If the seeds reach a dangling page that jumps to all pages, rank reaches every page.
+        reaches_all = jumps.dangling is None and not out_degree[reached == 1].all()
+        if not reaches_all:
             earlier[reached == 0] = 0
     earlier /= earlier.sum()
     return earlier
