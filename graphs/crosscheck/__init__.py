@@ -7,10 +7,10 @@ from crawlrank.graphs.model.solution import Solution
 
 def crosschecked(solution: Solution) -> dict[str, Any]:
     """The verdict. Raises `CheckError` unless NetworkX agrees."""
-    from crawlrank.graphs.crosscheck.sample import draw
+    from crawlrank.graphs.crosscheck.sample import draw_sample
     from crawlrank.graphs.crosscheck.verdict import judge
 
     graph = solution.graph
-    sample = draw(graph.blocks, graph.outflow, graph.structure, solution.ranked)
-    known = solution.scores, solution.jumps, solution.error_bound
-    return judge(sample, graph.structure, *known, graph.label_index.names.name)._asdict()
+    sample = draw_sample(graph.blocks, graph.outflow, graph.structure, solution.ranked)
+    name = graph.label_index.names.name
+    return judge(sample, graph.structure, solution.scores, solution.jumps, solution.error_bound, name)._asdict()

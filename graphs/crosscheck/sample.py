@@ -1,6 +1,7 @@
-"""A seeded sample of pages, with all that crosses its border.
+"""A sample of pages that is small enough for NetworkX, with totals of the links that enter and leave it.
 
-It is cut from the blocks with plain NumPy, and shares no kernel with the code that it checks.
+The same graph always gives the same sample. It is cut from the blocks with plain NumPy, and shares no
+kernel with the code that it checks.
 """
 
 from collections import Counter, deque
@@ -17,14 +18,22 @@ from crawlrank.graphs.model.result_tables import Ranked
 from crawlrank.graphs.rank.jumps import UnlinkedMass
 from crawlrank.graphs.structure.analysis import GraphStructure
 
-WHOLE_PAGES, WHOLE_LINKS = 5_000, 50_000  # a graph within both is checked whole
-PAGES, LINKS = 2_000, 20_000  # the most that a sample holds
-TOP_PAGES, STARTS, COMPONENTS, COMPONENT_SIZE = 100, 20, 10, 40
-_PIECE = 1 << 20
+# A graph within both limits is checked whole.
+WHOLE_PAGES = 5_000
+WHOLE_LINKS = 50_000
+# The most that a sample of a larger graph holds.
+SAMPLE_PAGES = 2_000
+SAMPLE_LINKS = 20_000
+TOP_PAGES = 100
+COMPONENTS_OF_A_KIND = 10
+SMALL_COMPONENT = 40  # pages
+RANDOM_PAGES = 20
+IN_LINKS_FOLLOWED = 20  # of each page, in the search backwards from the random pages
+_LINKS_AT_ONCE = 1 << 20
 
 
 @dataclass(frozen=True)
-class Sample:
+class PageSample:
     """Arrays are by place in `pages`, which ascend. Weights are relative, as in `Outflow`."""
 
     pages: Array
@@ -38,84 +47,101 @@ class Sample:
     unlinked: UnlinkedMass  # likewise, of the whole graph
 
 
-def draw(blocks: Sequence[Block], outflow: Outflow, structure: GraphStructure, ranked: Ranked) -> Sample:
-    count = len(ranked.scores)
-    whole = count <= WHOLE_PAGES and sum(len(block.sources) for block in blocks) <= WHOLE_LINKS
-    pages = np.arange(count) if whole else _within_budget(blocks, _candidates(blocks, structure, ranked))
-    size, sampled = len(pages), _mask(pages, count)
+def draw_sample(blocks: Sequence[Block], outflow: Outflow, structure: GraphStructure, ranked: Ranked) -> PageSample:
+    scores = ranked.scores
+    is_whole = len(scores) <= WHOLE_PAGES and sum(len(block.sources) for block in blocks) <= WHOLE_LINKS
+    pages = np.arange(len(scores)) if is_whole else _within_budget(blocks, _candidates(blocks, structure, ranked))
+    size = len(pages)
+    is_sampled = _mask(pages, len(scores))
+
     links: Counter[tuple[int, int]] = Counter()
     weights: Any = Counter()
-    out_degree, leaving_links, entering_links = (np.zeros(size, np.int64) for _ in range(3))
-    leaving_weight, entering_flow = np.zeros(size), np.zeros(size)
+    out_degree = np.zeros(size, np.int64)
+    leaving_links = np.zeros(size, np.int64)
+    leaving_weight = np.zeros(size)
+    for sources, targets, weight in _out_links(blocks, outflow, is_sampled):
+        source_places = np.searchsorted(pages, sources)
+        inside = is_sampled[targets]
+        out_degree += np.bincount(source_places, minlength=size)
+        leaving_links += np.bincount(source_places[~inside], minlength=size)
+        leaving_weight += np.bincount(source_places[~inside], weight[~inside], size)
+        keys = source_places[inside] * size + np.searchsorted(pages, targets[inside])
+        keys, inverse, repeats = np.unique(keys, return_inverse=True, return_counts=True)
+        pairs = [divmod(key, size) for key in keys.tolist()]
+        links.update(dict(zip(pairs, repeats.tolist(), strict=True)))
+        weights.update(dict(zip(pairs, np.bincount(inverse, weight[inside]).tolist(), strict=True)))
 
-    def relative(block: Block, at: Array) -> Array:
-        if block.weights is None or outflow.heaviest is None:
-            return np.ones(len(at))
-        return block.weights[at] / outflow.heaviest[block.sources[at]]
+    out_weight = outflow.degree if outflow.weight is None else outflow.weight
+    entering_links = np.zeros(size, np.int64)
+    entering_flow = np.zeros(size)
+    if not is_whole:
+        for place, page in enumerate(pages.tolist()):
+            for block, piece in _in_links(blocks, page):
+                entering = piece.start + np.flatnonzero(~is_sampled.take(block.sources[piece]))
+                sources = block.sources[entering]
+                flow = scores.take(sources) / out_weight.take(sources) * _relative_weights(block, outflow, entering)
+                entering_links[place] += len(entering)
+                entering_flow[place] += flow.sum()
 
-    for block in blocks:
-        for start in range(0, len(block.sources), _PIECE):
-            at = start + np.flatnonzero(sampled.take(block.sources[start : start + _PIECE]))
-            source, weight = np.searchsorted(pages, block.sources[at]), relative(block, at)
-            target = block.first + np.searchsorted(block.offsets.view(np.int64), at, side="right") - 1
-            inside = sampled[target]
-            out_degree += np.bincount(source, minlength=size)
-            leaving_links += np.bincount(source[~inside], minlength=size)
-            leaving_weight += np.bincount(source[~inside], weight[~inside], size)
-            keys = source[inside] * size + np.searchsorted(pages, target[inside])
-            keys, inverse, repeats = np.unique(keys, return_inverse=True, return_counts=True)
-            pairs = [divmod(key, size) for key in keys.tolist()]
-            links.update(dict(zip(pairs, repeats.tolist(), strict=True)))
-            weights.update(dict(zip(pairs, np.bincount(inverse, weight[inside]).tolist(), strict=True)))
-
-    total = outflow.degree if outflow.weight is None else outflow.weight
-    for place, page in enumerate([] if whole else pages.tolist()):
-        for block, piece in _in_links(blocks, page):
-            at = piece.start + np.flatnonzero(~sampled.take(block.sources[piece]))
-            source = block.sources[at]
-            entering_links[place] += len(at)
-            entering_flow[place] += (ranked.scores.take(source) / total.take(source) * relative(block, at)).sum()
-    unlinked = UnlinkedMass(ranked.scores[total == 0].sum(), 0.0)
+    evaporated = 0.0
     if outflow.evaporating is not None:
         leaving_weight += outflow.evaporating[pages]
         losing = np.flatnonzero(outflow.evaporating)
-        unlinked = unlinked._replace(
-            evaporated=(ranked.scores[losing] * outflow.evaporating[losing] / total[losing]).sum()
-        )
-    leaving, entering = (leaving_links, leaving_weight), (entering_links, entering_flow)
-    return Sample(pages, links, weights, out_degree, *leaving, *entering, unlinked)
+        evaporated = (scores[losing] * outflow.evaporating[losing] / out_weight[losing]).sum()
+    unlinked = UnlinkedMass(scores[out_weight == 0].sum(), evaporated)
+    return PageSample(
+        pages, links, weights, out_degree, leaving_links, leaving_weight, entering_links, entering_flow, unlinked
+    )
+
+
+def _out_links(blocks: Sequence[Block], outflow: Outflow, is_sampled: Array) -> Iterator[tuple[Array, Array, Array]]:
+    """The sources, targets and relative weights of the links from sampled pages, a piece at a time."""
+    for block in blocks:
+        for start in range(0, len(block.sources), _LINKS_AT_ONCE):
+            links = start + np.flatnonzero(is_sampled.take(block.sources[start : start + _LINKS_AT_ONCE]))
+            targets = block.first + np.searchsorted(block.offsets.view(np.int64), links, side="right") - 1
+            yield block.sources[links], targets, _relative_weights(block, outflow, links)
+
+
+def _relative_weights(block: Block, outflow: Outflow, links: Array) -> Array:
+    if block.weights is None or outflow.heaviest is None:
+        return np.ones(len(links))
+    return block.weights[links] / outflow.heaviest[block.sources[links]]
 
 
 def _candidates(blocks: Sequence[Block], structure: GraphStructure, ranked: Ranked) -> list[int]:
-    """In order of need: the top pages, some whole small components, and the ancestry of pages drawn by rank."""
+    """Most wanted first: the top pages, whole small components, and pages drawn by rank with what leads to them."""
     random = np.random.default_rng(0)
-    chosen = dict.fromkeys(ranked.order[:TOP_PAGES].tolist())
-    small = structure.size <= COMPONENT_SIZE
+    chosen = dict.fromkeys(ranked.order[:TOP_PAGES].tolist())  # a set that keeps its order
+    small = structure.size <= SMALL_COMPONENT
     kinds = small & (structure.period > 1), small & structure.closed, small
-    numbers = np.concatenate([random.permutation(structure.number[kind])[:COMPONENTS] for kind in kinds])
+    numbers = np.concatenate([random.permutation(structure.number[kind])[:COMPONENTS_OF_A_KIND] for kind in kinds])
     members = np.flatnonzero(_mask(numbers, len(ranked.scores)).take(structure.component))
-    chosen |= dict.fromkeys(members[np.argsort(structure.component[members], kind="stable")][: PAGES // 2].tolist())
+    members = members[np.argsort(structure.component[members], kind="stable")]
+    chosen |= dict.fromkeys(members[: SAMPLE_PAGES // 2].tolist())
 
     mass = np.cumsum(ranked.scores)
-    waiting = deque(np.searchsorted(mass, random.random(STARTS) * mass[-1]).tolist())
+    waiting = deque(np.searchsorted(mass, random.random(RANDOM_PAGES) * mass[-1]).tolist())
     chosen |= dict.fromkeys(waiting)
-    while waiting and len(chosen) < PAGES:
+    while waiting and len(chosen) < SAMPLE_PAGES:
         for block, piece in _in_links(blocks, waiting.popleft()):
-            for source in block.sources[piece][:STARTS].tolist():
+            for source in block.sources[piece][:IN_LINKS_FOLLOWED].tolist():
                 if source not in chosen:
                     chosen[source] = None
                     waiting.append(source)
-    return list(chosen)[:PAGES]
+    return list(chosen)[:SAMPLE_PAGES]
 
 
 def _within_budget(blocks: Sequence[Block], candidates: list[int]) -> Array:
     """The candidates, up to the one that would give NetworkX too many links."""
-    taken, links = np.zeros(blocks[-1].pages.stop, bool), 0
+    taken = np.zeros(blocks[-1].pages.stop, bool)
+    links = 0
     for count, page in enumerate(candidates):
         taken[page] = True
         for block, piece in _in_links(blocks, page):
             links += int(np.count_nonzero(taken.take(block.sources[piece])))
-        if links > LINKS // 2 and count >= TOP_PAGES:  # links from later pages to earlier ones are the other half
+        # This counts links from earlier pages to later ones. About as many lead the other way.
+        if links > SAMPLE_LINKS // 2 and count >= TOP_PAGES:
             break
     return np.flatnonzero(taken)
 
@@ -123,8 +149,8 @@ def _within_budget(blocks: Sequence[Block], candidates: list[int]) -> Array:
 def _in_links(blocks: Sequence[Block], page: int) -> Iterator[tuple[Block, slice]]:
     block = blocks[page // BLOCK]
     start, stop = block.offsets[page % BLOCK : page % BLOCK + 2].tolist()
-    for at in range(start, stop, _PIECE):
-        yield block, slice(at, min(at + _PIECE, stop))
+    for at in range(start, stop, _LINKS_AT_ONCE):
+        yield block, slice(at, min(at + _LINKS_AT_ONCE, stop))
 
 
 def _mask(chosen: Array, size: int) -> Array:

@@ -1,6 +1,6 @@
 """Compare a run's scores and structure with NetworkX's, on a sample.
 
-Every call names the backend `networkx`. crawlrank is a backend too, and one given priority would check itself.
+Every call names the backend `networkx`. crawlrank is a backend too, and if it had priority it would check itself.
 """
 
 import math
@@ -13,55 +13,65 @@ import numpy as np
 
 from crawlrank.graphs.arrays.kernel import Array
 from crawlrank.graphs.blocks.block import BLOCK
-from crawlrank.graphs.crosscheck.sample import Sample
+from crawlrank.graphs.crosscheck.sample import PageSample
 from crawlrank.graphs.errors import CheckError, shown
 from crawlrank.graphs.rank.bound import UNIT, steps_needed
 from crawlrank.graphs.rank.jumps import JumpModel
 from crawlrank.graphs.structure.analysis import GraphStructure
 
-Name = Callable[[int], int | str]
+PageName = Callable[[int], int | str]
 
 
 class Verdict(NamedTuple):
     passed: bool
-    pages: int
+    pages: int  # in the sample
     whole_graph: bool
-    rank_covered: float
-    difference: float
-    allowed: float
-    whole_components: int
+    rank_covered: float  # the sampled pages' share of all rank
+    difference: float  # the L1 distance of their scores from NetworkX's
+    allowed: float  # the most that the two error bounds can explain
+    whole_components: int  # with a cycle, that lie wholly in the sample
 
 
 def judge(
-    sample: Sample, structure: GraphStructure, scores: Array, jumps: JumpModel, error_bound: float, name: Name
+    sample: PageSample, structure: GraphStructure, scores: Array, jumps: JumpModel, error_bound: float, name: PageName
 ) -> Verdict:
     """Raise `CheckError` unless NetworkX agrees."""
-    piece = nx.DiGraph()
-    piece.add_nodes_from(range(len(sample.pages)))
-    piece.add_weighted_edges_from((*pair, weight) for pair, weight in sample.weights.items())
+    subgraph = nx.DiGraph()
+    subgraph.add_nodes_from(range(len(sample.pages)))
+    subgraph.add_weighted_edges_from((*pair, weight) for pair, weight in sample.weights.items())
 
     def fail(place: int, what: str) -> NoReturn:
         raise CheckError(f"the cross-check with NetworkX failed at page {shown(name(sample.pages[place]))}: {what}")
 
-    whole_components = _check_structure(piece, sample, structure, fail)
+    whole_components = _check_structure(subgraph, sample, structure, fail)
     ours = scores[sample.pages]
-    theirs, their_bound = _scores(piece, sample, jumps, error_bound)
+    theirs, their_bound = _scores(subgraph, sample, jumps, error_bound)
     errors = np.abs(ours - theirs * ours.sum())
-    difference, allowed = float(errors.sum()), 2 * (error_bound + their_bound) + 1e-12
+    difference = float(errors.sum())
+    allowed = 2 * (error_bound + their_bound) + 1e-12
     if not difference <= allowed:
         fail(int(errors.argmax()), f"sampled scores differ by {difference:.2e} in all, and {allowed:.2e} is allowed")
     if not abs(scores.sum() - 1) <= allowed:
         raise CheckError(f"the cross-check failed: the scores total {float(scores.sum())!r}, not 1")
-    return Verdict(True, len(ours), len(ours) == len(scores), float(ours.sum()), difference, allowed, whole_components)
+    return Verdict(
+        passed=True,
+        pages=len(ours),
+        whole_graph=len(ours) == len(scores),
+        rank_covered=float(ours.sum()),
+        difference=difference,
+        allowed=allowed,
+        whole_components=whole_components,
+    )
 
 
-def _scores(piece: nx.DiGraph, sample: Sample, jumps: JumpModel, error_bound: float) -> tuple[Array, float]:
+def _scores(subgraph: nx.DiGraph, sample: PageSample, jumps: JumpModel, error_bound: float) -> tuple[Array, float]:
     """The sample's scores by NetworkX, scaled to total 1, and the L1 error that it may leave in them.
 
     The rest of the graph becomes one sink. What the sample gets from it, and by jumps, is the
     personalization. The sample's true scores are then proportional to this small chain's.
     """
-    size, damping = len(sample.pages), jumps.damping
+    size = len(sample.pages)
+    damping = jumps.damping
     arriving = damping * sample.entering_flow
     for first in np.unique(sample.pages // BLOCK) * BLOCK:
         places = slice(*np.searchsorted(sample.pages, (first, first + BLOCK)))
@@ -69,32 +79,33 @@ def _scores(piece: nx.DiGraph, sample: Sample, jumps: JumpModel, error_bound: fl
     if not arriving.any():
         return arriving, 0.0
     sink = size
-    piece.add_weighted_edges_from(
+    subgraph.add_weighted_edges_from(
         (place, sink, weight) for place, weight in enumerate(sample.leaving_weight.tolist()) if weight
     )
-    ranks, their_bound = _networkx_ranks(piece, damping, arriving, min(error_bound, 1e-9) / 100)
+    ranks, their_bound = _networkx_ranks(subgraph, damping, arriving, min(error_bound, 1e-9) / 100)
     theirs = np.array([ranks[place] for place in range(size)])
     return theirs / theirs.sum(), their_bound / theirs.sum()
 
 
 def _networkx_ranks(
-    piece: nx.DiGraph, damping: float, arriving: Array, wanted: float
+    subgraph: nx.DiGraph, damping: float, arriving: Array, wanted: float
 ) -> tuple[dict[int, float], float]:
     """NetworkX's PageRank, as near to the `wanted` error as its rounding lets it come, and the error that it may have.
 
     It stops on the measured change, which rounding can keep up on a periodic graph (see `rank.bound`).
     A step usually rounds by a few units, but its sums are plain, so at a hub it may lose a unit for each page.
     """
-    usual_units, worst_units = 64, 64 + 4 * len(piece)
+    usual_units = 64
+    worst_units = 64 + 4 * len(subgraph)
     for units in usual_units, worst_units:
         aim = max(wanted, units * UNIT / (1 - damping) ** 2)
         with suppress(nx.PowerIterationFailedConvergence):
             ranks = nx.pagerank(
-                piece,
+                subgraph,
                 damping,
                 dict(enumerate(arriving.tolist())),
                 max_iter=steps_needed(aim, damping) + 10,
-                tol=aim * (1 - damping) / len(piece),  # NetworkX multiplies it by the node count
+                tol=aim * (1 - damping) / len(subgraph),  # NetworkX multiplies it by the node count
                 backend="networkx",
             )
             return ranks, aim
@@ -102,27 +113,34 @@ def _networkx_ranks(
 
 
 def _check_structure(
-    piece: nx.DiGraph, sample: Sample, structure: GraphStructure, fail: Callable[[int, str], NoReturn]
+    subgraph: nx.DiGraph, sample: PageSample, structure: GraphStructure, fail: Callable[[int, str], NoReturn]
 ) -> int:
-    """Check all that the piece can prove. Return the number of components with a cycle that it holds whole."""
-    for place in np.flatnonzero(sample.out_degree != structure.out_degree[sample.pages]).tolist():
+    """Check all that the subgraph can prove. Return the number of components with a cycle that it holds whole."""
+    wrong = np.flatnonzero(sample.out_degree != structure.out_degree[sample.pages])
+    if len(wrong):
+        place = int(wrong[0])
         fail(place, f"it has {sample.out_degree[place]} out-links, not {structure.out_degree[sample.pages[place]]}")
 
-    weak = nx.weakly_connected_components(piece, backend="networkx")
+    weak = nx.weakly_connected_components(subgraph, backend="networkx")
     for group, whole in _matched(weak, sample, structure.weak_component, "weak", fail):
-        if whole == bool(sample.leaving_links[group].any() or sample.entering_links[group].any()):
+        # A weak component is whole exactly if no link joins it to a page outside the sample.
+        is_isolated = not (sample.leaving_links[group].any() or sample.entering_links[group].any())
+        if whole != is_isolated:
             fail(group[0], "its weak component has the wrong pages")
 
-    checked, strong = 0, nx.strongly_connected_components(piece, backend="networkx")
+    checked = 0
+    strong = nx.strongly_connected_components(subgraph, backend="networkx")
     for group, whole in _matched(strong, sample, structure.component, "strong", fail):
         members = set(group)
-        inner = [(page, other) for page in group for other in piece[page] if other in members]
+        inner = [(page, other) for page in group for other in subgraph[page] if other in members]
         number = structure.component[sample.pages[group[0]]]
         row = np.searchsorted(structure.number, number)
         listed = row < len(structure.number) and structure.number[row] == number
-        if (inner and not listed) or (whole and listed and not inner):
-            fail(group[0], f"it lies on {'a' if inner else 'no'} cycle")
-        closed = not sample.leaving_links[group].any() and len(inner) == sum(len(piece[page]) for page in group)
+        if inner and not listed:
+            fail(group[0], "it lies on a cycle")
+        if whole and listed and not inner:
+            fail(group[0], "it lies on no cycle")
+        closed = not sample.leaving_links[group].any() and len(inner) == sum(len(subgraph[page]) for page in group)
         if closed and not whole:
             fail(group[0], "its strong component has the wrong pages")
         if not inner:
@@ -130,22 +148,26 @@ def _check_structure(
         component = nx.from_edgelist(inner, nx.DiGraph, backend="networkx")
         levels = nx.single_source_shortest_path_length(component, group[0], backend="networkx")
         period = math.gcd(*(levels[page] + 1 - levels[other] for page, other in inner))
+        our_period = structure.period[row]
         # The period of a whole component divides that of any part of it.
-        if period != structure.period[row] and (whole or not structure.period[row] or period % structure.period[row]):
-            fail(group[0], f"its cycles give the period {period}, not {structure.period[row]}")
+        divides = our_period > 0 and period % our_period == 0
+        if not divides or (whole and period != our_period):
+            fail(group[0], f"its cycles give the period {period}, not {our_period}")
         found = len(group), sum(sample.links[pair] for pair in inner), closed
         if whole and found != (structure.size[row], structure.links[row], structure.closed[row]):
             fail(group[0], "its component's size, links and closedness are {}, {} and {}".format(*found))
-        checked += whole
+        if whole:
+            checked += 1
     return checked
 
 
 def _matched(
-    groups: Iterable[set[int]], sample: Sample, numbers: Array, kind: str, fail: Callable[[int, str], NoReturn]
+    groups: Iterable[set[int]], sample: PageSample, numbers: Array, kind: str, fail: Callable[[int, str], NoReturn]
 ) -> Iterable[tuple[list[int], bool]]:
-    """NetworkX's components of the piece, each within one of ours, and whether it is the whole of ours."""
+    """NetworkX's components of the subgraph, each within one of ours, and whether it is the whole of ours."""
     ours = numbers[sample.pages].tolist()
-    sizes, sampled = np.bincount(numbers), np.bincount(ours)
+    sizes = np.bincount(numbers)
+    sampled = np.bincount(ours)
     for members in groups:
         group = sorted(members)
         number = ours[group[0]]

@@ -24,27 +24,25 @@ class Converted:
         """A pickled or copied graph takes its cache along. Leave an empty entry, which needs no crawlrank to load."""
         return type(None), ()
 
-    def prepared(self, weight: Hashable | None) -> tuple[Edges, BlockGraph]:
-        """The edges, less their weights, and the same as blocks. The graph must have a node."""
+    def edges_and_graph(self, weight: Hashable | None) -> tuple[Edges, BlockGraph]:
+        """The edges without their weights, and the graph of blocks with them. There must be at least one node."""
         if weight in self._by_weight:
             return self._by_weight[weight]
         edges = edges_of(self.graph, weight)
-        links = Links(edges.sources, edges.targets, _checked(edges.weights))
-        found = (
-            edges._replace(weights=None),
-            BlockGraph.numbered(
-                len(edges.nodes), [links], links.weights is not None, undirected=not self.graph.is_directed()
-            ),
-        )
+        links = Links(edges.sources, edges.targets, _checked_weights(edges.weights))
+        weighted = links.weights is not None
+        block_graph = BlockGraph.numbered(len(edges.nodes), [links], weighted, undirected=not self.graph.is_directed())
+        found = edges._replace(weights=None), block_graph
         # A view changes with the graph beneath it, and NetworkX does not clear the view's cache then.
         if not hasattr(self.graph, "_graph"):
             self._by_weight[weight] = found
-            if links.weights is None:
+            if not weighted:
                 self._by_weight.setdefault(None, found)
         return found
 
 
-def _checked(weights: list[Any] | None) -> Array | None:
+def _checked_weights(weights: list[Any] | None) -> Array | None:
+    """The weights as floats, or None if all are 1. `NotImplementedError` is how a backend declines a call."""
     if weights is None:
         return None
     try:

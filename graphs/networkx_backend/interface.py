@@ -1,4 +1,4 @@
-"""The entry point `networkx.backends`. NetworkX takes any name here that matches one of its functions for that one."""
+"""The entry point `networkx.backends`. NetworkX looks up each of its functions here, by name."""
 
 from collections.abc import Mapping, Sequence
 from typing import Any

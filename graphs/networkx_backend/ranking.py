@@ -23,7 +23,7 @@ from crawlrank.graphs.rank.jumps import JumpModel, Seeds
 from crawlrank.graphs.rank.settings import RankSettings
 from crawlrank.graphs.rank.solve import solve
 
-LOOSEST_AIM = 1e-9
+LOOSEST_TOL = 1e-9
 
 
 def pagerank(
@@ -36,7 +36,7 @@ def pagerank(
     weight: Hashable | None = "weight",
     dangling: Mapping[Any, float] | None = None,
 ) -> dict[Any, float]:
-    """Raises `NotImplementedError`, which is how a backend declines, for a chain that is not a damped surfer's."""
+    """Raises `NotImplementedError`, which is how a backend declines, for arguments that the proof cannot cover."""
     if not len(G.graph):
         return {}
     if not 0 <= alpha < 1:
@@ -45,7 +45,7 @@ def pagerank(
         raise NotImplementedError("crawlrank needs a tol that is a number")
     if isinstance(weight, bool):  # NetworkX hands it to `edges(data=...)`, where it means something else
         raise NotImplementedError(f"crawlrank needs a weight that is an attribute's key or None, not {weight}")
-    edges, graph = G.prepared(weight)
+    edges, graph = G.edges_and_graph(weight)
     start = _by_page(nstart, edges.nodes, "nstart")
     teleport = _by_page(personalization, edges.nodes, "personalization")
     landing = _by_page(dangling, edges.nodes, "dangling")
@@ -70,30 +70,37 @@ def _by_page(given: Mapping[Any, float] | None, nodes: list[Any], name: str) -> 
     total = values.sum()
     if not (values.min() >= 0 and total < np.inf):
         raise NotImplementedError(f"crawlrank needs values in {name} that are finite and not negative")
-    return values / (total or 1)
+    return values / total if total else values
 
 
 def _seeds(shares: Array | None) -> Seeds | None:
     return None if shares is None else Seeds.weighing(np.flatnonzero(shares), shares[shares > 0])
 
 
-def _scores(graph: BlockGraph, jumps: JumpModel, start: Array | None, small_change: float, max_iter: int) -> Array:
+def _scores(
+    graph: BlockGraph, jumps: JumpModel, start: Array | None, networkx_threshold: float, max_iter: int
+) -> Array:
     floor = 2 * error_bound(0.0, jumps.damping, int(graph.outflow.degree.sum()))
-    aim = {"damping": jumps.damping, "tol": max(min(small_change, LOOSEST_AIM), floor), "max_iterations": max_iter}
+    settings = {
+        "damping": jumps.damping,
+        "tol": max(min(networkx_threshold, LOOSEST_TOL), floor),
+        "max_iterations": max_iter,
+    }
 
     def attempt(method: str, first: Array | None) -> Array | None:
-        team = graph.local_blocks(jumps, first)
+        """The scores if they are proven, or if their last change passes NetworkX's test."""
+        blocks = graph.local_blocks(jumps, first)
         try:
-            solve(team, RankSettings.checked(aim | {"method": method}))
+            solve(blocks, RankSettings.checked(settings | {"method": method}))
         except ConvergenceError as error:
-            if not error.residual < small_change:
+            if not error.residual < networkx_threshold:
                 return None
-        return team.scores()
+        return blocks.scores()
 
     warm = None if start is None else graph.warm_start(start.copy(), jumps)
     scores = attempt("accelerated", warm)
     if scores is None:
-        # A few rounds can trail a few plain steps, so take NetworkX's very steps before giving up.
+        # With a small `max_iter`, acceleration can be behind power iteration. So try NetworkX's own steps too.
         scores = attempt("power", np.full(len(graph), 1 / len(graph)) if start is None else start)
     if scores is None:
         raise nx.PowerIterationFailedConvergence(max_iter)

@@ -1,4 +1,4 @@
-"""NetworkX's components and `is_aperiodic`, read off the graph's anatomy. Every edge counts, whatever it weighs.
+"""NetworkX's components and `is_aperiodic`, read off the graph's structure. Every edge counts, whatever it weighs.
 
 NetworkX itself refuses undirected graphs before it dispatches, except in `is_aperiodic`.
 """
@@ -19,19 +19,20 @@ _NULL_GRAPH = "Connectivity is undefined for the null graph."
 
 
 def strongly_connected_components(G: Converted) -> Iterator[set[Any]]:
-    """In the order in which NetworkX's depth-first search leaves them, by which `condensation` numbers its nodes."""
+    """In the order in which NetworkX's depth-first search finishes them, by which `condensation` numbers its nodes."""
     if len(G.graph):
-        edges, graph = G.prepared(None)
+        edges, graph = G.edges_and_graph(None)
         component = graph.structure.component
-        left = np.zeros(component.max() + 1, np.uint32)
-        np.maximum.at(left, component, _leaving_times(np.append(0, np.cumsum(graph.outflow.degree)), edges.targets))
-        yield from _grouped(edges.nodes, left[component])
+        offsets = np.append(0, np.cumsum(graph.outflow.degree))
+        finished = np.zeros(component.max() + 1, np.uint32)  # a component is finished with its last page
+        np.maximum.at(finished, component, _postorder(offsets, edges.targets))
+        yield from _grouped(edges.nodes, finished[component])
 
 
 def weakly_connected_components(G: Converted) -> Iterator[set[Any]]:
     """In the order of their first nodes."""
     if len(G.graph):
-        edges, graph = G.prepared(None)
+        edges, graph = G.edges_and_graph(None)
         component = graph.structure.weak_component
         first = np.full(component.max() + 1, len(component), np.uint32)
         np.minimum.at(first, component, np.arange(len(component), dtype=np.uint32))
@@ -66,7 +67,7 @@ def is_aperiodic(G: Converted) -> bool:
 def _structure(G: Converted, if_empty: str = _NULL_GRAPH) -> GraphStructure:
     if not len(G.graph):
         raise nx.NetworkXPointlessConcept(if_empty)
-    return G.prepared(None)[1].structure
+    return G.edges_and_graph(None)[1].structure
 
 
 def _grouped(nodes: list[Any], keys: Array) -> Iterator[set[Any]]:
@@ -78,15 +79,20 @@ def _grouped(nodes: list[Any], keys: Array) -> Iterator[set[Any]]:
 
 
 @kernel
-def _leaving_times(offsets: Array, targets: Array) -> Array:
+def _postorder(offsets: Array, targets: Array) -> Array:
     """Each page's place in the postorder of a depth-first search that takes pages and links in their given order."""
-    pages, clock = len(offsets) - 1, 0
-    times, path = np.empty(pages, np.uint32), np.empty(pages, np.uint32)
-    seen, next_link = np.zeros(pages, np.bool_), offsets[:-1].copy()
+    pages = len(offsets) - 1
+    places = np.empty(pages, np.uint32)
+    path = np.empty(pages, np.uint32)  # the stack
+    seen = np.zeros(pages, np.bool_)
+    next_link = offsets[:-1].copy()
+    finished = 0
     for root in range(pages):
         if seen[root]:
             continue
-        path[0], seen[root], depth = root, True, 1
+        path[0] = root
+        seen[root] = True
+        depth = 1
         while depth:
             page = path[depth - 1]
             link, end = next_link[page], offsets[page + 1]
@@ -94,8 +100,12 @@ def _leaving_times(offsets: Array, targets: Array) -> Array:
                 link += 1
             next_link[page] = link
             if link < end:
-                path[depth], seen[targets[link]] = targets[link], True
+                target = targets[link]
+                path[depth] = target
+                seen[target] = True
                 depth += 1
             else:
-                times[page], clock, depth = clock, clock + 1, depth - 1
-    return times
+                places[page] = finished
+                finished += 1
+                depth -= 1
+    return places

@@ -1,4 +1,4 @@
-"""An answer is some sentences, a summary and named tables. Commands read its tables as Arrow, and Python as pandas."""
+"""What all answers share: sentences, a summary and named tables, as Arrow for commands and as pandas for Python."""
 
 from collections.abc import Callable, Sequence
 from html import escape
@@ -15,55 +15,137 @@ if TYPE_CHECKING:
     import pandas as pd
 
 
-class Named(NamedTuple):
-    """A column of pages. -1 stands for none."""
+class PageColumn(NamedTuple):
+    """A column of page numbers, which is shown as their names. -1 stands for an empty cell."""
 
     label_index: LabelIndex
     pages: Array
 
     def arrow(self) -> pa.Array:
-        some = self.pages >= 0
-        names = self.label_index.printable(self.pages[some])
-        return names if some.all() else names.take(to_arrow(np.cumsum(some) - 1, some))
+        present = self.pages >= 0
+        names = self.label_index.printable(self.pages[present])
+        return names if present.all() else names.take(to_arrow(np.cumsum(present) - 1, present))
 
     def pandas(self) -> Any:
-        some = self.pages >= 0
-        labels = self.label_index.labels(self.label_index.names.take(self.pages[some]))
-        if some.all():
+        present = self.pages >= 0
+        labels = self.label_index.labels(self.label_index.names.take(self.pages[present]))
+        if present.all():
             return labels.array
-        spaced = np.full(len(some), None, object)  # pandas would turn integers with gaps into floats
-        spaced[some] = labels.to_numpy(object)
-        return spaced
+        with_gaps = np.full(len(present), None, object)  # pandas would turn integers with gaps into floats
+        with_gaps[present] = labels.to_numpy(object)
+        return with_gaps
 
 
-Columns = dict[str, Named | Array | pa.Array | Sequence[str]]
+Columns = dict[str, PageColumn | Array | pa.Array | Sequence[str]]
 
 
 class table:
-    """Marks a method that gives a table's columns, for at most so many rows. As an attribute it is the DataFrame."""
+    """Marks a method that gives a table's columns, for at most `limit` rows. As an attribute it is the DataFrame.
+
+    Commands print the method's docstring as the table's heading, so it is one line without a full stop.
+    """
 
     def __init__(self, columns: Callable[[Any, int | None], Columns]) -> None:
-        self.columns, self.__doc__ = columns, columns.__doc__
+        self.columns = columns
+        self.__doc__ = columns.__doc__
 
     def __set_name__(self, owner: type["Answer"], name: str) -> None:
-        self.name, owner.TABLES = name, owner.TABLES | {name: self}
+        self.name = name
+        owner.TABLES = owner.TABLES | {name: self}  # a new dict, so that the base class keeps its own
 
     def __get__(self, answer: "Answer | None", _owner: type) -> "pd.DataFrame":
-        return self if answer is None else vars(answer).setdefault(self.name, answer.frame(self.name))
+        if answer is None:
+            return self
+        frame = answer.frame(self.name)
+        vars(answer)[self.name] = frame  # Python looks there first, so the table is built once
+        return frame
 
 
 class Answer:
+    """The answer to a question: a few sentences, a summary, and tables that are built on first use.
+
+    Attributes
+    ----------
+    summary : dict
+        The main figures.
+    TABLES : dict
+        Its keys are the names of the tables. Each is also an attribute, which gives the whole table as a DataFrame.
+    """
+
     TABLES: ClassVar[dict[str, table]] = {}
-    MAIN = "pages"
+    MAIN = "pages"  # the table that is written to a file that holds only one
     summary: dict[str, Any]
 
     def sentences(self) -> list[str]:
+        """Give the answer in words, as the command prints it above its tables.
+
+        Returns
+        -------
+        list of str
+            A line of text each.
+
+        Examples
+        --------
+        >>> ranking = crawlrank.pagerank({"source": ["a", "b"], "target": ["b", "a"]})
+        >>> ranking.explain("a").sentences()[0]
+        'a is at position 1 of 2, with rank 0.5: 1.00 times the average.'
+        """
         return []
 
     def arrow(self, name: str, limit: int | None = None) -> pa.Table:
+        """Build one of the tables in Arrow's format, with page names as a command writes them.
+
+        Parameters
+        ----------
+        name : str
+            One of `TABLES`.
+        limit : int, optional
+            The most pages to list. By default, all.
+
+        Returns
+        -------
+        pyarrow.Table
+            The same rows and columns as `frame` gives.
+
+        Raises
+        ------
+        KeyError
+            If there is no such table.
+
+        Examples
+        --------
+        >>> ranking = crawlrank.pagerank({"source": ["a", "b"], "target": ["b", "c"]})
+        >>> ranking.depth("a").arrow("pages", 2)["node"].to_pylist()
+        ['a', 'b']
+        """
         return pa.table({key: _arrow(column) for key, column in self.TABLES[name].columns(self, limit).items()})
 
     def frame(self, name: str, limit: int | None = None) -> "pd.DataFrame":
+        """Build one of the tables, or only its first rows, which is quicker on a large graph.
+
+        Parameters
+        ----------
+        name : str
+            One of `TABLES`.
+        limit : int, optional
+            The most pages to list. By default, all.
+
+        Returns
+        -------
+        DataFrame
+            A new one on each call.
+
+        Raises
+        ------
+        KeyError
+            If there is no such table.
+
+        Examples
+        --------
+        >>> ranking = crawlrank.pagerank({"source": ["a", "b"], "target": ["b", "c"]})
+        >>> ranking.depth("a").frame("pages", 2)["node"].tolist()
+        ['a', 'b']
+        """
         import pandas as pd
 
         return pd.DataFrame({key: _pandas(column) for key, column in self.TABLES[name].columns(self, limit).items()})
@@ -93,18 +175,21 @@ def largest(values: Array, limit: int | None) -> Array:
 
 
 def counted(count: int, thing: str) -> str:
-    return f"{count:,} {thing}{'s' * (count != 1)}"
+    """Such as "1 page" or "1,200 pages"."""
+    return f"1 {thing}" if count == 1 else f"{count:,} {thing}s"
 
 
 def percent(share: float) -> str:
-    """Never 0% or 100% for a share that is not."""
-    if 1e-12 < share < 0.0005 or 0.9995 <= share < 1 - 1e-8:
-        return "<0.1%" if share < 0.5 else ">99.9%"
+    """The share to one decimal. One that would only round to 0% or 100% is shown as <0.1% or >99.9%."""
+    if 1e-12 < share < 0.0005:
+        return "<0.1%"
+    if 0.9995 <= share < 1 - 1e-8:
+        return ">99.9%"
     return f"{share:.1%}"
 
 
 def _arrow(column: Any) -> pa.Array:
-    if isinstance(column, Named):
+    if isinstance(column, PageColumn):
         return column.arrow()
     if isinstance(column, np.ndarray):
         return to_arrow(column)
@@ -115,4 +200,4 @@ def _pandas(column: Any) -> Any:
     if isinstance(column, pa.Array):
         series = column.to_pandas()
         return series.astype("Int64") if column.null_count and pa.types.is_integer(column.type) else series
-    return column.pandas() if isinstance(column, Named) else column
+    return column.pandas() if isinstance(column, PageColumn) else column

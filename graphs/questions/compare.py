@@ -12,10 +12,10 @@ import numpy as np
 
 from crawlrank.graphs.arrays.kernel import Array
 from crawlrank.graphs.model.solution import Solution
-from crawlrank.graphs.questions.answer import Answer, Columns, Named, counted, largest, percent, table
+from crawlrank.graphs.questions.answer import Answer, Columns, PageColumn, counted, largest, percent, table
 from crawlrank.graphs.structure.analysis import REGIONS
 
-LOOSE = 0.05  # in relative rank
+LOOSE_BOUND = 0.05  # in relative rank; above this, the answer warns that error may hide real changes
 TOPS = 10, 100, 1000, 10_000
 _COUNTS = {
     "nodes": "pages",
@@ -29,50 +29,91 @@ _COUNTS = {
 
 
 class Comparison(Answer):
-    """What changed between two rankings. A page has risen or fallen only if the error bounds cannot explain it."""
+    """What changed between two rankings, as `crawlrank.compare` returns it.
+
+    Changes are in relative rank, which is rank times the number of pages, so that the average page has 1.
+    A page has risen or fallen only if the error bounds cannot explain its change.
+
+    Attributes
+    ----------
+    summary : dict
+        The counts `shared_pages`, `new_pages`, `lost_pages`, `risers` and `fallers`; `spearman`, the rank
+        correlation of the shared pages, or None if all of them tie; and `top_overlap`, the shares in `overlap`.
+    pages : DataFrame
+        All shared pages, best first: `node`, `change`, and the old and new relative rank, position and rank.
+    risers, fallers : DataFrame
+        With the columns of `pages`, largest change first.
+    new_pages, lost_pages : DataFrame
+        The pages of only one ranking, best first: `node`, `position`, `rank` and `relative`.
+    overlap : DataFrame
+        How many of the top 10, 100, 1,000 and 10,000 stayed there: `top`, `kept` and `share`.
+    structure : DataFrame
+        Counts of pages, links, components and regions: `measure`, `old`, `new` and `change`.
+    region_moves : DataFrame
+        Pages that changed their region of the bow-tie: `old_region`, `new_region`, `pages` and `top_node`.
+    ranking : Ranking
+        The new ranking.
+    names : tuple of str
+        What a report calls the old and the new ranking.
+
+    Examples
+    --------
+    >>> old = crawlrank.pagerank({"source": ["a", "b"], "target": ["b", "c"]})
+    >>> new = crawlrank.pagerank({"source": ["a", "b"], "target": ["b", "d"]})
+    >>> changes = crawlrank.compare(old, new)
+    >>> changes.new_pages["node"].tolist(), changes.summary["shared_pages"]
+    (['d'], 2)
+    """
 
     def __init__(self, old: Solution, new: Solution, names: tuple[str, str], ranking: Any = None) -> None:
-        self.ranking = ranking  # the new one, as a `Ranking`
-        self._old, self._new, self.names = old, new, names
-        self._new_of = new.graph.label_index.joined(old.graph.label_index)
-        self._was = np.flatnonzero(self._new_of >= 0)  # the shared pages, by their numbers in each graph
-        self._is = self._new_of[self._was]
-        self._scales = len(old.scores), len((old if old.is_seeded and new.is_seeded else new).scores)
-        self._change = new.scores[self._is] * self._scales[1] - old.scores[self._was] * self._scales[0]
-        self._noise = old.error_bound * self._scales[0] + new.error_bound * self._scales[1]
+        self.ranking = ranking
+        self.names = names
+        self._old = old
+        self._new = new
+        self._new_number = new.graph.label_index.joined(old.graph.label_index)  # by old page; -1 if it is lost
+        # The shared pages, by their numbers in each graph.
+        self._shared_old = np.flatnonzero(self._new_number >= 0)
+        self._shared_new = self._new_number[self._shared_old]
+        # The factors from rank to relative rank.
+        self._old_scale = len(old.scores)
+        self._new_scale = len(old.scores) if old.is_seeded and new.is_seeded else len(new.scores)
+        self._change = new.scores[self._shared_new] * self._new_scale - old.scores[self._shared_old] * self._old_scale
+        self._uncertainty = old.error_bound * self._old_scale + new.error_bound * self._new_scale
 
     @cached_property
     def summary(self) -> dict[str, Any]:  # type: ignore[override]
-        old, new, shared = self._old, self._new, len(self._was)
+        """The main figures, which the class lists."""
+        old, new = self._old, self._new
+        shared = len(self._shared_old)
         return {
             "shared_pages": shared,
             "new_pages": len(new.scores) - shared,
             "lost_pages": len(old.scores) - shared,
-            "risers": int(np.count_nonzero(self._change > self._noise)),
-            "fallers": int(np.count_nonzero(self._change < -self._noise)),
-            "spearman": _correlation(_mid_ranks(old, self._was), _mid_ranks(new, self._is)),
+            "risers": int(np.count_nonzero(self._change > self._uncertainty)),
+            "fallers": int(np.count_nonzero(self._change < -self._uncertainty)),
+            "spearman": _correlation(_mid_ranks(old, self._shared_old), _mid_ranks(new, self._shared_new)),
             "top_overlap": {top: kept / top for top, kept in self._kept_in_top.items()},
         }
 
     @table
     def risers(self, limit: int | None) -> Columns:
         """Risers, by the change in relative rank (1 is the average page)"""
-        return self._movers(self._change, self._noise, limit)
+        return self._movers(self._change, self._uncertainty, limit)
 
     @table
     def fallers(self, limit: int | None) -> Columns:
         """Fallers"""
-        return self._movers(-self._change, self._noise, limit)
+        return self._movers(-self._change, self._uncertainty, limit)
 
     @table
     def new_pages(self, limit: int | None) -> Columns:
         """New pages, best first"""
-        return _unshared(self._new, self._is, self._scales[1], limit)
+        return _unshared(self._new, self._shared_new, self._new_scale, limit)
 
     @table
     def lost_pages(self, limit: int | None) -> Columns:
         """Lost pages, best first"""
-        return _unshared(self._old, self._was, self._scales[0], limit)
+        return _unshared(self._old, self._shared_old, self._old_scale, limit)
 
     @table
     def overlap(self, _limit: int | None) -> Columns:
@@ -83,102 +124,119 @@ class Comparison(Answer):
     @table
     def structure(self, _limit: int | None) -> Columns:
         """Structure"""
-        old, new = (
-            np.array([*(each.figures[key] for key in _COUNTS), *each.figures["regions"].values()])
-            for each in (self._old, self._new)
-        )
+        old = _structure_counts(self._old)
+        new = _structure_counts(self._new)
         names = [*_COUNTS.values(), *(f"pages in region {region}" for region in REGIONS)]
         return {"measure": names, "old": old, "new": new, "change": new - old}
 
     @table
     def region_moves(self, _limit: int | None) -> Columns:
         """Pages that changed region"""
-        before, after = self._old.graph.structure.region[self._was], self._new.graph.structure.region[self._is]
+        before = self._old.graph.structure.region[self._shared_old]
+        after = self._new.graph.structure.region[self._shared_new]
         moved = np.flatnonzero(before != after)
-        moved = moved[largest(self._new.scores[self._is[moved]], None)]
-        moves, best, pages = np.unique(before[moved] * len(REGIONS) + after[moved], True, return_counts=True)
+        moved = moved[largest(self._new.scores[self._shared_new[moved]], None)]  # so each pair's first is its best
+        pairs = before[moved] * len(REGIONS) + after[moved]
+        pairs, best, pages = np.unique(pairs, return_index=True, return_counts=True)
         rows = largest(pages, None)
         return {
-            "old_region": [REGIONS[move // len(REGIONS)] for move in moves[rows]],
-            "new_region": [REGIONS[move % len(REGIONS)] for move in moves[rows]],
+            "old_region": [REGIONS[pair // len(REGIONS)] for pair in pairs[rows]],
+            "new_region": [REGIONS[pair % len(REGIONS)] for pair in pairs[rows]],
             "pages": pages[rows],
-            "top_node": Named(self._new.graph.label_index, self._is[moved[best[rows]]]),
+            "top_node": PageColumn(self._new.graph.label_index, self._shared_new[moved[best[rows]]]),
         }
 
     @table
     def pages(self, limit: int | None) -> Columns:
         """All shared pages, best first"""
-        return self._movers(self._new.scores[self._is], -1.0, limit)
+        return self._movers(self._new.scores[self._shared_new], -1.0, limit)
 
     def sentences(self) -> list[str]:
-        facts, old, new = self.summary, self._old.figures, self._new.figures
-        top, kept = next(iter(self._kept_in_top.items()))
-        said = [
+        summary = self.summary
+        old, new = self._old.figures, self._new.figures
+        old_mass, new_mass = old["rank_mass"], new["rank_mass"]
+        lines = [
             f"The graph went from {counted(old['nodes'], 'page')} and {counted(old['links'], 'link')} to "
-            f"{new['nodes']:,} and {new['links']:,}: {facts['new_pages']:,} new, {facts['lost_pages']:,} lost.",
-            f"Of {counted(facts['shared_pages'], 'shared page')}, {facts['risers']:,} rose and {facts['fallers']:,} "
-            f"fell. {kept:,} of the top {top:,} stayed there."
-            + ("" if facts["spearman"] is None else f" The rank correlation (Spearman) is {facts['spearman']:.4f}."),
-            "The rank in dead ends went from {} to {}, and in traps from {} to {}.".format(
-                *(percent(each["rank_mass"][where]) for where in ("dangling", "traps") for each in (old, new))
-            ),
+            f"{new['nodes']:,} and {new['links']:,}: {summary['new_pages']:,} new, {summary['lost_pages']:,} lost.",
+            self._about_shared_pages(),
+            f"The rank in dead ends went from {percent(old_mass['dangling'])} to {percent(new_mass['dangling'])}, "
+            f"and in traps from {percent(old_mass['traps'])} to {percent(new_mass['traps'])}.",
         ]
-        if self._noise > LOOSE and (hidden := int(np.count_nonzero(self._change)) - facts["risers"] - facts["fallers"]):
-            said.append(
-                f"The error bounds are loose: {counted(hidden, 'page')} moved by less than {self._noise:.2g} in "
-                "relative rank, which error could explain. The table 'pages' has them; a smaller tol would settle it."
+        uncertain = int(np.count_nonzero(self._change)) - summary["risers"] - summary["fallers"]
+        if self._uncertainty > LOOSE_BOUND and uncertain:
+            lines.append(
+                f"The error bounds are loose: {counted(uncertain, 'page')} moved by less than {self._uncertainty:.2g} "
+                "in relative rank, which error could explain. "
+                "The table 'pages' has them; a smaller tol would settle it."
             )
-        if not facts["shared_pages"]:
-            said[1] = "No name is in both, so the two may spell their pages differently."
-        if (old["undamped"]["unique"], old["undamped"]["converges"]) != (
-            (unique := new["undamped"]["unique"]),
-            (converges := new["undamped"]["converges"]),
-        ):
-            answers, settles = "one answer" if unique else "many answers", "would" if converges else "need not"
-            said.append(f"Without damping, there would now be {answers}, and iteration {settles} converge.")
-        if differences := self._other_settings():
-            said.append(f"The settings differ, which moves ranks too: {'; '.join(differences)}.")
-        return said
+        if any(old["undamped"][key] != new["undamped"][key] for key in ("unique", "converges")):
+            answers = "one answer" if new["undamped"]["unique"] else "many answers"
+            would = "would" if new["undamped"]["converges"] else "need not"
+            lines.append(f"Without damping, there would now be {answers}, and iteration {would} converge.")
+        if differences := self._setting_differences():
+            lines.append(f"The settings differ, which moves ranks too: {'; '.join(differences)}.")
+        return lines
 
-    def _other_settings(self) -> list[str]:
+    def _about_shared_pages(self) -> str:
+        summary = self.summary
+        if not summary["shared_pages"]:
+            return "No name is in both, so the two may spell their pages differently."
+        top, kept = next(iter(self._kept_in_top.items()))
+        line = (
+            f"Of {counted(summary['shared_pages'], 'shared page')}, {summary['risers']:,} rose and "
+            f"{summary['fallers']:,} fell. {kept:,} of the top {top:,} stayed there."
+        )
+        if summary["spearman"] is not None:
+            line += f" The rank correlation (Spearman) is {summary['spearman']:.4f}."
+        return line
+
+    def _setting_differences(self) -> list[str]:
         old = _settings_that_move_ranks(self._old)
         new = _settings_that_move_ranks(self._new)
         changed = [name for name in old if name in new and old[name] != new[name]]
-        said = [f"{name} was {_setting(old[name])} and is {_setting(new[name])}" for name in changed]
-        before, after = (each.jumps.teleport for each in (self._old, self._new))
+        differences = [f"{name} was {_setting(old[name])} and is {_setting(new[name])}" for name in changed]
+        old_seeds, new_seeds = self._old.jumps.teleport, self._new.jumps.teleport
         if self._old.is_seeded != self._new.is_seeded:
-            said.append(f"only the {'old' if self._old.is_seeded else 'new'} ranking has seeds")
-        elif before and after:
-            pages = self._new_of[before.pages]
-            if not (
-                np.array_equal(np.sort(pages), after.pages)
-                and np.allclose(before.shares[pages.argsort()], after.shares)
-            ):
-                said.append("the seeds are not the same")
-        return said
+            differences.append(f"only the {'old' if self._old.is_seeded else 'new'} ranking has seeds")
+        elif old_seeds is not None and new_seeds is not None:
+            pages = self._new_number[old_seeds.pages]
+            same_pages = np.array_equal(np.sort(pages), new_seeds.pages)
+            if not same_pages or not np.allclose(old_seeds.shares[pages.argsort()], new_seeds.shares):
+                differences.append("the seeds are not the same")
+        return differences
 
     @cached_property
     def _kept_in_top(self) -> dict[int, int]:
+        """For each of `TOPS` that both graphs can fill, how many of the old top pages are among the new."""
         fewest = min(len(self._old.scores), len(self._new.scores))
-        return {
-            top: int(np.isin(self._new_of[self._old.ranked.order[:top]], self._new.ranked.order[:top]).sum())
-            for top in [top for top in TOPS if top <= fewest] or [fewest]
-        }
+        tops = [top for top in TOPS if top <= fewest]
+        if not tops:
+            tops = [fewest]
+        old_order, new_order = self._old.ranked.order, self._new.ranked.order
+        return {top: int(np.isin(self._new_number[old_order[:top]], new_order[:top]).sum()) for top in tops}
 
     def _movers(self, measure: Array, above: float, limit: int | None) -> Columns:
+        """The shared pages whose `measure` is above a value, by falling measure."""
         rows = np.flatnonzero(measure > above)
         rows = rows[largest(measure[rows], limit)]
-        old, new, was, now = self._old, self._new, self._was[rows], self._is[rows]
+        old, new = self._old, self._new
+        old_pages = self._shared_old[rows]
+        new_pages = self._shared_new[rows]
         return {
-            "node": Named(new.graph.label_index, now),
+            "node": PageColumn(new.graph.label_index, new_pages),
             "change": self._change[rows],
-            "old_relative": old.scores[was] * self._scales[0],
-            "new_relative": new.scores[now] * self._scales[1],
-            "old_position": old.positions[was],
-            "new_position": new.positions[now],
-            "old_rank": old.scores[was],
-            "new_rank": new.scores[now],
+            "old_relative": old.scores[old_pages] * self._old_scale,
+            "new_relative": new.scores[new_pages] * self._new_scale,
+            "old_position": old.positions[old_pages],
+            "new_position": new.positions[new_pages],
+            "old_rank": old.scores[old_pages],
+            "new_rank": new.scores[new_pages],
         }
+
+
+def _structure_counts(solution: Solution) -> Array:
+    figures = solution.figures
+    return np.array([*(figures[key] for key in _COUNTS), *figures["regions"].values()])
 
 
 def _settings_that_move_ranks(solution: Solution) -> dict[str, Any]:
@@ -196,7 +254,7 @@ def _unshared(solution: Solution, shared: Array, scale: int, limit: int | None) 
     pages = np.delete(np.arange(len(solution.scores)), shared)
     pages = pages[largest(solution.scores[pages], limit)]
     return {
-        "node": Named(solution.graph.label_index, pages),
+        "node": PageColumn(solution.graph.label_index, pages),
         "position": solution.positions[pages],
         "rank": solution.scores[pages],
         "relative": solution.scores[pages] * scale,
@@ -208,8 +266,9 @@ def _mid_ranks(solution: Solution, pages: Array) -> Array:
     chosen = np.zeros(len(solution.scores), bool)
     chosen[pages] = True
     order = solution.ranked.order[chosen[solution.ranked.order]]
-    starts = np.flatnonzero(np.diff(solution.scores[order], prepend=-1.0))
-    sizes, places = np.diff(starts, append=len(order)), np.empty(len(chosen))
+    starts = np.flatnonzero(np.diff(solution.scores[order], prepend=-1.0))  # of each group of ties
+    sizes = np.diff(starts, append=len(order))
+    places = np.empty(len(chosen))
     places[order] = np.repeat(starts + (sizes - len(order)) / 2, sizes)
     return places[pages]
 

@@ -35,98 +35,135 @@ class Edits(NamedTuple):
 
 
 def edited(solution: Solution, edits: Edits) -> Solution:
-    graph, seeds, added = solution.graph, solution.jumps.teleport, edits.add_links
+    graph = solution.graph
+    added = edits.add_links
     if not (added.sources or edits.remove_links.sources or edits.add_pages or edits.remove_pages):
         raise InputError("there is nothing to change: give links or pages to add or to remove")
-    label_index, numbers, ends = _renamed(graph.label_index, [*added.sources, *added.targets, *edits.add_pages], edits)
-    count, weighted = len(added.sources), graph.outflow.heaviest is not None or bool((added.weights != 1).any())
-    links = Links(ends[:count], ends[count : 2 * count], added.weights if weighted else None)
+    labels = [*added.sources, *added.targets, *edits.add_pages]
+    label_index, new_numbers, label_pages = _renumbered(graph.label_index, labels, edits.remove_pages)
+    pages = len(label_index.names)
+
+    count = len(added.sources)
+    weighted = graph.outflow.heaviest is not None or bool((added.weights != 1).any())
+    links = Links(label_pages[:count], label_pages[count : 2 * count], added.weights if weighted else None)
     if label_index.settings.level != "page":
-        links = links.at(links.sources != links.targets)
-    blocks = _rebuilt(graph, numbers, len(label_index.names), links, _removed(graph, edits.remove_links))
+        links = links.at(links.sources != links.targets)  # links within a host or domain do not count
+    blocks = _rebuilt(graph, new_numbers, pages, links, _removed_keys(graph, edits.remove_links))
+    changed = BlockGraph(pages, label_index, blocks, graph.threads, graph.allocator, graph.crawl_settings)
 
-    staying, earlier = numbers != DROPPED, np.zeros(len(label_index.names))
-    earlier[numbers[staying]] = solution.scores[staying]
+    staying = new_numbers != DROPPED
+    seeds = solution.jumps.teleport
     if seeds is not None:
-        if not (kept := staying[seeds.pages]).any():
+        kept = staying[seeds.pages]
+        if not kept.any():
             raise InputError("that would remove every seed")
-        seeds = Seeds.weighing(numbers[seeds.pages[kept]].astype(np.int64), seeds.shares[kept])
-    changed = BlockGraph(
-        len(label_index.names), label_index, blocks, graph.threads, graph.allocator, graph.crawl_settings
-    )
-    return solve_graph(changed, solution.settings, seeds, None if solution.settings.iterations else earlier)
+        seeds = Seeds.weighing(new_numbers[seeds.pages[kept]].astype(np.int64), seeds.shares[kept])
+    if solution.settings.iterations:  # a fixed number of steps must begin where a fresh run would
+        return solve_graph(changed, solution.settings, seeds)
+    earlier = np.zeros(pages)
+    earlier[new_numbers[staying]] = solution.scores[staying]
+    return solve_graph(changed, solution.settings, seeds, earlier)
 
 
-def _renamed(old: LabelIndex, labels: Sequence[Any], edits: Edits) -> tuple[LabelIndex, Array, Array]:
-    """The copy's naming, the new number of each old page or `DROPPED`, and the number of each label."""
-    gone, label_index = old.pages(edits.remove_pages), old.including(labels)
+def _renumbered(old: LabelIndex, labels: Sequence[Any], remove_pages: Sequence[Any]) -> tuple[LabelIndex, Array, Array]:
+    """The copy's label index, the new number of each old page or `DROPPED`, and the number of each label."""
+    removed = old.pages(remove_pages)
+    label_index = old.including(labels)
     for label in labels:
-        if label is None or label != label or label == "":
+        if label is None or label != label or label == "":  # NaN differs from itself
             raise InputError("a page that is to be added has no name")
     names = label_index.names_of(labels)
-    for row in np.delete(np.arange(len(names)), folded(names, old.settings)[0])[:1]:
-        raise InputError(f"{shown(labels[row])} has no host, or lies outside this graph's site")
-    found, numbers = old.names.find(names), np.arange(len(old.names), dtype=np.uint32)
-    if not len(gone) and (found >= 0).all():
-        return label_index, numbers, found.astype(np.uint32)
-    staying = np.delete(numbers, gone)
+    left_out = np.delete(np.arange(len(names)), folded(names, old.settings)[0])
+    if len(left_out):
+        raise InputError(f"{shown(labels[left_out[0]])} has no host, or lies outside this graph's site")
+
+    new_numbers = np.arange(len(old.names), dtype=np.uint32)
+    found = old.names.find(names)
+    if not len(removed) and (found >= 0).all():
+        return label_index, new_numbers, found.astype(np.uint32)
+    staying = np.delete(new_numbers, removed)
     parts = [old.names.take(staying), narrowed(names)]
-    table, (numbers[staying], ends) = number(parts, TEXT if old.names.type == TEXT else common_type(parts))
-    numbers[gone] = DROPPED
+    table, (staying_pages, label_pages) = number(parts, TEXT if old.names.type == TEXT else common_type(parts))
+    new_numbers[staying] = staying_pages
+    new_numbers[removed] = DROPPED
     if not len(table):
         raise InputError("that would remove every page")
-    return replace(label_index, names=NameTable([table])), numbers, ends
+    return replace(label_index, names=NameTable([table])), new_numbers, label_pages
 
 
-def _removed(graph: BlockGraph, links: LinkLists) -> Array:
+def _removed_keys(graph: BlockGraph, links: LinkLists) -> Array:
     """The sorted keys of the links to remove."""
     settings = graph.label_index.settings
-    sources, targets = graph.label_index.pages(links.sources), graph.label_index.pages(links.targets)
+    sources = graph.label_index.pages(links.sources)
+    targets = graph.label_index.pages(links.targets)
     if settings.reverse:
         sources, targets = targets, sources
     for row, (source, target) in enumerate(zip(sources.tolist(), targets.tolist(), strict=True)):
-        block, place = graph.blocks[target // BLOCK], target % BLOCK
-        arriving = block.sources[block.offsets[place] : block.offsets[place + 1]]
-        if source not in arriving[arriving.searchsorted(np.uint32(source)) :][:1]:
+        if not _has_link(graph, source, target):
             raise InputError(f"there is no link from {shown(links.sources[row])} to {shown(links.targets[row])}")
-    return np.unique([_keys(sources, targets), *([_keys(targets, sources)] if settings.undirected else [])])
+    keys = [_keys(sources, targets)]
+    if settings.undirected:
+        keys.append(_keys(targets, sources))
+    return np.unique(keys)
+
+
+def _has_link(graph: BlockGraph, source: int, target: int) -> bool:
+    block = graph.blocks[target // BLOCK]
+    row = target % BLOCK
+    sources = block.sources[block.offsets[row] : block.offsets[row + 1]]
+    place = sources.searchsorted(np.uint32(source))
+    return bool(place < len(sources) and sources[place] == source)
 
 
 def _keys(sources: Array, targets: Array) -> Array:
+    """Each link as one integer, with its target in the high half."""
     return targets.astype(np.int64) << 32 | sources
 
 
-def _rebuilt(graph: BlockGraph, numbers: Array, pages: int, added: Links, removed: Array) -> list[Block]:
+def _rebuilt(graph: BlockGraph, new_numbers: Array, pages: int, added: Links, removed_keys: Array) -> list[Block]:
+    """The copy's blocks. `added` has the new page numbers, and `removed_keys` the old ones."""
     builder = BlockBuilder(pages, graph.label_index.settings, added.weights is not None, allocator=graph.allocator)
-    as_they_are = replace(builder, settings=GraphSettings())  # for links that the settings were applied to before
+    plain_builder = replace(builder, settings=GraphSettings())  # the settings were applied to the old links before
     run = Threads(graph.threads)
-    pieces = [[piece] for piece in cut(builder.route(added)[0], range(builder.block_count + 1))]
-    same_pages = pages == len(numbers) and bool((numbers == np.arange(pages)).all())
-    touched = {index for index, own in enumerate(pieces) if len(own[0].sources)} | set((removed >> 32) // BLOCK)
-    shares_blocks = same_pages and (added.weights is None) == (graph.outflow.heaviest is None)
-    changing = [block for index, block in enumerate(graph.blocks) if index in touched or not shares_blocks]
+    routed_additions, _ = builder.route(added)
+    pieces = [[piece] for piece in cut(routed_additions, range(builder.block_count + 1))]  # by new block
+    block_of_removed = (removed_keys >> 32) // BLOCK
 
-    def moved(block: Block) -> dict[int, Links]:
-        links, places = block.links(), numbers[block.pages]
-        if len(own := removed[(removed >> 32) // BLOCK == block.first // BLOCK]):
-            links = links.at(~np.isin(_keys(links.sources, links.targets), own))
-        links = links.renumbered(numbers)
+    reused: set[int] = set()
+    same_pages = pages == len(new_numbers) and bool((new_numbers == np.arange(pages)).all())
+    same_weighting = (added.weights is None) == (graph.outflow.heaviest is None)
+    if same_pages and same_weighting:
+        without_additions = {index for index, (piece,) in enumerate(pieces) if not len(piece.sources)}
+        reused = without_additions - set(block_of_removed.tolist())
+
+    def remaining_links(old_index: int) -> dict[int, Links]:
+        """An old block's links that stay, renumbered, by the new block that they go to."""
+        block = graph.blocks[old_index]
+        links = block.links()
+        removed_here = removed_keys[block_of_removed == old_index]
+        if len(removed_here):
+            links = links.at(~np.isin(_keys(links.sources, links.targets), removed_here))
+        links = links.renumbered(new_numbers)
         links = links.at((links.sources != DROPPED) & (links.targets != DROPPED))
-        routed = Links(**graph.allocator.kept(as_they_are.route(links)[0]._asdict()))
-        landing = np.unique(places[places != DROPPED] // BLOCK).tolist()
-        return {index: cut(routed, [index, index + 1])[0] for index in landing}
+        routed, _ = plain_builder.route(links)
+        routed = Links(**graph.allocator.kept(routed._asdict()))
+        new_pages = new_numbers[block.pages]
+        new_blocks = np.unique(new_pages[new_pages != DROPPED] // BLOCK).tolist()
+        return {index: cut(routed, [index, index + 1])[0] for index in new_blocks}
 
-    for parts in run(moved, changing):
+    changing = [index for index in range(len(graph.blocks)) if index not in reused]
+    for parts in run(remaining_links, changing):
         for index, piece in parts.items():
             pieces[index].append(piece)
 
-    def built(index: int) -> Block:
-        is_shared = shares_blocks and index not in touched
-        return graph.blocks[index] if is_shared else builder.build_to_keep(index, pieces[index])
+    def new_block(index: int) -> Block:
+        return graph.blocks[index] if index in reused else builder.build_to_keep(index, pieces[index])
 
-    blocks = run(built, range(len(pieces)))
+    blocks = run(new_block, range(len(pieces)))
     if graph.outflow.evaporating is None:
         return blocks
-    # Only the sources of evaporating links count, so one block may hold them all.
-    sources = numbers[np.concatenate([block.evaporating for block in graph.blocks if block.evaporating is not None])]
-    return [replace(block, evaporating=sources[:0] if block.first else sources[sources != DROPPED]) for block in blocks]
+    # Only the sources of evaporating links count, so the first block may hold them all.
+    old_sources = np.concatenate([block.evaporating for block in graph.blocks if block.evaporating is not None])
+    sources = new_numbers[old_sources]
+    first = replace(blocks[0], evaporating=sources[sources != DROPPED])
+    return [first, *(replace(block, evaporating=sources[:0]) for block in blocks[1:])]

@@ -8,7 +8,7 @@ import numpy as np
 from crawlrank.graphs.arrays.kernel import Array
 from crawlrank.graphs.blocks.block import BLOCK
 from crawlrank.graphs.model.solution import Solution
-from crawlrank.graphs.questions.answer import Answer, Columns, Named, counted, largest, percent, table
+from crawlrank.graphs.questions.answer import Answer, Columns, PageColumn, counted, largest, percent, table
 
 # The equation holds only to within the error bound. A smaller gap than this share of the score is spread over
 # the parts. A larger one, as after a few fixed iterations, gets a row of its own.
@@ -25,7 +25,7 @@ _REGIONS = {
 
 
 class _Flows(NamedTuple):
-    """By the page at the links' other end."""
+    """The rank that passes rank_by_link a page's in-links or out-links, by the page at their other end."""
 
     pages: Array
     links: Array
@@ -33,25 +33,50 @@ class _Flows(NamedTuple):
 
 
 class Explanation(Answer):
-    """`summary` places the page. The `rank` columns of `sources` and of `destinations` each total its score."""
+    """Why a page ranks as it does, as `explain` returns it.
+
+    Attributes
+    ----------
+    summary : dict
+        The page's row of the ranks table, with `position`, `rank`, degrees, `component` and `region`. Also `pages`,
+        the number in the graph; its component's `component_size`, `period` and whether it is `closed`; and
+        `teleport`, the rank that reaches the page other than by a link.
+    sources : DataFrame
+        Where its rank comes from: a row for each page that links to it, largest first, and one for teleports.
+        The columns are `by` (the kind of row), `node`, `links`, `rank` and `share`. `rank` totals the page's score.
+    destinations : DataFrame
+        Where its rank goes, in the same form.
+
+    Examples
+    --------
+    >>> ranking = crawlrank.pagerank({"source": ["a", "b"], "target": ["b", "a"]})
+    >>> why = ranking.explain("a")
+    >>> why.summary["period"], why.destinations["share"].round(2).tolist()
+    (2, [0.85, 0.15])
+    """
 
     MAIN = "sources"
 
     def __init__(self, solution: Solution, node: Any) -> None:
-        self._solution, self._graph, scores = solution, solution.graph, solution.scores
-        self._page = page = int(self._graph.label_index.pages([node])[0])
-        self._score = float(scores[page])
-        row = solution.page_row(page)
-        self._component = solution.component_facts(row["component"])
-        self._name = self._graph.label_index.printable(np.array([page]))[0].as_py()
+        self._solution = solution
+        self._graph = solution.graph
         label_index = self._graph.label_index
+        self._page = int(label_index.pages([node])[0])
+        self._score = float(solution.scores[self._page])
+        self._name = label_index.printable(np.array([self._page]))[0].as_py()
+        if label_index.objects is None:
+            node = str(self._name) if label_index.is_text else self._name
+        row = solution.page_row(self._page)
+        self._component = solution.component_facts(row["component"])  # None if the page lies on no cycle
+        component: dict[str, Any] = self._component or {"size": 1, "period": None, "closed": False}
+        _, other_sources = self._arriving
         self.summary = row | {
-            "node": node if label_index.objects is not None else str(self._name) if label_index.is_text else self._name,
-            "pages": len(scores),
-            "component_size": self._component["size"] if self._component else 1,
-            "period": self._component and self._component["period"],
-            "closed": bool(self._component and self._component["closed"]),
-            "teleport": self._arriving[1]["teleport"],
+            "node": node,
+            "pages": len(solution.scores),
+            "component_size": component["size"],
+            "period": component["period"],
+            "closed": component["closed"],
+            "teleport": other_sources["teleport"],
         }
 
     @table
@@ -72,21 +97,22 @@ class Explanation(Answer):
         return self._columns(flows, {"teleport": self._score - flows.ranks.sum()}, limit)
 
     def sentences(self) -> list[str]:
-        facts, component = self.summary, self._component
+        facts = self.summary
+        component = self._component
         if component is None:
             cycle = "It lies on no cycle."
         else:
             cycle = (
                 f"Its component, number {facts['component']:,}, has {counted(component['size'], 'page')} and period "
                 f"{component['period']}, and holds {percent(component['rank_mass'])} of the rank."
-                + " No link leaves it: it is a trap."
-                * component["closed"]
             )
-        origin = (
-            f"{percent(facts['teleport'] / self._score)} of its rank teleports to it, and the rest comes by links."
-            if self._score
-            else "No rank reaches it."
-        )
+            if component["closed"]:
+                cycle += " No link leaves it: it is a trap."
+        if self._score:
+            share = percent(facts["teleport"] / self._score)
+            origin = f"{share} of its rank teleports to it, and the rest comes by links."
+        else:
+            origin = "No rank reaches it."
         return [
             f"{self._name} is at position {facts['position']:,} of {facts['pages']:,}, with rank {self._score:.4g}: "
             f"{self._score * facts['pages']:,.2f} times the average.",
@@ -96,7 +122,9 @@ class Explanation(Answer):
 
     @cached_property
     def _arriving(self) -> tuple[_Flows, dict[str, float]]:
-        block, row = self._graph.blocks[self._page // BLOCK], self._page % BLOCK
+        """The rank that arrives by links, and the rest by kind. Together they total the page's score."""
+        block = self._graph.blocks[self._page // BLOCK]
+        row = self._page % BLOCK
         links = slice(*block.offsets[row : row + 2].tolist())
         sources = block.sources[links].astype(np.int64)
         flows = self._flows(sources, sources, np.ones(len(sources)) if block.weights is None else block.weights[links])
@@ -108,23 +136,28 @@ class Explanation(Answer):
         return flows._replace(ranks=flows.ranks * scale), {"teleport": float(teleport * scale)}
 
     def _flows(self, others: Array, sources: Array, weights: Array) -> _Flows:
+        """Total some links by their other end. The arrays are by link."""
         outflow = self._graph.outflow
         relative = weights if outflow.heaviest is None else weights / outflow.heaviest[sources]
-        along = self._solution.settings.damping * self._solution.scores[sources] * relative / outflow.total(sources)
+        rank_by_link = (
+            self._solution.settings.damping * self._solution.scores[sources] * relative / outflow.total(sources)
+        )
         pages, which, links = np.unique(others, return_inverse=True, return_counts=True)
-        return _Flows(pages, links, np.bincount(which, along, len(pages)))
+        return _Flows(pages, links, np.bincount(which, rank_by_link, len(pages)))
 
-    def _columns(self, flows: _Flows, jumps: dict[str, float], limit: int | None) -> Columns:
+    def _columns(self, flows: _Flows, other_ranks: dict[str, float], limit: int | None) -> Columns:
         """Links past the limit share a row, so that the table still adds up."""
         rows = largest(flows.ranks, limit)
         rest = np.delete(np.arange(len(flows.pages)), rows)
-        tail = [("other links", flows.links[rest].sum(), flows.ranks[rest].sum())] * bool(len(rest))
-        kinds, links, ranks = zip(*tail, *((kind, 0, rank) for kind, rank in jumps.items()), strict=True)
+        last_rows = [(kind, 0, rank) for kind, rank in other_ranks.items()]
+        if len(rest):
+            last_rows.insert(0, ("other links", flows.links[rest].sum(), flows.ranks[rest].sum()))
+        kinds, links, ranks = zip(*last_rows, strict=True)
         amounts = np.append(flows.ranks[rows], ranks)
         return {
             "by": ["link"] * len(rows) + list(kinds),
-            "node": Named(self._graph.label_index, np.append(flows.pages[rows], [-1] * len(kinds))),
+            "node": PageColumn(self._graph.label_index, np.append(flows.pages[rows], [-1] * len(kinds))),
             "links": np.append(flows.links[rows], links),
             "rank": amounts,
-            "share": amounts / (self._score or 1),
+            "share": amounts / self._score if self._score else amounts,
         }

@@ -1,4 +1,4 @@
-"""Further rankings of one prepared graph, under other seeds or another damping."""
+"""Further rankings of one graph, under other seeds or another damping."""
 
 from collections.abc import Mapping, Sequence
 from typing import Any
@@ -7,33 +7,52 @@ from crawlrank.graphs.arrays.kernel import Array
 from crawlrank.graphs.errors import InputError
 from crawlrank.graphs.model.seeds import given_seeds
 from crawlrank.graphs.model.solution import Solution, solve_graph
-from crawlrank.graphs.questions.answer import Answer, Columns, Named, largest, table
+from crawlrank.graphs.questions.answer import Answer, Columns, PageColumn, largest, table
 from crawlrank.graphs.rank.jumps import Seeds
 from crawlrank.graphs.rank.settings import RankSettings
 
 
 class Reranking(Answer):
+    """Scores under each set of seeds at each damping. `Ranking.rerank` returns its table `pages`.
+
+    Attributes
+    ----------
+    summary : dict
+        The error bound of each new column.
+    pages : DataFrame
+        `node`, the present `rank`, and a column for each variation, in the order of the first variation's scores.
+    """
+
     def __init__(self, solution: Solution, seeds: Mapping[str, Seeds | None], dampings: Sequence[Any]) -> None:
         if not seeds and not dampings:
             raise InputError("there is nothing to vary: give sets of seeds, or values of damping")
         own = solution.settings.model_dump(include=set(RankSettings.model_fields) - {"max_iterations"})
         variants = [RankSettings.checked(own | {"damping": damping}) for damping in dampings]
-        self._solution, self.summary = solution, {}
+        if not seeds:
+            seeds = {"": solution.jumps.teleport}
+        if not variants:
+            variants = [solution.settings]
+        self._solution = solution
         self._scores: dict[str, Array] = {}
-        for name, teleport in (seeds or {"": solution.jumps.teleport}).items():
-            for settings in variants or [solution.settings]:
-                column = ", ".join([name] * bool(name) + [f"damping {settings.damping}"] * bool(variants))
+        self.summary = {}
+        for name, teleport in seeds.items():
+            for settings in variants:
+                heading = [name] if name else []
+                if dampings:
+                    heading.append(f"damping {settings.damping}")
+                column = ", ".join(heading)
                 if column in ("", "node", "rank"):
                     raise InputError(f"a set of seeds cannot be called {column!r}")
                 solved = solve_graph(solution.graph, settings, teleport)
-                self._scores[column], self.summary[column] = solved.scores, solved.error_bound
+                self._scores[column] = solved.scores
+                self.summary[column] = solved.error_bound
 
     @table
     def pages(self, limit: int | None) -> Columns:
         """Scores, in the order of the first variation"""
         pages = largest(next(iter(self._scores.values())), limit)
         columns: Columns = {
-            "node": Named(self._solution.graph.label_index, pages),
+            "node": PageColumn(self._solution.graph.label_index, pages),
             "rank": self._solution.scores[pages],
         }
         return columns | {name: scores[pages] for name, scores in self._scores.items()}

@@ -13,15 +13,19 @@ from crawlrank.graphs.questions.answer import largest
 from crawlrank.graphs.structure.analysis import REGIONS
 
 Rows = list[dict[str, Any]]
-EXAMPLES, SCAN = 3, 1 << 16
+EXAMPLES = 3  # pages that are named for each component
+SCAN = 1 << 16  # pages that are looked at in one go, by searches from the top that usually end early
 
 
 def best_pages(solution: Solution, count: int, only_dangling: bool = False) -> Rows:
-    structure, (scores, order) = solution.graph.structure, solution.ranked
+    structure = solution.graph.structure
+    scores, order = solution.ranked
     places = np.empty(0, np.int64)
     for start in range(0, len(order), SCAN):
-        wanted = (structure.out_degree[order[start : start + SCAN]] == 0) | (not only_dangling)
-        places = np.append(places, start + np.flatnonzero(wanted))[:count]
+        scanned = np.arange(start, min(start + SCAN, len(order)))
+        if only_dangling:
+            scanned = scanned[structure.out_degree[order[scanned]] == 0]
+        places = np.append(places, scanned)[:count]
         if len(places) == count:
             break
     pages = order[places]
@@ -37,9 +41,11 @@ def best_pages(solution: Solution, count: int, only_dangling: bool = False) -> R
 
 def leading_components(solution: Solution, largest_count: int, trap_count: int) -> tuple[Rows, Rows]:
     """The largest components with a cycle, and the traps that hold the most rank; each with its best pages."""
-    structure, mass = solution.graph.structure, solution.component_ranks[0]
+    structure = solution.graph.structure
+    mass = solution.component_ranks[0]
     closed = np.flatnonzero(structure.closed)
-    first, traps = np.arange(min(largest_count, len(mass))), closed[largest(mass[closed], trap_count)]
+    first = np.arange(min(largest_count, len(mass)))  # components are listed by falling size
+    traps = closed[largest(mass[closed], trap_count)]
     rows = np.append(first, traps)
     numbers, slots = np.unique(structure.number[rows], return_inverse=True)
     best = _best_of_each(_slots(solution, numbers), solution.scores, len(numbers))[slots]
@@ -55,8 +61,11 @@ def leading_components(solution: Solution, largest_count: int, trap_count: int) 
 
 def links_among(solution: Solution, numbers: list[int]) -> Array:
     """Entry (i, j) counts the links from the i-th of these components to the j-th."""
-    slots, counts = _slots(solution, np.array(numbers, np.int64)), np.zeros((len(numbers), len(numbers)), np.int64)
-    for block in solution.graph.blocks if len(numbers) > 1 else ():
+    counts = np.zeros((len(numbers), len(numbers)), np.int64)
+    if len(numbers) < 2:
+        return counts
+    slots = _slots(solution, np.array(numbers, np.int64))
+    for block in solution.graph.blocks:
         _count_links(block.offsets, block.sources, block.first, slots, counts)
     return counts
 
@@ -68,11 +77,18 @@ def doubling_counts(values: Array) -> list[int]:
 
 def rank_counts(solution: Solution) -> dict[int, int]:
     """How many pages have from 2**k to 2**(k + 1) times the average rank. The lowest k takes all that are below."""
-    (scores, order), pages = solution.ranked, len(solution.scores)
-    high, low = (math.floor(math.log2(max(scores[page] * pages, 2.0**-12))) for page in (order[0], order[-1]))
-    reaching = [
-        bisect_right(order, -(2.0**k), key=lambda page: -scores[page] * pages) for k in range(low + 1, high + 1)
-    ]
+    scores, order = solution.ranked
+    pages = len(scores)
+
+    def power_of_two(page: int) -> int:
+        return math.floor(math.log2(max(scores[page] * pages, 2.0**-12)))
+
+    def pages_reaching(k: int) -> int:
+        return bisect_right(order, -(2.0**k), key=lambda page: -scores[page] * pages)
+
+    low = power_of_two(order[-1])
+    high = power_of_two(order[0])
+    reaching = [pages_reaching(k) for k in range(low + 1, high + 1)]
     return dict(zip(range(low, high + 1), (-np.diff([pages, *reaching, 0])).tolist(), strict=True))
 
 
@@ -81,15 +97,22 @@ def certain_positions(solution: Solution) -> tuple[int, int]:
 
     Two scores' errors total at most the bound. So a page that leads the next by more leads all later ones in truth.
     """
-    (scores, order), first_tie, proven = solution.ranked, len(solution.scores), 0
+    scores, order = solution.ranked
+    strictly_proven = len(order)
+    proven_but_for_ties = 0
     for start in range(0, len(order), SCAN):
-        gaps = -np.diff(scores[order[start : start + SCAN + 1]])
-        wide, close = gaps > solution.error_bound, np.flatnonzero((gaps > 0) & (gaps <= solution.error_bound))
-        first_tie = min([first_tie, *(start + np.flatnonzero(~wide)[:1]).tolist()])
-        proven = max([proven, *(start + 1 + np.flatnonzero(wide[: close[0] if len(close) else None])[-1:]).tolist()])
-        if len(close):
-            return first_tie, proven
-    return first_tie, len(order)
+        gaps = -np.diff(scores[order[start : start + SCAN + 1]])  # from each page to the next
+        is_wide = gaps > solution.error_bound
+        if not is_wide.all():
+            strictly_proven = min(strictly_proven, start + int(is_wide.argmin()))
+        near_ties = np.flatnonzero((gaps > 0) & ~is_wide)
+        stop = near_ties[0] if len(near_ties) else len(gaps)
+        wide = np.flatnonzero(is_wide[:stop])
+        if len(wide):
+            proven_but_for_ties = start + int(wide[-1]) + 1
+        if len(near_ties):
+            return strictly_proven, proven_but_for_ties
+    return strictly_proven, len(order)
 
 
 def _rows(**columns: Any) -> Rows:
@@ -98,18 +121,21 @@ def _rows(**columns: Any) -> Rows:
 
 
 def _slots(solution: Solution, numbers: Array) -> Array:
-    """By page, the place of its component among fewer than 128, or -1. A byte a page stays in cache."""
+    """By page, the place of its component in `numbers`, or -1. There must be under 128, so that a byte holds it."""
     slot_of = np.full(int(numbers.max(initial=0)) + 2, -1, np.int8)
     slot_of[numbers] = np.arange(len(numbers))
-    return slot_of.take(solution.graph.structure.component, mode="clip")
+    return slot_of.take(solution.graph.structure.component, mode="clip")  # higher numbers get the last entry, -1
 
 
 @kernel
 def _best_of_each(slots: Array, scores: Array, count: int) -> Array:
-    best, least = np.full((count, EXAMPLES), -1), np.full(count, -1.0)
+    """For each slot, its `EXAMPLES` best pages, kept in order by insertion. -1 fills the places left over."""
+    best = np.full((count, EXAMPLES), -1)
+    least = np.full(count, -1.0)  # the score that a page must beat to get in
     for page, slot in enumerate(slots):
         if slot >= 0 and scores[page] > least[slot]:
-            own, place = best[slot], EXAMPLES - 1
+            own = best[slot]
+            place = EXAMPLES - 1
             while place and (own[place - 1] < 0 or scores[own[place - 1]] < scores[page]):
                 own[place] = own[place - 1]
                 place -= 1

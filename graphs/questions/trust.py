@@ -10,25 +10,45 @@ import numpy as np
 from crawlrank.graphs.arrays.kernel import Array
 from crawlrank.graphs.errors import InputError
 from crawlrank.graphs.model.solution import Solution, solve_graph
-from crawlrank.graphs.questions.answer import Answer, Columns, Named, counted, largest, percent, table
+from crawlrank.graphs.questions.answer import Answer, Columns, PageColumn, counted, largest, percent, table
 from crawlrank.graphs.rank.jumps import Seeds
 
 
 class Trust(Answer):
+    """TrustRank and spam mass. `Ranking.trust` returns its table `pages`.
+
+    Attributes
+    ----------
+    summary : dict
+        The number of `seeds`, and `spam_mass`, the share of all rank that does not start at them.
+    pages : DataFrame
+        By falling trust: `node`, `rank` without seeds, `trust`, `spam_mass`, and `spam_rank`, which is `spam_mass`
+        times `rank`.
+    suspects : DataFrame
+        The same, by falling `spam_rank`.
+    """
+
     def __init__(self, solution: Solution, seeds: Seeds, good_share: float | None) -> None:
         if good_share is not None and not 0 < good_share <= 1:
             raise InputError(f"good_share cannot be {good_share}: it must be above 0, and at most 1")
-        graph, own = solution.graph, solution.settings
-        settings = own.model_copy(update={"dangling": "teleport", "iterations": None, "max_iterations": None})
-        plain = solve_graph(graph, settings, None) if solution.is_seeded or own.iterations else solution
-        trusted = solve_graph(graph, settings, seeds)
-        alike = (seeds.shares == seeds.shares[0]).all()
-        core = (
-            trusted if alike else solve_graph(graph, settings, Seeds.weighing(seeds.pages, np.ones(len(seeds.pages))))
+        graph = solution.graph
+        settings = solution.settings.model_copy(
+            update={"dangling": "teleport", "iterations": None, "max_iterations": None}
         )
-        mass = 1 - (good_share or len(seeds.pages) / len(graph)) * _linear(core) / _linear(plain)
-        self._label_index, self._rank, self._trust = graph.label_index, plain.scores, trusted.scores
-        self._mass = mass if good_share else np.maximum(mass, 0)  # where only iteration error can make it negative
+        unseeded = solution
+        if solution.is_seeded or solution.settings.iterations:
+            unseeded = solve_graph(graph, settings, None)
+        trusted = solve_graph(graph, settings, seeds)
+        evenly_trusted = trusted  # spam mass ignores the seeds' weights
+        if (seeds.shares != seeds.shares[0]).any():
+            evenly_trusted = solve_graph(graph, settings, Seeds.weighing(seeds.pages, np.ones(len(seeds.pages))))
+        trusted_share = len(seeds.pages) / len(graph) if good_share is None else good_share
+        self._mass = 1 - trusted_share * _linear_scores(evenly_trusted) / _linear_scores(unseeded)
+        if good_share is None:
+            self._mass = np.maximum(self._mass, 0)  # only iteration error can make it negative
+        self._label_index = graph.label_index
+        self._rank = unseeded.scores
+        self._trust = trusted.scores
         self.summary = {"seeds": len(seeds.pages), "spam_mass": float((self._mass * self._rank).sum())}
 
     @table
@@ -47,7 +67,7 @@ class Trust(Answer):
 
     def _columns(self, pages: Array) -> Columns:
         return {
-            "node": Named(self._label_index, pages),
+            "node": PageColumn(self._label_index, pages),
             "rank": self._rank[pages],
             "trust": self._trust[pages],
             "spam_mass": self._mass[pages],
@@ -55,6 +75,7 @@ class Trust(Answer):
         }
 
 
-def _linear(solution: Solution) -> Array:
+def _linear_scores(solution: Solution) -> Array:
+    """The scores if rank that has no link to follow were lost. They differ from PageRank by one factor."""
     damping = solution.settings.damping
     return solution.scores * ((1 - damping) / (1 - damping + damping * sum(solution.unlinked)))

@@ -7,29 +7,56 @@ from crawlrank.graphs.model.solution import Solution
 from crawlrank.graphs.questions.compare import Comparison
 from crawlrank.graphs.questions.edits import Edits
 
-NAMED = 3
+MOST_NAMED = 3  # edits of each kind that the sentences spell out
 
 
 class WhatIf(Comparison):
+    """What some edits would change, as `what_if` returns it: a `Comparison` whose sentences begin with the edits.
+
+    Attributes
+    ----------
+    ranking : Ranking
+        That of the edited graph. All other attributes are as in `Comparison`.
+
+    Examples
+    --------
+    >>> ranking = crawlrank.pagerank({"source": ["a", "b"], "target": ["b", "c"]})
+    >>> ring = ranking.what_if(add_links=[("c", "a")])
+    >>> ring.sentences()[0]
+    "Links added: 'c' to 'a'."
+    >>> ring.ranking.scores.round(3).tolist()
+    [0.333, 0.333, 0.333]
+    """
+
     def __init__(self, solution: Solution, changed: Solution, edits: Edits, ranking: Any = None) -> None:
         super().__init__(solution, changed, ("the present graph", "the changed graph"), ranking)
         self._edits = edits
 
     def sentences(self) -> list[str]:
-        """The edits come first. A link's new page is pointed out, since a slip of the pen makes one."""
-        added, removed, new_pages, lost_pages = self._edits
-        said, label_index = [], self._old.graph.label_index
-        for what, rows in (
-            ("Links removed", list(zip(removed.sources, removed.targets, strict=True))),
-            ("Pages removed", [(page,) for page in lost_pages]),
-            ("Links added", list(zip(added.sources, added.targets, strict=True))),
-            ("Pages added", [(page,) for page in new_pages]),
-        ):
-            if rows:
-                named = "; ".join(" to ".join(map(shown, row)) for row in rows[:NAMED])
-                said.append(f"{what}: {named}{f'; and {len(rows) - NAMED:,} more' * (len(rows) > NAMED)}.")
-        meant = set(new_pages)
-        ends = [end for end in dict.fromkeys(added.sources + added.targets) if end not in meant]
+        return self._about_edits() + self._about_new_pages() + super().sentences()
+
+    def _about_edits(self) -> list[str]:
+        added, removed = self._edits.add_links, self._edits.remove_links
+        edits_by_kind: dict[str, list[tuple[Any, ...]]] = {
+            "Links removed": list(zip(removed.sources, removed.targets, strict=True)),
+            "Pages removed": [(page,) for page in self._edits.remove_pages],
+            "Links added": list(zip(added.sources, added.targets, strict=True)),
+            "Pages added": [(page,) for page in self._edits.add_pages],
+        }
+        lines = []
+        for kind, edits in edits_by_kind.items():
+            named = [" to ".join(map(shown, pages)) for pages in edits[:MOST_NAMED]]
+            if len(edits) > MOST_NAMED:
+                named.append(f"and {len(edits) - MOST_NAMED:,} more")
+            if named:
+                lines.append(f"{kind}: {'; '.join(named)}.")
+        return lines
+
+    def _about_new_pages(self) -> list[str]:
+        """Point out the pages that only an added link brings in, since a mistyped name does that too."""
+        added = self._edits.add_links
+        label_index = self._old.graph.label_index
+        intended = set(self._edits.add_pages)
+        ends = [end for end in dict.fromkeys(added.sources + added.targets) if end not in intended]
         unknown = [end for end, page in zip(ends, label_index.find(ends), strict=True) if page < 0]
-        said += [f"{shown(end)} is a new page.{label_index.suggestion(end)}" for end in unknown[:NAMED]]
-        return said + super().sentences()
+        return [f"{shown(end)} is a new page.{label_index.suggestion(end)}" for end in unknown[:MOST_NAMED]]

@@ -7,7 +7,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from crawlrank import CheckError, Graph
-from crawlrank.graphs.crosscheck.sample import draw
+from crawlrank.graphs.crosscheck.sample import draw_sample
 from crawlrank.graphs.crosscheck.verdict import judge
 from tests.graphs.rank.test_pagerank import graph_of, problems
 from tests.oracles import random_links
@@ -16,9 +16,10 @@ from tests.oracles import random_links
 class Case:
     def __init__(self, graph, seeds=None, **options):
         self.ranking = graph.pagerank(seeds=seeds, **options)
-        solution, prepared = self.ranking._solution, graph._block_graph
-        self.structure, self.jumps, self.scores = prepared.structure, solution.jumps, solution.scores
-        self.sample = draw(prepared.blocks, prepared.outflow, self.structure, solution.ranked)
+        solution = self.ranking._solution
+        block_graph = graph._block_graph
+        self.structure, self.jumps, self.scores = block_graph.structure, solution.jumps, solution.scores
+        self.sample = draw_sample(block_graph.blocks, block_graph.outflow, self.structure, solution.ranked)
 
     def judge(self, scores=None, **changes):
         scores = self.scores if scores is None else scores
