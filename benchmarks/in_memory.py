@@ -166,7 +166,7 @@ def structure():
 
 
 def threads():
-    """Bytes are those of the arrays that a round reads or writes, each counted once: a block stays in cache."""
+    """Bytes are those of the arrays that an iteration reads or writes, each counted once: a block stays in cache."""
     graph = crawlrank.Graph.from_edges(SHAPES["3M"]().links)
     found = alternate({count: partial(graph.pagerank, tol=1e-10, threads=count) for count in (1, 2)}, 9)
     layouts = graph._block_graph.layouts.values()
@@ -177,7 +177,7 @@ def threads():
         "Threads",
         "The 3M solve",
         "Speed-up",
-        f"Moved by a round of {SWEEPS} sweeps",
+        f"Moved by an iteration of {SWEEPS} sweeps",
         "Moved a second",
         "Memory bandwidth",
     )

@@ -150,9 +150,9 @@ class LocalBlocks:
         self.run = run
         self.shared_flow = np.zeros(jumps.pages)
         self.links = sum(len(layout.sources) for layout in layouts.values())
-        self.members = [BlockState(index, layout, jumps, self.shared_flow, warm) for index, layout in layouts.items()]
+        self.states = [BlockState(index, layout, jumps, self.shared_flow, warm) for index, layout in layouts.items()]
         # Threads finish together when the largest blocks go first.
-        self.largest_first = sorted(self.members, key=lambda block: -len(block.layout.sources))
+        self.largest_first = sorted(self.states, key=lambda block: -len(block.layout.sources))
 
     def parts(self, operation: Callable[..., Sums], *arguments: Any) -> list[Sums]:
         """Call a method of `BlockState` on each block."""
@@ -162,7 +162,7 @@ class LocalBlocks:
         return totals(self.parts(operation, *arguments))
 
     def scores(self) -> Array:
-        return np.concatenate([block.scores for block in self.members])
+        return np.concatenate([block.scores for block in self.states])
 
 
 def totals(parts: Iterable[Sums]) -> list[float]:

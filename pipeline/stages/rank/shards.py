@@ -1,7 +1,7 @@
 """A graph's blocks, shared out among the engine's processes for the whole of a solve.
 
-Each process keeps its blocks and their state. After a move that publishes, it writes the flow of
-its pages that have out-links to one file; before a move that reads, it loads the others' files.
+Each process keeps its blocks and their state. After an operation that changes its pages' flow, it writes
+that flow to one file; before an operation that reads flow, it loads the others' files.
 The client sees only the blocks' few sums.
 """
 
@@ -67,27 +67,27 @@ class WorkerShard:
     def __reduce__(self) -> NoReturn:
         raise TypeError("a shard stays with its worker")
 
-    def move(self, move: Callable[..., Sums], arguments: tuple[Any, ...]) -> list[Sums]:
-        if move not in PUBLISHING and self.loaded < self.published:
+    def apply(self, operation: Callable[..., Sums], arguments: tuple[Any, ...]) -> list[Sums]:
+        if operation not in PUBLISHING and self.loaded < self.published:
             self._load()
-        parts = self.blocks.parts(move, *arguments)
-        if move in PUBLISHING:
+        parts = self.blocks.parts(operation, *arguments)
+        if operation in PUBLISHING:
             self._publish()
         return parts
 
     def save(self, store: Store, label: str) -> SavedState:
         name = f"{label}-{self.own}.arrow"
-        store.save_batches(name, map(BlockState.saved, self.blocks.members))
+        store.save_batches(name, map(BlockState.saved, self.blocks.states))
         return SavedState(name, self.shards[self.own])
 
     def restore(self, store: Store, states: Sequence[SavedState]) -> None:
         """From files that any number of processes wrote."""
-        members = dict(zip(self.shards[self.own], self.blocks.members, strict=True))
+        own_states = dict(zip(self.shards[self.own], self.blocks.states, strict=True))
         for state in states:
             batches = Batches(store.reading(state.name))
             for batch, block in enumerate(state.blocks):
-                if block in members:
-                    members[block].restore(batches.arrays(batch))
+                if block in own_states:
+                    own_states[block].restore(batches.arrays(batch))
         self._publish()
 
     def _publish(self) -> None:
@@ -96,8 +96,8 @@ class WorkerShard:
             self.exchange.remove(f"{self.published - 2}-{self.own}")
             with self.exchange.writing(f"{self.published}-{self.own}") as file:
                 packed = np.empty(BLOCK + 1)
-                for member in self.blocks.members:
-                    file.write(packed[: _pack(member.own_flow, self.has_out_links[member.pages], packed)].data)
+                for state in self.blocks.states:
+                    file.write(packed[: _pack(state.own_flow, self.has_out_links[state.pages], packed)].data)
 
     def _load(self) -> None:
         for other, blocks in enumerate(self.shards):
@@ -116,8 +116,8 @@ class DistributedBlocks:
         self.holders = holders
         self.calls = 0
 
-    def map_reduce(self, move: Callable[..., Sums], *arguments: Any) -> list[float]:
-        return totals(chain.from_iterable(self.ask(WorkerShard.move, move, arguments)))
+    def map_reduce(self, operation: Callable[..., Sums], *arguments: Any) -> list[float]:
+        return totals(chain.from_iterable(self.ask(WorkerShard.apply, operation, arguments)))
 
     def ask(self, method: Callable[..., Any], *arguments: Any) -> list[Any]:
         self.calls += 1

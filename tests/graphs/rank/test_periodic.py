@@ -84,12 +84,12 @@ def test_a_solve_that_is_resumed_while_it_oscillates_keeps_its_bits(method):
 
     def save(state):
         if len(state.iterations) == last - 100:
-            checkpoints.append((json.dumps(state.saved(), allow_nan=False), whole.members[0].scores.copy()))
+            checkpoints.append((json.dumps(state.saved(), allow_nan=False), whole.states[0].scores.copy()))
 
     expected = solve(whole, settings, save)
     assert expected.iterations[-1].residual > settings.tol * (1 - settings.damping)  # it never settled
     [(saved, scores)] = checkpoints
-    resumed.members[0].restore({"scores": scores})
+    resumed.states[0].restore({"scores": scores})
     found = solve(resumed, settings, state=SolverState.restored(json.loads(saved)))
     assert (len(found.iterations), found.error_bound) == (last, expected.error_bound)
     assert resumed.scores().tobytes() == whole.scores().tobytes()
