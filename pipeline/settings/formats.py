@@ -29,6 +29,7 @@ READERS = (
     Reader("tables.json_lines", ("jsonl",), holds_any_table=True),
     Reader("graph_files.matrix_market", ("mtx",)),
     Reader("graph_files.konect", ("konect",)),
+    Reader("graph_files.unread_layouts", ()),
     Reader("graph_files.adjacency", ("adjlist",)),
     Reader("graph_files.networkx_edgelist", ("edgelist",)),
     Reader("tables.common_crawl", ("common-crawl",)),

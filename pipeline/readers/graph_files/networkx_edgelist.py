@@ -13,16 +13,19 @@ from crawlrank.graphs.tables.rows import Rows, weight_column
 from crawlrank.pipeline.readers.graph_files.line_pieces import line_pieces
 from crawlrank.pipeline.readers.plan import Plan
 from crawlrank.pipeline.readers.probe import Probe
+from crawlrank.pipeline.settings.run_settings import SEPARATORS
 
-_LINE = r"^(?P<source>\S+)\s(?P<target>\S+)\s(?P<attributes>\{(?:'.*)?\})$"
+_ATTRIBUTES = r"(?P<attributes>\{(?:'.*)?\})"
+_SPACED_LINE = rf"^(?P<source>\S+)\s(?P<target>\S+)\s{_ATTRIBUTES}$"
 
 
 @dataclass(frozen=True)
 class _EdgeLines:
+    pattern: str  # of a line
     weight: str | None  # the attribute
 
     def __call__(self, lines: pa.Array, row_filter: RowFilter) -> Batch:
-        parts = pc.extract_regex(lines, _LINE)
+        parts = pc.extract_regex(lines, self.pattern)
         row_filter.faults.add(to_numpy(parts.is_null()), "{} is not two names and a dict of attributes", lines)
         weights = None
         if self.weight is not None:
@@ -36,8 +39,7 @@ class _EdgeLines:
 
 
 def recognise(probe: Probe) -> str | None:
-    lines = [line.strip() for line in probe.opening.splitlines()[:20] if line.strip() and not line.startswith("#")]
-    return "edgelist" if any(re.match(_LINE, line) for line in lines[:3]) else None
+    return None if _line_pattern(probe) is None else "edgelist"
 
 
 def plan(probe: Probe, _format: str) -> Plan:
@@ -45,4 +47,19 @@ def plan(probe: Probe, _format: str) -> Plan:
     if given not in (None, "none") and f"'{given}':".encode() not in probe.head.text:
         raise probe.file.error(f"none of its first links has the attribute {shown(given)}")
     weight = None if given == "none" else given or "weight"
-    return Plan(probe.file, "edgelist", line_pieces(probe, 0, _EdgeLines(weight)))
+    reader = _EdgeLines(_line_pattern(probe) or _SPACED_LINE, weight)
+    return Plan(probe.file, "edgelist", line_pieces(probe, 0, reader))
+
+
+def _line_pattern(probe: Probe) -> str | None:
+    """The pattern that the first lines fit, with the delimiter that they were written with."""
+    lines = [line.strip() for line in probe.opening.splitlines()[:20] if line.strip() and not line.startswith("#")]
+    if not lines:
+        return None
+    given = probe.settings.separator
+    for separator in SEPARATORS[given] if given else "\t,;|":
+        name = f"[^{separator}]+"
+        pattern = f"^(?P<source>{name})[{separator}] ?(?P<target>{name})[{separator}] ?{_ATTRIBUTES}$"
+        if re.match(pattern, lines[0]):  # a later line could be a row of a table with a header
+            return pattern
+    return _SPACED_LINE if any(re.match(_SPACED_LINE, line) for line in lines[:3]) else None

@@ -22,8 +22,17 @@ from crawlrank.graphs.model.seeds import weighted_seeds
 from crawlrank.graphs.rank.jumps import Seeds
 from crawlrank.graphs.tables.batch import Batch, Cells, RowFilter
 from crawlrank.graphs.tables.cells import Kind
+from crawlrank.graphs.tables.headings import squashed
 from crawlrank.graphs.tables.rows import missing, weight_column
-from crawlrank.pipeline.readers.lists.list_layout import list_rows, list_separator, list_table, name_columns
+from crawlrank.graphs.tables.sample import TableSample
+from crawlrank.pipeline.readers.lists.list_layout import (
+    check_is_list,
+    list_rows,
+    list_separator,
+    list_table,
+    name_columns,
+    without_comments,
+)
 from crawlrank.pipeline.readers.plan import Plan, checked_batches
 from crawlrank.pipeline.readers.probe import Probe
 from crawlrank.pipeline.readers.sources.containers import unpacked
@@ -39,7 +48,9 @@ from crawlrank.pipeline.storage.store import Store
 Find = Callable[[pa.Array], Array]
 """Gives the page of each name, or -1."""
 
-_WEIGHT_HEADING = re.compile("weights?|score|value|prob(ability)?|0", re.IGNORECASE)  # pandas heads a Series 0
+# pandas heads a Series 0.
+_WEIGHT_HEADING = re.compile("weights?|gewicht(ung)?|poids|peso|score|value|prob(ability)?|0", re.IGNORECASE)
+_NO_WEIGHT_HEADING = re.compile(r"|unnamed\d+|index|(node|page)?id|(http)?status(code)?|(crawl|click)?depth|year|date")
 _NUMBER = r"[+-]?(?:\d+(?:[.,]\d*)?|\.\d+)(?:[eE][+-]?\d+)?"
 
 
@@ -51,6 +62,7 @@ class _SeedRows:
     columns: list[int]  # of the names, and of the weights if they have one
     name_and_weight: str | None = None  # a pattern, where both stand in one cell
     decimal: str | None = None
+    has_optional_weights: bool = False  # a seed without one weighs 1
     pages: list[Array] = field(default_factory=lambda: [np.empty(0, np.int64)])
     weights: list[Array] = field(default_factory=lambda: [np.empty(0)])
 
@@ -58,7 +70,8 @@ class _SeedRows:
         names, given = self._split(cells)
         weights = np.ones(len(names))
         if given is not None:
-            given = pc.if_else(to_arrow(missing(given)), texts(["1"])[0], given)
+            if self.has_optional_weights:
+                given = pc.if_else(to_arrow(missing(given)), texts(["1"])[0], given)
             weights = weight_column(with_decimal_points(given, self.decimal, row_filter.faults), row_filter.faults)
         pages = self.find(names)
         unknown = (pages < 0) & row_filter.remaining
@@ -70,9 +83,16 @@ class _SeedRows:
         return Batch()
 
     def _split(self, cells: Cells) -> tuple[pa.Array, pa.Array | None]:
+        """The names, and the weights if there are any."""
         names = cells[self.columns[0]]
+        if len(self.columns) > 1:
+            return names, without_comments(cells[self.columns[1]], after_words=True)
+        bare = without_comments(names, after_words=True)
+        if bare is not names:
+            is_page = to_arrow(self.find(names) >= 0)  # such as `C # minor`
+            names = pc.if_else(is_page, names, bare)
         if self.name_and_weight is None:
-            return names, cells[self.columns[1]] if len(self.columns) > 1 else None
+            return names, None
         parts = pc.extract_regex(names, self.name_and_weight)
         return parts.field("name"), parts.field("weight")
 
@@ -107,27 +127,46 @@ def _read(table: TextTable, rows: _SeedRows) -> None:
 
 
 def _layout(probe: Probe, find: Find, decimal: str | None) -> tuple[TextTable, _SeedRows]:
+    check_is_list(probe.file, probe.opening)
     separator = list_separator(probe.file, probe.head)
     table = list_table(probe.file, probe.head, separator)
     if separator is None:
         return _lines_layout(table, find, decimal)
     sample = table.sample()
-    weights = (
-        [1]
-        if table.headings is None
-        else [column for column, heading in enumerate(table.headings) if _WEIGHT_HEADING.fullmatch(heading)][:1]
-    )
+    weights = _weight_columns(sample)
     names = [column for column in name_columns(sample) if column not in weights] or [0]
     # Of `id` and `url`, say, the one that holds no numbers is likelier to name the pages. A wrong guess finds none.
     name = min(names, key=lambda column: sample.kinds[column] == Kind.NUMBER)
+    if not weights:
+        _check_has_no_weights(sample, name)
     first_weights = sample.columns[weights[0]] if weights else []
     decimal = decimal_mark(decimal or ("either" if separator == ";" else None), first_weights)
-    return table, _SeedRows(find, [name, *weights], decimal=decimal)
+    # A line that is only a name has no weight. An empty cell has lost its weight.
+    is_optional = table.headings is None and all(row.fields == 1 or row.cell(1) for row in table.first_rows)
+    is_optional = is_optional and any(row.fields == 1 for row in table.first_rows)
+    return table, _SeedRows(find, [name, *weights], decimal=decimal, has_optional_weights=is_optional)
+
+
+def _weight_columns(sample: TableSample) -> list[int]:
+    """The column of the weights, or none."""
+    if sample.headings is None or sample.headings == ["0", "1"]:
+        return [1]
+    return [column for column, heading in enumerate(sample.headings) if _WEIGHT_HEADING.fullmatch(heading)][:1]
+
+
+def _check_has_no_weights(sample: TableSample, name: int) -> None:
+    for column in sample.columns_of(Kind.NUMBER):
+        heading = sample.heading(column)
+        if column != name and not _NO_WEIGHT_HEADING.fullmatch(squashed(heading)):
+            raise sample.error(
+                f"cannot tell whether the column {shown(heading)} weighs the seeds. "
+                "If it does, head it 'weight'; if not, delete it"
+            )
 
 
 def _lines_layout(table: TextTable, find: Find, decimal: str | None) -> tuple[TextTable, _SeedRows]:
     """The separator is the one that stands before a number at the end of most lines."""
-    lines = [row.cells[0] for row in table.first_rows]
+    lines = [row.cells[0].partition(" #")[0].rstrip() for row in table.first_rows]
     counts = {sign: sum(bool(re.search(rf"[{sign}]\s*{_NUMBER}$", line[-100:])) for line in lines) for sign in ";,| "}
     separator = max(counts, key=lambda sign: counts[sign])
     if not counts[separator]:
@@ -136,4 +175,5 @@ def _lines_layout(table: TextTable, find: Find, decimal: str | None) -> tuple[Te
         second = table.first_rows[1]
         table = replace(table, headings=[lines[0]], start=second.start, lines_before=second.line - 1)
     pattern = rf"(?s)^(?P<name>.*?)(?:\s*[{separator}]\s*(?P<weight>{_NUMBER}))?$"
-    return table, _SeedRows(find, [0], pattern, decimal or ("either" if separator == ";" else None))
+    decimal = decimal or ("either" if separator == ";" else None)
+    return table, _SeedRows(find, [0], pattern, decimal, has_optional_weights=True)

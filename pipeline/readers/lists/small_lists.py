@@ -33,7 +33,11 @@ def seeds_in(location: str, label_index: LabelIndex, settings: InputSettings) ->
 
 def pages_in(location: str, settings: InputSettings) -> list[Any]:
     with found(location) as (files, spool):
-        plans = [each for file in files for each in plan_page_list(settings.encoding, spool, False, file)]
+        plans = [
+            each
+            for file in files
+            for each in plan_page_list(settings.encoding, spool, False, file, names=settings.names)
+        ]
         batches = [batch for each in plans for batch in checked_batches(each)]
         return [name for batch in batches if batch.pages is not None for name in batch.pages.to_pylist()]
 

@@ -29,6 +29,7 @@ EXPANDS_TOO_MUCH = f"it expands more than {MAX_EXPANSION} times, which is the li
 MAX_DICTIONARY = 32 << 20
 GZIP_MAGIC = b"\x1f\x8b"
 _ZSTD_MAGIC = b"\x28\xb5\x2f\xfd"
+_ARROW_ZSTD_WINDOW = 128 << 20
 
 
 class _Gunzip:
@@ -61,7 +62,25 @@ class _Gunzip:
 
 
 def _unzstd(raw: Any) -> Any:
+    """Arrow's reader cannot be told to accept the large windows of `zstd --long`."""
+    frame_header = raw.read(18)
+    raw.seek(0)
+    if _zstd_window(frame_header) > _ARROW_ZSTD_WINDOW:
+        return zstd.ZstdFile(raw, options={zstd.DecompressionParameter.window_log_max: 31})
     return pa.CompressedInputStream(raw, "zstd")
+
+
+def _zstd_window(header: bytes) -> int:
+    """The size of the window that a frame needs, by section 3.1.1.1 of RFC 8878."""
+    if len(header) < 6 or not header.startswith(_ZSTD_MAGIC):
+        return 0
+    flags = header[4]
+    if not flags & 0x20:
+        exponent, eighths = divmod(header[5], 8)
+        return (8 + eighths) << (7 + exponent)
+    # The frame is a single segment, whose window is its whole content.
+    start = 5 + (0, 1, 2, 4)[flags & 3]
+    return int.from_bytes(header[start : start + (1 << (flags >> 6))], "little")
 
 
 def _unzstd_with_dictionary(raw: Any) -> Any:
@@ -144,6 +163,9 @@ class Stream:
             if getattr(error, "errno", None):
                 raise  # The disk or the network failed, and the file may be sound.
             self.damage = f"the file is damaged or cut short here ({error})"
+            if "too much memory" in str(error):  # a later frame has a larger window than the first
+                self.damage = "part of it was compressed with `zstd --long`. Decompress it first, with that option"
+                self.is_refused = True
             return b""
 
 

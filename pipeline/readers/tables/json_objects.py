@@ -14,6 +14,7 @@ from crawlrank.graphs.tables.batch import Cells, RowFilter, RowInterpreter
 from crawlrank.graphs.tables.sample import TableSample
 from crawlrank.pipeline.readers.plan import TableReading
 from crawlrank.pipeline.readers.probe import Probe
+from crawlrank.pipeline.readers.sources.partitions import extended_interpreter, extended_sample, partition_columns
 from crawlrank.pipeline.readers.tables.choices import read_as
 
 JsonObject = dict[str, Any]
@@ -65,10 +66,13 @@ def read_objects_as(
     if "nodes" in headings and {"links", "edges"} & set(headings):
         raise probe.file.error("it is a graph in node-link JSON. Save it as GraphML, or save only its array of links")
     columns = [[_sample_text(row.get(key)) for row in first] for key in headings]
-    found, table = read_as(TableSample(probe.file.name, headings, columns), probe.settings)
-    keys = {column: headings[column] for column in found.interpreter.columns}
+    sample = TableSample(probe.file.name, headings, columns)
+    partitions = partition_columns(probe.file, sample, probe.settings)
+    found, table = read_as(extended_sample(sample, partitions), probe.settings)
+    interpreter = extended_interpreter(found.interpreter, len(headings), partitions)
+    keys = {column: headings[column] for column in interpreter.columns}
     is_unweighted = found.crawler is None and found.link is not None and found.link.weight is None
-    return ObjectReading(found.interpreter, keys, is_unweighted and probe.settings.weight is None), found, table
+    return ObjectReading(interpreter, keys, is_unweighted and probe.settings.weight is None), found, table
 
 
 def _sample_text(value: Any) -> str:

@@ -13,6 +13,7 @@ from crawlrank.graphs.tables.batch import Batch, RowFilter, RowInterpreter, inte
 from crawlrank.graphs.tables.cells import MISSING_MARKS, Kind, kind_of
 from crawlrank.graphs.tables.headings import has_known_pair
 from crawlrank.graphs.tables.rows import Faults, missing
+from crawlrank.pipeline.readers.sources.partitions import extended_interpreter
 from crawlrank.pipeline.readers.text.head import REMARK
 from crawlrank.pipeline.readers.text.lines import Text, undecodable, whole_lines
 from crawlrank.pipeline.readers.text.plain import plain_batch
@@ -40,8 +41,8 @@ class TextPiece:
         if len(records):
             _leave_out_comments(self.table, records, row_filter)
             _leave_out_headers(self.table, records, columns, row_filter)
-        if len(records) and records.tidied is not None:
             _leave_out_shell_frame(self.table, records, row_filter)
+        if len(records) and records.tidied is not None:
             _find_undecodable(self.table, records, columns, row_filter.faults)
             _find_misshapen(self.table, records, row_filter.faults)
         batch = interpret(self.interpreter, records.cells, row_filter, records.line_count, records.locate)
@@ -50,6 +51,7 @@ class TextPiece:
 
 def text_pieces(table: TextTable, interpreter: RowInterpreter, split: bool) -> list[TextPiece]:
     table = replace(table, preamble=[], first_rows=[])  # each piece is sent to a task
+    interpreter = extended_interpreter(interpreter, table.dialect.width, table.partitions)
     return [TextPiece(text, table, interpreter) for text in Text(table.file, table.encoding, table.start).cut(split)]
 
 
@@ -95,8 +97,16 @@ def _leave_out_headers(table: TextTable, records: Records, columns: list[int], r
 
 
 def _leave_out_shell_frame(table: TextTable, records: Records, row_filter: RowFilter) -> None:
-    is_frame = records.shape.filled == 1
-    if table.headings and table.dialect.width > 1 and is_frame.any():
+    """The rules and the row count that a database shell prints under a header."""
+    if not table.headings:
+        return
+    if table.dialect.width == 1:
+        is_frame = np.isin(_initials(records), list(b"-+=(0123456789"))
+    elif records.tidied is not None:
+        is_frame = records.shape.filled == 1
+    else:
+        return  # every row is full
+    if is_frame.any():
         is_frame &= to_numpy(pc.match_substring_regex(records.cells[0], SHELL_FRAME))
         row_filter.leave_out(is_frame, "comment")
 

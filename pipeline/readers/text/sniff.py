@@ -4,7 +4,7 @@ import re
 from collections import Counter
 from collections.abc import Sequence
 from contextlib import closing, suppress
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 from itertools import islice
 
 import pyarrow.compute as pc
@@ -15,6 +15,7 @@ from crawlrank.graphs.tables.cells import Kind, is_number_or_url, kind_of
 from crawlrank.graphs.tables.headings import columns_named, has_known_pair
 from crawlrank.graphs.tables.sample import TableSample, TextRow
 from crawlrank.pipeline.readers.sources.files import InputFile
+from crawlrank.pipeline.readers.sources.partitions import extended_sample, partition_columns, partition_values
 from crawlrank.pipeline.readers.text.head import Head, Row, column_kinds
 from crawlrank.pipeline.readers.text.lines import CHUNK, Damaged, text_blocks
 from crawlrank.pipeline.readers.text.records import Dialect, parse
@@ -39,11 +40,12 @@ class TextTable:
     preamble: list[str]  # the comments and titles above it
     first_rows: Sequence[Row]  # without comments and repeated headers
     allows_further_fields: bool = False  # else one may be half of a name that holds the separator
+    partitions: dict[str, str] = field(default_factory=dict)  # further columns, whose values its folders give
 
     def sample(self) -> TableSample:
         columns = [[row.cell(column)[:500] for row in self.first_rows] for column in range(self.dialect.width)]
         shapes = [TextRow(row.line + self.file.rows_above, self._fields(row)) for row in self.first_rows]
-        return TableSample(self.file.name, self.headings, columns, shapes)
+        return extended_sample(TableSample(self.file.name, self.headings, columns, shapes), self.partitions)
 
     def _fields(self, row: Row) -> int:
         """Empty fields at a row's end count only as far as the table is wide."""
@@ -66,7 +68,7 @@ def table_at(file: InputFile, head: Head, dialect: Dialect, rows: Sequence[Row],
     above = head.text[: rows[first].start if first < len(rows) else start].decode("utf-8-sig", "replace")
     preamble = [line for line in above.splitlines() if line.strip(' \t,;|"')]
     if headed:
-        body = [row for row in body if row.cells != rows[first].cells and not _is_shell_frame(row)]
+        body = [row for row in body if row.cells != rows[first].cells and not is_shell_frame(row)]
     body = [row for row in body if not row.is_marked] or [row for row in body if not row.is_remark]
     kinds = column_kinds(body, dialect.width)
     return TextTable(
@@ -75,6 +77,14 @@ def table_at(file: InputFile, head: Head, dialect: Dialect, rows: Sequence[Row],
 
 
 def sniff(file: InputFile, head: Head, settings: InputSettings) -> TextTable:
+    """The file as a table of links. Raises `InputError` if its layout is ambiguous."""
+    table = _own_table(file, head, settings)
+    if not partition_values(file):
+        return table
+    return replace(table, partitions=partition_columns(file, table.sample(), settings))
+
+
+def _own_table(file: InputFile, head: Head, settings: InputSettings) -> TextTable:
     quotes = settings.quotes
     given = settings.separator or ("tab" if settings.format == "tsv" else None)
     separator = SEPARATORS[given] if given else find_separator(file, head, quotes is not False)
@@ -114,7 +124,7 @@ def _usual_width(rows: Sequence[Row]) -> int:
     return min(counts, key=lambda fields: (-counts[fields], fields), default=2)
 
 
-def _is_shell_frame(row: Row) -> bool:
+def is_shell_frame(row: Row) -> bool:
     return len(row.cells) == 1 and bool(re.match(SHELL_FRAME, row.cells[0]))
 
 
