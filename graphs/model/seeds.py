@@ -32,5 +32,6 @@ def given_seeds(label_index: LabelIndex, seeds: Iterable[Any] | Mapping[Any, flo
 def weighted_seeds(pages: Array, weights: Array, origin: str = "") -> Seeds:
     """The distribution over these pages. An error's message starts with their `origin`."""
     if not weights.any():
-        raise InputError(f"{origin}{'every seed weighs 0' if len(pages) else 'there are no seeds'}")
+        problem = "every seed weighs 0" if len(pages) else "there are no seeds"
+        raise InputError(origin + problem)
     return Seeds.weighing(pages[weights > 0], weights[weights > 0])

@@ -1,4 +1,4 @@
-"""GraphML, read by igraph. What igraph would pass over in silence is refused."""
+"""GraphML, read by igraph. Features that igraph would silently ignore are refused."""
 
 import re
 from itertools import count

@@ -19,7 +19,7 @@ _SIDES = "left:", "right:"
 
 @dataclass(frozen=True)
 class _BipartiteRows:
-    """Each side has its own numbers."""
+    """The two sides of a bipartite network are each numbered from 1, so their names get a prefix."""
 
     edges: EdgeRows
 

@@ -3,7 +3,6 @@
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass
 
-import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
@@ -12,10 +11,10 @@ from crawlrank.graphs.tables.batch import Batch, Cells, RowFilter, interpret
 from crawlrank.graphs.tables.rows import missing
 from crawlrank.pipeline.readers.probe import Probe
 from crawlrank.pipeline.readers.text.lines import Text, split_lines, undecodable, undecodable_bytes, whole_lines
-from crawlrank.pipeline.readers.text.records import BLANKS, REPLACEMENT
+from crawlrank.pipeline.readers.text.records import BLANKS, REPLACEMENT, with_replacements
 
 LineReader = Callable[[pa.Array, RowFilter], Batch]
-"""Takes trimmed lines, enters each one's verdict in the filter, and returns the links of those that pass."""
+"""Takes trimmed lines, enters the bad ones in the filter, and returns the links of the others."""
 
 
 @dataclass(frozen=True)
@@ -48,11 +47,7 @@ def line_pieces(probe: Probe, start: int, read: LineReader) -> list[LinePiece]:
 def sorted_lines(text: bytes, encoding: str) -> tuple[pa.Array, RowFilter]:
     """The lines, trimmed; and a filter that has blank lines, comments and lines that do not decode entered in it."""
     garbled = undecodable_bytes(text)
-    if len(garbled):
-        repaired = np.frombuffer(text, np.uint8).copy()
-        repaired[garbled] = ord(REPLACEMENT)
-        text = repaired.tobytes()
-    lines = pc.utf8_trim(split_lines(text), BLANKS)
+    lines = pc.utf8_trim(split_lines(with_replacements(memoryview(text), garbled)), BLANKS)
     row_filter = RowFilter(len(lines))
     row_filter.remaining &= ~missing(lines)
     row_filter.leave_out(to_numpy(pc.starts_with(lines, "#")), "comment")

@@ -1,4 +1,4 @@
-"""What the formats share that a graph library reads whole: labels, weights, and the way into a batch."""
+"""For the formats that a graph library reads whole: from its nodes, edges and attributes to a batch of links."""
 
 import re
 from collections.abc import Callable, Iterator, Sequence

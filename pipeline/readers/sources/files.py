@@ -58,7 +58,9 @@ class InputFile:
         """A copy of a pipe's content, or else the file itself."""
         if self.size != PIPE:
             return self
-        digest, size, name = xxhash.xxh3_128(), 0, f"pipe-{xxhash.xxh3_64_hexdigest(self.url.encode())}"
+        name = f"pipe-{xxhash.xxh3_64_hexdigest(self.url.encode())}"
+        digest = xxhash.xxh3_128()
+        size = 0
         with (
             nullcontext(sys.stdin.buffer) if self.url == "-" else Path(self.url).open("rb") as pipe,
             spool.writing(name) as copy,
@@ -94,8 +96,8 @@ def _located(url: str) -> tuple[Any, str]:
 
 
 def _expand(location: str, is_listed: Callable[[str], bool]) -> list[InputFile]:
-    is_ours_alone = location == "-" or location.startswith(("/dev/stdin", "/dev/fd/", "/proc/self/"))
-    if is_ours_alone or Path(location).is_fifo():
+    is_own_descriptor = location == "-" or location.startswith(("/dev/stdin", "/dev/fd/", "/proc/self/"))
+    if is_own_descriptor or Path(location).is_fifo():
         return [InputFile(location, "standard input" if location == "-" else location, PIPE, "")]
     if is_database(location):
         url = location if "://" in location else _located(location)[1]
@@ -123,14 +125,16 @@ def _expand(location: str, is_listed: Callable[[str], bool]) -> list[InputFile]:
         named = {path: path if Path(location).is_absolute() else os.path.relpath(path) for path in paths}
         files = [_described(filesystem, path, path, name) for path, name in named.items()]
     else:
-        files = [_described(filesystem, path, *[filesystem.unstrip_protocol(path)] * 2) for path in paths]
-    if not (files := [file for file in files if not is_listed(file.url)]):
+        urls = {path: filesystem.unstrip_protocol(path) for path in paths}
+        files = [_described(filesystem, path, url, url) for path, url in urls.items()]
+    files = [file for file in files if not is_listed(file.url)]
+    if not files:
         raise Absent(f"{redacted(location)}: {'the folder holds no data files' if is_folder else 'no file matches'}")
     return files
 
 
 def _matches(filesystem: Any, pattern: str) -> list[str]:
-    """What a glob matches, less what a walk would pass over."""
+    """What a glob matches, without side files and what lies in hidden folders."""
     fixed = next(depth for depth, part in enumerate(pattern.split("/")) if fsspec.core.has_magic(part))
     data_in = cache(lambda folder: set(_data_in(filesystem, folder)))
 

@@ -52,7 +52,7 @@ def sheets_as_text(
 
 
 def _extent(file: InputFile, archive: zipfile.ZipFile) -> int:
-    """The cells of the largest sheet, if any reaches past column Z. The reader makes room for all, empty or not."""
+    """The cells of the largest sheet, if any reaches past column Z. The reader allocates empty ones too."""
     most = 0
     for name in filter(re.compile(r"xl/worksheets/[^/]*\.xml").fullmatch, archive.namelist()):
         columns = rows = 1
@@ -89,7 +89,7 @@ def _filled_sheets(file: InputFile, raw: Any, wanted: str | None) -> list[Any]:
 
 
 def _sheets_of_links(file: InputFile, sheets: list[Any]) -> list[Any]:
-    """The only sheet that could hold links; or several, if each but the last was too small for them."""
+    """The only sheet that could hold links; or several, if the links overflow from each into the next."""
     headed = [sheet for sheet in sheets if _header(sheet)]
     if headed:
         sheets = [sheet for sheet in sheets if sheet in headed or _continues(sheet, headed[0])]

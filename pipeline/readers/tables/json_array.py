@@ -87,9 +87,9 @@ def _item_runs(file: InputFile, encoding: str, run_bytes: int) -> Generator[list
     except Damaged as error:
         damage = error
     except (ijson.JSONError, UnicodeError, ArithmeticError) as error:
-        reason = re.match(r"(b')?([^\n\\]*)", str(error))
+        reason = re.split(r"[\n\\]", str(error).removeprefix("b'"))[0]  # ijson may give the repr of bytes
         is_encoding = isinstance(error, UnicodeError) or "UTF8" in str(error)
-        problem = undecodable(encoding) if is_encoding else f"this is not valid JSON: {reason and reason[2]}"
+        problem = undecodable(encoding) if is_encoding else f"this is not valid JSON: {reason}"
         damage = Damaged(problem, fatal=False)
     if items:
         yield list(items)

@@ -34,9 +34,9 @@ class ObjectReading:
         problems: dict[str, list[int]] = {}
         values = {column: [""] * len(rows) for column in self.keys}
         for index, row in enumerate(rows):
-            problem = row if isinstance(row, str) else row and self._fill(values, index, row)
+            problem = self._fill(values, index, row) if isinstance(row, dict) else row
             if problem:
-                problems.setdefault(str(problem), []).append(index)
+                problems.setdefault(problem, []).append(index)
         for problem, indices in problems.items():
             bad = np.zeros(len(rows), bool)
             bad[indices] = True

@@ -19,7 +19,7 @@ MAX_COLUMNS = 2_000
 MAX_PREAMBLE_LINES = 20_000
 MAX_HEAD_BYTES = 4 << 20
 MAX_HEAD_CELLS = 2_000_000
-REMARK = r"^[#%]([\s#%]|$)"  # marked as comments are, and not as names such as %C3%81 or #python are
+REMARK = r"^[#%]([\s#%]|$)"  # how a comment starts, unlike names such as %C3%81 and #python
 # What is read whole takes many times its size in memory, so it may expand far less than a table may.
 MAX_WHOLE = 256 << 20
 FREE_WHOLE = 4 << 20
@@ -31,11 +31,12 @@ class Row(NamedTuple):
     fields: int
     line: int
     start: int  # in bytes of UTF-8
-    quoting: int
+    quoting: int  # the state of its quotes; see `tidy`
     is_marked: bool  # it starts with # or %, outside quotes
 
     @property
     def is_remark(self) -> bool:
+        """Whether it starts as a comment does, and not as a name such as `#python` does."""
         return self.is_marked and bool(re.match(REMARK, self.cells[0]))
 
     def cell(self, column: int) -> str:
@@ -44,7 +45,7 @@ class Row(NamedTuple):
 
 class Head(NamedTuple):
     text: bytes  # whole lines, as UTF-8
-    is_all: bool
+    is_all: bool  # the file ends here
     encoding: str  # the file's own
 
     def rows(self, separator: str, quotes: bool) -> list[Row]:
@@ -52,7 +53,8 @@ class Head(NamedTuple):
         text = self.text.removeprefix(codecs.BOM_UTF8)
         mark_length = len(self.text) - len(text)
         shape = tidy(text, separator, quotes, [0], self.is_all)
-        width = min(int(shape.filled.max(initial=1)), MAX_COLUMNS, max(MAX_HEAD_CELLS // (len(shape.lines) + 1), 3))
+        affordable_width = max(MAX_HEAD_CELLS // (len(shape.lines) + 1), 3)
+        width = min(int(shape.filled.max(initial=1)), MAX_COLUMNS, affordable_width)
         records = parse(text[: shape.size], Dialect(separator, quotes, width), list(range(width)), True, uneven=True)
         rows = []
         for index, row in enumerate(zip(*(column.to_pylist() for column in records.cells.values()), strict=True)):
@@ -91,7 +93,9 @@ def read_head(file: InputFile, encoding: str) -> Head:
                     _check_is_text(file, block, encoding)
                 text += block
                 has_line_end = b"\n" in block or b"\r" in block
-                for line in bytes(text[end:]).splitlines(keepends=True)[:-1] if has_line_end else []:
+                # The last line may go on in the next block.
+                new_lines = bytes(text[end:]).splitlines(keepends=True)[:-1] if has_line_end else []
+                for line in new_lines:
                     end += len(line)
                     line_count += 1
                     is_opening_comment = not row_count and line.lstrip().startswith((b"#", b"%"))

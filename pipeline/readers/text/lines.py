@@ -23,10 +23,13 @@ TOO_LONG = f"the line is longer than {MAX_LINE >> 20} MiB, which is the limit"
 ChunkReader = Callable[[bytes, bool], tuple[Batch, int]]
 """Reads the whole records of some text, which is the file's last if the flag is set. Also gives the bytes used."""
 
+# Encoded again, this surrogate is the byte 0xFF, which is not valid UTF-8.
 codecs.register_error("crawlrank.mark", lambda error: ("\udcff", error.end))
 
 
 class Damaged(Exception):
+    """The rest of a file cannot be read. If `fatal`, it passed a limit, and `--bad-rows skip` does not apply."""
+
     def __init__(self, problem: str, fatal: bool) -> None:
         self.problem = problem
         self.fatal = fatal
@@ -42,6 +45,7 @@ class Text:
     span: tuple[int, int] | None = None  # None for all of it
 
     def cut(self, split: bool) -> list["Text"]:
+        """Byte ranges that can be read in parallel, if `split` and the file is uncompressed UTF-8; or else itself."""
         size = self.file.size
         with opened(self.file) as stream:
             if not split or self.encoding != "utf-8" or size <= CHUNK or not stream.is_plain:
@@ -65,6 +69,7 @@ class Text:
         yield batch
 
     def _streamed(self, read: ChunkReader) -> Iterator[Batch]:
+        """The whole file, a chunk at a time. An incomplete row at a chunk's end is carried over to the next."""
         blocks: list[bytes] = []
         held = 0
         goal = CHUNK
@@ -122,8 +127,11 @@ def text_blocks(file: InputFile, encoding: str, size: int) -> Generator[bytes, N
 
 def whole_lines(text: bytes, final: bool) -> int:
     """The bytes up to the last line end. A final CR is held back, since an LF may follow it."""
-    feed = text.rfind(b"\n")
-    return len(text) if final else max(feed, text.rfind(b"\r", max(feed, 0), -1)) + 1
+    if final:
+        return len(text)
+    last_lf = text.rfind(b"\n")
+    last_cr = text.rfind(b"\r", max(last_lf, 0), -1)
+    return max(last_lf, last_cr) + 1
 
 
 def split_lines(text: bytes | memoryview) -> pa.Array:

@@ -19,7 +19,7 @@ from crawlrank.pipeline.readers.text.lines import Text, undecodable, whole_lines
 from crawlrank.pipeline.readers.text.plain import plain_batch
 from crawlrank.pipeline.readers.text.records import REPLACEMENT, Records, parse
 from crawlrank.pipeline.readers.text.sniff import SHELL_FRAME, TextTable
-from crawlrank.pipeline.readers.text.tidy import QUOTE, SWALLOWING, UNCLOSED
+from crawlrank.pipeline.readers.text.tidy import QUOTE, SPANS_ROWS, UNCLOSED
 
 
 @dataclass(frozen=True)
@@ -76,7 +76,9 @@ def _leave_out_comments(table: TextTable, records: Records, row_filter: RowFilte
         remark = marked & to_numpy(pc.match_substring_regex(first, REMARK))
         if table.dialect.separator != " ":
             remark &= to_numpy(pc.utf8_length(first)) > 1
-        marked = (marked & (shape.filled < min(width, 2))) | (remark & ((shape.fields != width) | (width == 1)))
+        is_too_short = shape.filled < min(width, 2)
+        cannot_be_link = (shape.fields != width) | (width == 1)
+        marked = (marked & is_too_short) | (remark & cannot_be_link)
         problem = "{} could start a comment or be a page's name. Delete the line, or quote the name"
         row_filter.faults.add(remark, problem, first)
     row_filter.leave_out(marked, "comment")
@@ -89,6 +91,7 @@ def _leave_out_headers(table: TextTable, records: Records, columns: list[int], r
     # A row like the header is a link if the headings could be names: pandas heads unnamed columns 0 and 1.
     if not has_known_pair(headings) and table.kinds[columns[0]] in (Kind.WORD, kind_of(headings[columns[0]])):
         return
+    # The first byte rules out most rows, before any cells are compared.
     is_header = _initials(records) == headings[0].encode()[0] if headings[0] else missing(records.cells[0])
     for column in columns[:2]:
         rows = np.flatnonzero(is_header)
@@ -113,18 +116,21 @@ def _leave_out_shell_frame(table: TextTable, records: Records, row_filter: RowFi
 
 def _find_undecodable(table: TextTable, records: Records, columns: list[int], faults: Faults) -> None:
     """Only the cells that are read matter: an anchor text in another encoding changes no link."""
-    for column in columns if len(records.undecodable) else []:
+    if not len(records.undecodable):
+        return
+    for column in columns:
         faults.add(to_numpy(pc.match_substring(records.cells[column], REPLACEMENT)), undecodable(table.encoding))
 
 
 def _find_misshapen(table: TextTable, records: Records, faults: Faults) -> None:
+    """Rows with wrong quotes, or with the wrong number of fields."""
     dialect = table.dialect
     shape = records.shape
     if dialect.quotes is not None or dialect.separator in ",;":
         faults.add(shape.quoting == UNCLOSED, "a quote opens and is not closed. If quotes are text, give --no-quotes")
     if dialect.quotes is None:
         problem = "a quoted field runs over what look like further rows. Give --no-quotes if they are, or else --quotes"
-        faults.add(shape.quoting == SWALLOWING, problem)
+        faults.add(shape.quoting == SPANS_ROWS, problem)
     if table.allows_further_fields:
         return
     is_misshapen = shape.filled > dialect.width

@@ -1,7 +1,7 @@
-"""The short way through text that a program wrote: names are read where they lie, and checked once each.
+"""The fast path for delimited text: names are not copied out of the text, and each distinct name is checked once.
 
-It takes only text in which nothing needs a decision: every row is full, and there are no quotes, blank lines,
-padding, comments or repeated headers. All other text is parsed into columns, with the same result.
+It takes only plain text, in which every row is full and there are no quotes, blank lines, padding, comments or
+repeated headers. All other text goes through `records.parse`, with the same result.
 """
 
 import numpy as np
@@ -20,12 +20,12 @@ from crawlrank.graphs.tables.rows import Faults, Rows
 from crawlrank.pipeline.readers.text.lines import undecodable_bytes
 from crawlrank.pipeline.readers.text.records import trimmed
 from crawlrank.pipeline.readers.text.sniff import TextTable
-from crawlrank.pipeline.readers.text.tidy import CR, LF, QUOTE, marks_at
+from crawlrank.pipeline.readers.text.tidy import CR, LF, QUOTE, delimiter_mask
 
 
 def plain_batch(text: memoryview, table: TextTable, edges: EdgeRows) -> Batch | None:
     """A link for each line, or None if the text is not plain."""
-    # Comments and repeated headers show in the first column, and only names are checked for them here.
+    # Comments and repeated headers show in the first column. Only names are checked here, so it must hold names.
     if 0 not in edges.link.ends or edges.names.float_columns:
         return None
     fields = _fields(text, table, edges.columns)
@@ -48,17 +48,18 @@ def _fields(text: memoryview, table: TextTable, columns: list[int]) -> dict[int,
         return None
     data = frozen(np.frombuffer(text, np.uint8))
     separator = ord(dialect.separator)
-    kept = np.full(dialect.width, -1)
-    kept[columns] = range(len(columns))
-    starts, ends = np.empty((2, len(columns), _count_lines(data) + 1), np.uint32)
-    count = _find_fields(data, separator, separator if dialect.quotes is False else QUOTE, kept, starts, ends)
+    quote = separator if dialect.quotes is False else QUOTE  # where quotes are text, they are not looked for
+    slots = np.full(dialect.width, -1)
+    slots[columns] = range(len(columns))
+    starts, ends = np.empty((2, len(columns), _max_lines(data) + 1), np.uint32)
+    count = _find_fields(data, separator, quote, slots, starts, ends)
     if not count or len(undecodable_bytes(text)):
         return None
-    return {column: Spans(data, starts[at, :count], ends[at, :count]) for at, column in enumerate(columns)}
+    return {column: Spans(data, starts[slot, :count], ends[slot, :count]) for slot, column in enumerate(columns)}
 
 
 def _ends(sources: Spans, targets: Spans, table: TextTable, edges: EdgeRows) -> Rows | None:
-    """As integers, or as indices into the distinct names; or None if a name needs a closer look."""
+    """The links' ends, as integers or as indices into the distinct names; or None if a name is not plain."""
     source_numbers = sources.integers()
     target_numbers = None if source_numbers is None else targets.integers()
     if target_numbers is not None:
@@ -66,9 +67,8 @@ def _ends(sources: Spans, targets: Spans, table: TextTable, edges: EdgeRows) -> 
     names, (source_codes, target_codes) = distinct([sources, targets])
     faults = Faults()
     edges.names.check(names, faults)
-    if faults.first() is not None or not _are_plain(
-        names, table.headings[edges.link.source] if table.headings else None
-    ):
+    heading = table.headings[edges.link.source] if table.headings else None
+    if faults.first() is not None or not _are_plain(names, heading):
         return None
     return Rows(
         pa.DictionaryArray.from_arrays(to_arrow(source_codes), names, safe=False),
@@ -86,35 +86,46 @@ def _are_plain(names: pa.Array, heading: str | None) -> bool:
 
 
 @kernel
-def _count_lines(data: Array) -> int:
-    count, whole = 0, len(data) // 64 * 64
-    for first in range(0, whole, 64):
+def _max_lines(data: Array) -> int:
+    """An upper bound on the number of lines: each byte after the last full block of 64 counts as one."""
+    count = 0
+    blocks_end = len(data) // 64 * 64
+    for first in range(0, blocks_end, 64):
         count += bit_count(matches(data, first, LF, LF))
-    return count + len(data) - whole  # at most
+    return count + len(data) - blocks_end
 
 
 @kernel
-def _find_fields(data: Array, separator: int, quote: int, kept: Array, starts: Array, ends: Array) -> int:
-    """Note where the `kept` columns' fields lie. Return the number of rows, or 0 at the first oddity."""
+def _find_fields(data: Array, separator: int, quote: int, slots: Array, starts: Array, ends: Array) -> int:
+    """Record where fields start and end. Return the number of rows, or 0 if the text is not plain.
+
+    `slots` gives each column's index in `starts` and `ends`, or -1 if the column is not wanted.
+    """
     row = column = start = 0
     for first in range(0, len(data), 64):
-        marks = marks_at(data, first, separator, quote)
-        while marks:
-            end = first + signed(trailing_zeros(marks))
-            marks &= marks - unsigned(1)
+        # Only the bytes that could end a field are visited, found 64 at a time.
+        mask = delimiter_mask(data, first, separator, quote)
+        while mask:
+            end = first + signed(trailing_zeros(mask))
+            mask &= mask - unsigned(1)  # clears the lowest bit
             if end < start:  # the second half of a CR LF
                 continue
-            if end == start:
+            if end == start:  # an empty field, a blank line or an opening quote
                 return 0
-            place, byte = kept[unsigned(column)], data[unsigned(end)]
-            if place >= 0:
-                starts[unsigned(place), unsigned(row)], ends[unsigned(place), unsigned(row)] = start, end
-            if column + 1 < len(kept):
+            slot = slots[unsigned(column)]
+            byte = data[unsigned(end)]
+            if slot >= 0:
+                starts[unsigned(slot), unsigned(row)] = start
+                ends[unsigned(slot), unsigned(row)] = end
+            if column + 1 < len(slots):
                 if byte != separator:
                     return 0
-                column, start = column + 1, end + 1
+                column += 1
+                start = end + 1
             elif byte == LF or (byte == CR and data[end + 1] == LF):
-                row, column, start = row + 1, 0, end + 1 + (byte == CR)
+                row += 1
+                column = 0
+                start = end + 1 + (byte == CR)
             else:
                 return 0
     return row

@@ -12,21 +12,24 @@ from crawlrank.graphs.arrays.columns import TEXT, text_buffers, whole
 from crawlrank.graphs.arrays.kernel import Array
 from crawlrank.graphs.tables.rows import missing
 from crawlrank.pipeline.readers.text.lines import excerpt, undecodable_bytes, whole_lines
-from crawlrank.pipeline.readers.text.tidy import Tidied, strict_lines, tidy
+from crawlrank.pipeline.readers.text.tidy import Tidied, count_strict_lines, tidy
 
 REPLACEMENT = "\x1a"  # stands for each byte that is not UTF-8
 BLANKS = " \t\r\n\xa0\ufeff"
+_BLANK_BYTES = b" \t\xa0\xef"  # in UTF-8, each of those blanks but the line ends has one of these bytes
 
 
 @dataclass(frozen=True)
 class Dialect:
     separator: str  # a space stands for any run of spaces and tabs
-    quotes: bool | None  # None: honour them, but stop where they may be text
-    width: int
+    quotes: bool | None  # None: honour them, but refuse a row in which they may be text
+    width: int  # the number of columns
 
 
 @dataclass(frozen=True)
 class Records:
+    """Some columns of the whole rows in a chunk of text."""
+
     text: memoryview  # the bytes used
     dialect: Dialect
     cells: dict[int, pa.Array]  # by column, trimmed; empty where a row is short
@@ -39,7 +42,10 @@ class Records:
 
     @cached_property
     def shape(self) -> Tidied:
-        return self.tidied or tidy(self.text, self.dialect.separator, self.dialect.quotes is not False, [0], True)
+        """Each row's place and number of fields. For text that Arrow read directly, it is found only on demand."""
+        if self.tidied is not None:
+            return self.tidied
+        return tidy(self.text, self.dialect.separator, self.dialect.quotes is not False, [0], True)
 
     def locate(self, row: int) -> tuple[int, str]:
         """A row's first line, and its text."""
@@ -48,53 +54,92 @@ class Records:
 
 
 def parse(text: bytes, dialect: Dialect, columns: list[int], final: bool, *, uneven: bool = False) -> Records:
-    """These columns of the text's whole records. Unless `final`, more text follows."""
-    body, columns, separator = memoryview(text)[: whole_lines(text, final)], sorted(set(columns)), dialect.separator
-    readable, garbled = body, undecodable_bytes(body)
-    if len(garbled):
-        readable = memoryview(bytearray(body))
-        np.frombuffer(readable, np.uint8)[garbled] = ord(REPLACEMENT)
-    quoted = dialect.quotes is not False and b'"' in text
-    trim = quoted or any(byte in text for byte in b" \t\xa0\xef" if byte != ord(separator))
-    uneven = uneven or len(garbled) > 0 or (separator == " " and (b"\t" in text or b"  " in text))
-    lines = strict_lines(np.frombuffer(body, np.uint8), ord(separator)) if quoted and len(body) and not uneven else None
-    if len(body) and lines != 0 and not uneven:
-        try:
-            cells = _read(body, separator, quoted, max(dialect.width, columns[-1] + 1), columns, trim)
-            if not any(missing(column).any() for column in cells):
-                return Records(
-                    body, dialect, dict(zip(columns, cells, strict=True)), lines or len(cells[0]), None, garbled
-                )
-        except pa.ArrowInvalid:
-            pass  # rows of uneven length
-    tidied = tidy(readable, separator, quoted, columns, final)
-    cells = [pa.nulls(0, TEXT)] * len(columns)
+    """These columns of the text's whole rows. Unless `final`, more text follows.
+
+    Arrow reads strict CSV directly. Other text is tidied first, and so is text whose rows are known to be `uneven`.
+    """
+    body = memoryview(text)[: whole_lines(text, final)]
+    columns = sorted(set(columns))
+    separator = dialect.separator
+    undecodable = undecodable_bytes(body)
+    has_quotes = dialect.quotes is not False and b'"' in text
+    may_have_padding = has_quotes or any(byte in text for byte in _BLANK_BYTES if byte != ord(separator))
+    reader = _ArrowReader(separator, has_quotes, may_have_padding)
+
+    has_runs_of_blanks = separator == " " and (b"\t" in text or b"  " in text)
+    if len(body) and not (uneven or len(undecodable) or has_runs_of_blanks):
+        strict = _read_strict(body, reader, max(dialect.width, columns[-1] + 1), columns)
+        if strict is not None:
+            cells, line_count = strict
+            return Records(body, dialect, dict(zip(columns, cells, strict=True)), line_count, None, undecodable)
+
+    tidied = tidy(with_replacements(body, undecodable), separator, has_quotes, columns, final)
     if len(tidied.lines):
-        cells = _read(tidied.csv, separator, quoted, len(columns), list(range(len(columns))), trim)
-    used, garbled = body[: tidied.size], garbled[garbled < tidied.size]
-    return Records(used, dialect, dict(zip(columns, cells, strict=True)), tidied.line_count, tidied, garbled)
+        cells = reader.read(tidied.csv, len(columns), list(range(len(columns))))
+    else:
+        cells = [pa.nulls(0, TEXT)] * len(columns)
+    by_column = dict(zip(columns, cells, strict=True))
+    undecodable = undecodable[undecodable < tidied.size]
+    return Records(body[: tidied.size], dialect, by_column, tidied.line_count, tidied, undecodable)
 
 
-def _read(
-    text: memoryview | Array, separator: str, quoted: bool, width: int, columns: list[int], trim: bool
-) -> list[pa.Array]:
-    names = [str(column) for column in range(width)]
-    kept = [names[column] for column in columns]
-    table = csv.read_csv(
-        pa.BufferReader(pa.py_buffer(text)),
-        csv.ReadOptions(column_names=names, use_threads=False, block_size=len(text) + 1),
-        csv.ParseOptions(
-            delimiter=separator, quote_char=quoted and '"', newlines_in_values=quoted, ignore_empty_lines=False
-        ),
-        csv.ConvertOptions(column_types=dict.fromkeys(kept, TEXT), include_columns=kept, check_utf8=False),
-    )
-    return [trimmed(whole(column)) if trim else whole(column) for column in table.columns]
+def with_replacements(text: memoryview, undecodable: Array) -> memoryview:
+    """The text with `REPLACEMENT` at each of these places."""
+    if not len(undecodable):
+        return text
+    copy = bytearray(text)
+    np.frombuffer(copy, np.uint8)[undecodable] = ord(REPLACEMENT)
+    return memoryview(copy)
 
 
 def trimmed(column: pa.Array) -> pa.Array:
+    """The cells without `BLANKS` at either end."""
     offsets, data = text_buffers(column)
-    if len(data):  # looking at each end costs a fraction of trimming
-        ends = np.concatenate([data.take(offsets[:-1], mode="clip"), data.take(offsets[1:] - 1, mode="clip")])
-        if ends.view(np.int8).min() <= ord(" "):
-            return pc.utf8_trim(column, BLANKS)
-    return column
+    if not len(data):
+        return column
+    # Looking at each cell's first and last byte costs a fraction of trimming.
+    ends = np.concatenate([data.take(offsets[:-1], mode="clip"), data.take(offsets[1:] - 1, mode="clip")])
+    may_have_blanks = ends.view(np.int8).min() <= ord(" ")  # as signed numbers, bytes beyond ASCII are negative
+    return pc.utf8_trim(column, BLANKS) if may_have_blanks else column
+
+
+@dataclass(frozen=True)
+class _ArrowReader:
+    separator: str
+    has_quotes: bool
+    trims: bool
+
+    def read(self, text: memoryview | Array, width: int, columns: list[int]) -> list[pa.Array]:
+        """These columns of strict CSV. Raises `ArrowInvalid` unless every row has `width` fields."""
+        names = [str(column) for column in range(width)]
+        kept = [names[column] for column in columns]
+        table = csv.read_csv(
+            pa.BufferReader(pa.py_buffer(text)),
+            csv.ReadOptions(column_names=names, use_threads=False, block_size=len(text) + 1),
+            csv.ParseOptions(
+                delimiter=self.separator,
+                quote_char='"' if self.has_quotes else False,
+                newlines_in_values=self.has_quotes,
+                ignore_empty_lines=False,
+            ),
+            csv.ConvertOptions(column_types=dict.fromkeys(kept, TEXT), include_columns=kept, check_utf8=False),
+        )
+        return [trimmed(whole(column)) if self.trims else whole(column) for column in table.columns]
+
+
+def _read_strict(
+    text: memoryview, reader: _ArrowReader, width: int, columns: list[int]
+) -> tuple[list[pa.Array], int] | None:
+    """The columns and the number of lines; or None if the text is not strict CSV, or one of those cells is empty."""
+    line_count = None
+    if reader.has_quotes:  # a row may then take several lines
+        line_count = count_strict_lines(np.frombuffer(text, np.uint8), ord(reader.separator))
+        if line_count == 0:
+            return None
+    try:
+        cells = reader.read(text, width, columns)
+    except pa.ArrowInvalid:
+        return None
+    if any(missing(column).any() for column in cells):
+        return None
+    return cells, len(cells[0]) if line_count is None else line_count

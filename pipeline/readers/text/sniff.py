@@ -39,7 +39,7 @@ class TextTable:
     lines_before: int  # the number of lines before that byte
     preamble: list[str]  # the comments and titles above it
     first_rows: Sequence[Row]  # without comments and repeated headers
-    allows_further_fields: bool = False  # else one may be half of a name that holds the separator
+    allows_further_fields: bool = False  # if not, a long row is bad: a name may have held the separator
     partitions: dict[str, str] = field(default_factory=dict)  # further columns, whose values its folders give
 
     def sample(self) -> TableSample:
@@ -129,7 +129,7 @@ def is_shell_frame(row: Row) -> bool:
 
 
 def _unmarked(row: Row, separator: str) -> Row:
-    """A header without the mark of a comment that stands as a field of its own, as in `# source target`."""
+    """The header without a leading `#` or `%` that is a field of its own, as in `# source target`."""
     if separator == " " and row.cells[0] in ("#", "%") and len(row.cells) > 1:
         return row._replace(cells=row.cells[1:], fields=row.fields - 1)
     return row
@@ -198,7 +198,10 @@ def _below(rows: Sequence[Row], index: int) -> list[Row]:
 
 
 def _is_comment(row: Row, later: Sequence[Row], separator: str) -> bool:
-    """Marked, and no link: too short, above a column of numbers or URLs, or prose whose words do not recur."""
+    """Whether a row starts with # or % and cannot be a link.
+
+    It cannot if it is too short, stands above a column of numbers or URLs, or is prose whose words do not recur.
+    """
     if not row.is_marked:
         return False
     if len(row.cells) < 2 or not later:
@@ -210,7 +213,7 @@ def _is_comment(row: Row, later: Sequence[Row], separator: str) -> bool:
 
 
 def _is_title(row: Row, later: Sequence[Row], separator: str) -> bool:
-    """One cell of words that is no page's name; or, between spaces, prose above numbers or URLs."""
+    """A title is one cell of words that names no page; or, in a space-separated file, prose above numbers or URLs."""
     cells = [cell for cell in row.cells if cell]
     if not later or _is_link(row) or _recurs(row, later) or is_number_or_url(cells[0]):
         return False
@@ -233,7 +236,7 @@ def _recurs(row: Row, later: Sequence[Row]) -> bool:
 
 
 def _is_header(table: TextTable, row: Row, is_only_row: bool) -> bool:
-    """The rule for a first row that holds no known pair."""
+    """Whether a first row with no known pair of headings is a header. Raises `InputError` if that is unclear."""
     if row.cells[:3] == ["", "0", "1"]:  # what pandas writes for columns that have no names
         return True
     if is_only_row or len(row.cells) < 2:
@@ -244,10 +247,11 @@ def _is_header(table: TextTable, row: Row, is_only_row: bool) -> bool:
             return True
     elif any(kind_of(cell) != Kind.WORD for cell in row.cells if cell):
         return False
-    elif any(cell and below in _TYPED for cell, below in zip(row.cells, table.kinds, strict=False)) or (
-        not row.cells[0] and len(row.cells) > 2
-    ):
-        return True
+    else:
+        heads_typed_column = any(cell and below in _TYPED for cell, below in zip(row.cells, table.kinds, strict=False))
+        heads_index = not row.cells[0] and len(row.cells) > 2
+        if heads_typed_column or heads_index:
+            return True
     if _names_recur(table, row.cells[:2]) or re.match(r"\w*[(\[]", row.cells[0]):
         return False
     message = f"{shown(row.cells)} could be a header or a link. Say which with --header or --no-header"

@@ -110,7 +110,9 @@ def everything_in(path):
     st.sampled_from(["\n", "\r\n"]),
     st.randoms(use_true_random=False),
 )
-def test_the_short_way_reads_what_the_long_way_does(tmp_path, monkeypatch, header, names, odd, separator, end, random):
+def test_the_fast_path_reads_what_the_general_one_does(
+    tmp_path, monkeypatch, header, names, odd, separator, end, random
+):
     rows = [random.choices(names, k=header.count(",") + 1) for _ in range(random.randint(1, 12))]
     for cell in odd:
         random.choice(rows)[random.randrange(2)] = cell
@@ -123,7 +125,7 @@ def test_the_short_way_reads_what_the_long_way_does(tmp_path, monkeypatch, heade
 
 
 @pytest.mark.parametrize("rows", ["1,2\n2,3\n", "a,b c\r\nb c,é\r\n"])
-def test_plain_text_takes_the_short_way(tmp_path, monkeypatch, rows):
+def test_plain_text_takes_the_fast_path(tmp_path, monkeypatch, rows):
     (path := tmp_path / "links").write_text("source,target\n" + rows)
     monkeypatch.delattr("crawlrank.pipeline.readers.text.pieces.parse")
     assert everything_in(path) == [
