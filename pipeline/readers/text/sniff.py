@@ -150,6 +150,9 @@ def _has_row_names(rows: Sequence[Row], head: Head, separator: str) -> bool:
     # Without quotes, this could be a title, or a header that lacks the heading of the weights.
     if not has_known_pair(header.cells) and header.cells[:2] != ["V1", "V2"]:
         return False
+    is_printed = head.text[header.start] == ord(" ") and all(head.text[row.start] != ord(" ") for row in body)
+    if is_printed:  # R and pandas print a frame with blanks above its row numbers
+        return True
     if Kind.NUMBER not in column_kinds(body, 2)[1:]:
         return True
     counts_up = any(numbers == [str(first + row) for row in range(len(body))] for first in (0, 1))

@@ -6,6 +6,8 @@ import networkx as nx
 import pytest
 
 from crawlrank import InputError
+from crawlrank.pipeline.readers.lists.small_lists import pages_in
+from crawlrank.pipeline.settings.run_settings import InputSettings
 from tests.oracles import scores_of
 
 SITE = "https://x.test/"
@@ -98,3 +100,8 @@ def test_among_words_every_line_is_a_page(rank):
 def test_pages_that_are_refused(rank, text, message):
     with pytest.raises(InputError, match=message):
         rank(LINKS, nodes=saved(text))
+
+
+@pytest.mark.parametrize("names", [["2.0", "9.0"], [SITE, "NA", SITE + "z # new"]])
+def test_names_that_are_text_are_taken_as_they_stand(here, names):
+    assert pages_in(saved("\n".join(names)), InputSettings(names="text")) == names

@@ -76,6 +76,13 @@ def test_links_that_resemble_those_layouts_are_read(rank, name, content, links):
     assert links_of(rank(content, name)) == Counter(links)
 
 
+@pytest.mark.parametrize(
+    "content", ["  from to\n1    5  6\n2    6  7\n", "    source  target\n3        5       6\n10       6       7\n"]
+)
+def test_a_printed_frame(rank, content):
+    assert links_of(rank(content)) == Counter([(5, 6), (6, 7)])
+
+
 def with_long_window(content):
     compressor = zstd.ZstdCompressor(options={zstd.CompressionParameter.window_log: 31})
     return compressor.compress(content) + compressor.flush()
