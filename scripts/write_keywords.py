@@ -3,9 +3,16 @@
 from pathlib import Path
 
 from crawlrank.graphs.api.settings import BuildSettings, SolveSettings, TableSettings
+from crawlrank.graphs.blocks.settings import LinkSettings
 from crawlrank.graphs.keywords import type_text
 from crawlrank.graphs.settings import Settings
-from crawlrank.pipeline.settings.run_settings import DatabaseRankSettings, LoadSettings, RunSettings, WriteSettings
+from crawlrank.pipeline.settings.run_settings import (
+    DatabaseRankSettings,
+    DatabaseSettings,
+    LoadSettings,
+    RunSettings,
+    WriteSettings,
+)
 
 ROOT = Path(__file__).parents[1]
 # By file and class: the groups of settings, and those of them that the function names as parameters of its own.
@@ -21,6 +28,7 @@ KEYWORDS: dict[str, dict[str, tuple[list[type[Settings]], list[str]]]] = {
         "DatabaseRankKeywords": ([DatabaseRankSettings], []),
         "WriteKeywords": ([WriteSettings], []),
         "LoadKeywords": ([LoadSettings], []),
+        "PluginKeywords": ([DatabaseSettings, LinkSettings, SolveSettings], []),
     },
 }
 # The settings turn these into text, so callers may pass more than their types say.

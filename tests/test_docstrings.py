@@ -54,7 +54,8 @@ def test_a_property_says_what_it_is(name):
     assert PROPERTIES[name].__doc__
 
 
-@pytest.mark.parametrize("name", CALLABLES)
+# A connector's methods are abstract. The example on the class implements them all.
+@pytest.mark.parametrize("name", [name for name in CALLABLES if not name.startswith("db.Connector.")])
 def test_the_example_runs(name, here):
     """Examples may use `crawlrank`, `np` and `pd`, and the repository's `examples` folder."""
     shutil.copytree(ROOT / "examples", "examples")

@@ -1,4 +1,4 @@
-"""A Ladybug database's file: telling one, and writing to it so that a kill at any moment leaves it as it was.
+"""Recognise a Ladybug database's file, and write to it so that a kill at any moment leaves it as it was.
 
 A transaction is not enough for that. One that is killed as it commits leaves a torn log, which Ladybug refuses to
 open by default. So the writing is done in a copy, which then takes the file's place.
@@ -11,38 +11,52 @@ import uuid
 from collections.abc import Callable, Iterator
 from contextlib import ExitStack, contextmanager, suppress
 from pathlib import Path
+from typing import BinaryIO
 
 import psutil
 
 from crawlrank.graphs.errors import Busy, InputError
 from crawlrank.pipeline.storage.store import DiskStore
 
-_ADDRESS = re.compile(r"[^/:]+:.*@|([^/]*@)?[\w.-]+:\d+(/|$)")
+_SERVER_ADDRESS = re.compile(r"[^/:]+:.*@|([^/]*@)?[\w.-]+:\d+(/|$)")  # user:password@..., or host:port
 
 
 def is_ladybug(path: Path) -> bool:
-    """Closing any descriptor of a file drops the process's lock on it, so one that is open here is not opened again."""
-    with suppress(OSError):
-        if path.is_file():
-            held = [
-                file.fd for file in psutil.Process().open_files() if file.path == str(path.resolve()) and file.fd >= 0
-            ]
-            with ExitStack() as stack:
-                start = os.pread(held[0], 8, 0) if held else stack.enter_context(path.open("rb")).read(8)
-            if (found := start.startswith(b"LBUG") and start.endswith(b"\0")) and held:
-                raise InputError(
-                    f"{path.name} is open in this program. Give its connection to crawlrank.db, or close it first"
-                )
-            return found
-    return False
+    """Whether the file is a Ladybug database. Raises `InputError` for one that this process has open."""
+    try:
+        if not path.is_file():
+            return False
+        # Closing any descriptor of a file drops the process's lock on it, so an open file is not opened again.
+        descriptor = _open_descriptor(path)
+        if descriptor is None:
+            with path.open("rb") as file:
+                magic = file.read(8)
+        else:
+            magic = os.pread(descriptor, 8, 0)
+    except OSError:
+        return False
+    is_database = magic.startswith(b"LBUG") and magic.endswith(b"\0")
+    if is_database and descriptor is not None:
+        raise InputError(f"{path.name} is open in this program. Give its connection to crawlrank.db, or close it first")
+    return is_database
 
 
-def located(location: str, creating: bool) -> Path:
-    path = Path(location.removeprefix("ladybug://")).expanduser().resolve()
-    if not path.exists() and _ADDRESS.match(location.removeprefix("ladybug://")):
+def _open_descriptor(path: Path) -> int | None:
+    resolved = str(path.resolve())
+    return next((file.fd for file in psutil.Process().open_files() if file.path == resolved and file.fd >= 0), None)
+
+
+def database_path(location: str, creating: bool) -> Path:
+    """The path of a Ladybug database. Only with `creating` may it be missing."""
+    given = location.removeprefix("ladybug://")
+    path = Path(given).expanduser().resolve()
+    if path.exists():
+        if not is_ladybug(path):
+            raise InputError(f"{location}: it is not a Ladybug database")
+    elif _SERVER_ADDRESS.match(given):
         raise InputError("that looks like a server's address. Write it as bolt://HOST:7687, without a password")
-    if not ((creating and not path.exists()) or is_ladybug(path)):
-        raise InputError(f"{location}: {'it is not a Ladybug database' if path.exists() else 'there is no such file'}")
+    elif not creating:
+        raise InputError(f"{location}: there is no such file")
     return path
 
 
@@ -51,39 +65,59 @@ def in_use(name: str) -> Busy:
 
 
 @contextmanager
-def drafted(path: Path, settle: Callable[[], None]) -> Iterator[Path]:
-    """A copy to write to. `settle` opens and closes the database, which folds a log that was left into the file."""
-    log, folder = Path(f"{path}.wal"), path.with_name(f".{path.name}.{uuid.uuid4().hex}.draft")
-    if log.exists() and path.exists():
-        settle()
+def working_copy(path: Path, replay_log: Callable[[], None]) -> Iterator[Path]:
+    """A copy to write to, which replaces the database if the block succeeds.
+
+    `replay_log` opens and closes the database, which moves a leftover write-ahead log into the file.
+    """
+    if _log_of(path).exists() and path.exists():
+        replay_log()
     with ExitStack() as stack:
+        original = None
         if path.exists():
             original = stack.enter_context(path.open("r+b"))
-            try:
-                os.lockf(original.fileno(), os.F_TLOCK, 0)  # the kind of lock that Ladybug takes
-            except OSError:
-                raise in_use(path.name) from None
-            status = os.fstat(original.fileno())
-            if log.exists() or not os.path.samestat(status, path.stat()):
-                raise in_use(path.name)
-            for left in path.parent.iterdir():
-                if re.fullmatch(rf"\.{re.escape(path.name)}\.[0-9a-f]{{32}}\.draft", left.name):
-                    shutil.rmtree(left, ignore_errors=True)
-        else:
-            original = None
+            _lock(original, path)
+            _remove_abandoned_copies(path)
+        folder = path.with_name(f".{path.name}.{uuid.uuid4().hex}.draft")
         path.parent.mkdir(parents=True, exist_ok=True)
         folder.mkdir(0o700)
         stack.callback(shutil.rmtree, folder, ignore_errors=True)
-        draft = folder / path.name
-        if original:
-            with draft.open("wb") as copy:
-                shutil.copyfileobj(original, copy, 1 << 22)
-            shutil.copymode(path, draft)
-            with suppress(PermissionError):
-                os.chown(draft, status.st_uid, status.st_gid)
-        yield draft
-        if not original and path.exists():
+        copy = folder / path.name
+        if original is not None:
+            _copy(original, path, copy)
+        yield copy
+        if original is None and path.exists():  # another program has made it meanwhile
             raise in_use(path.name)
         DiskStore(str(folder)).flush([path.name])
-        draft.replace(path)
+        copy.replace(path)
         DiskStore(str(path.parent)).flush([])
+
+
+def _log_of(path: Path) -> Path:
+    return Path(f"{path}.wal")
+
+
+def _lock(file: BinaryIO, path: Path) -> None:
+    try:
+        os.lockf(file.fileno(), os.F_TLOCK, 0)  # the kind of lock that Ladybug takes
+    except OSError:
+        raise in_use(path.name) from None
+    # Before the lock was taken, another program may have written to the file, or replaced it.
+    if _log_of(path).exists() or not os.path.samestat(os.fstat(file.fileno()), path.stat()):
+        raise in_use(path.name)
+
+
+def _remove_abandoned_copies(path: Path) -> None:
+    for entry in path.parent.iterdir():
+        if re.fullmatch(rf"\.{re.escape(path.name)}\.[0-9a-f]{{32}}\.draft", entry.name):
+            shutil.rmtree(entry, ignore_errors=True)
+
+
+def _copy(original: BinaryIO, path: Path, copy: Path) -> None:
+    """Reads through the descriptor that holds the lock, since closing a second one would drop it."""
+    with copy.open("wb") as file:
+        shutil.copyfileobj(original, file, 1 << 22)
+    shutil.copymode(path, copy)
+    status = os.fstat(original.fileno())
+    with suppress(PermissionError):
+        os.chown(copy, status.st_uid, status.st_gid)

@@ -1,6 +1,6 @@
 """PageRank and structure as Cypher functions of an open Ladybug database."""
 
-from functools import partial
+from collections.abc import Callable
 from typing import Any, Self
 from weakref import WeakKeyDictionary
 
@@ -9,33 +9,43 @@ import numpy as np
 from crawlrank.graphs.api.ranking import Ranking
 from crawlrank.graphs.arrays.kernel import Array
 from crawlrank.graphs.errors import InputError, shown
-from crawlrank.graphs.model.seeds import given_seeds
+from crawlrank.graphs.model.solution import Solution
 from crawlrank.graphs.structure.analysis import REGIONS
 from crawlrank.pipeline.databases.ladybug import INTEGERS, Ladybug
-from crawlrank.pipeline.databases.ranking import ranked
-from crawlrank.pipeline.databases.reading import Reading
+from crawlrank.pipeline.databases.ranking import rank_graph, seed_loader
+from crawlrank.pipeline.databases.reading import DatabaseGraph
 from crawlrank.pipeline.settings.run_settings import DatabaseRankSettings
 
-FUNCTIONS = {"pagerank": "DOUBLE", "component": "INT64", "period": "INT64", "region": "STRING"}
+FUNCTIONS = {"pagerank": "DOUBLE", "component": "INT64", "period": "INT64", "region": "STRING"}  # and what they return
 _FLOATS = "DOUBLE", "FLOAT"
 
 
-class _Values:
-    """What the registered functions answer from. It holds no connection, so a closed database can be freed."""
+class _Lookup:
+    """The values behind the registered functions. It holds no connection, so a closed database can be freed."""
 
     def __init__(self) -> None:
-        self.key_type: str | None = None  # while the functions are registered
-        self.current: tuple[dict[Any, int], dict[str, Array]] = {}, {}
+        self.key_type: str | None = None  # None unless the functions are registered
+        # The page of each key, and each function's values by page. As one tuple, a query never sees half a refresh.
+        self.tables: tuple[dict[Any, int], dict[str, Array]] = {}, {}
 
-    def look_up(self, function: str, key: Any) -> Any:
-        pages, columns = self.current
-        if (page := pages.get(key)) is None:
+    def value(self, function: str, key: Any) -> Any:
+        page_by_key, columns = self.tables
+        page = page_by_key.get(key)
+        if page is None:
             return None
         value = columns[function].item(page)
-        return REGIONS[value] if function == "region" else value or None if function == "period" else value
+        if function == "region":
+            return REGIONS[value]
+        if function == "period" and value == 0:  # the page is on no cycle
+            return None
+        return value
+
+    def function(self, name: str) -> Callable[[Any], Any]:
+        return lambda key: self.value(name, key)
 
 
-_VALUES: "WeakKeyDictionary[Any, dict[str, _Values]]" = WeakKeyDictionary()
+# By database and prefix, so that a second `plug_in` takes over the functions that the first one registered.
+_LOOKUPS: "WeakKeyDictionary[Any, dict[str, _Lookup]]" = WeakKeyDictionary()
 
 
 class Plugin:
@@ -44,58 +54,92 @@ class Plugin:
     ranking: Ranking
     """The ranking behind the functions."""
 
-    def __init__(self, connection: Any, settings: dict[str, Any]) -> None:
+    def __init__(self, connection: Any, prefix: str, settings: dict[str, Any]) -> None:
         if not hasattr(connection, "create_function"):
             raise InputError(f"plug_in takes an open Ladybug connection, not a {type(connection).__name__}")
-        self._connection, self._settings, self._prefix = connection, dict[str, Any](), settings.pop("prefix", "")
-        self._values = _VALUES.setdefault(connection.database, {}).setdefault(self._prefix, _Values())
-        self.refresh(**settings)
+        self._connection = connection
+        self._prefix = prefix
+        self._settings = settings
+        self._lookup = _LOOKUPS.setdefault(connection.database, {}).setdefault(prefix, _Lookup())
+        self.refresh()
 
     def refresh(self, **changes: Any) -> Self:
-        """Read and rank the graph again, with these changes to the settings. If that fails, the old answers stay."""
+        """Read and rank the graph again. If that fails, the functions keep their old answers.
+
+        Parameters
+        ----------
+        **changes
+            New values for `seeds`, or for settings of `plug_in`. They also hold for later refreshes.
+
+        Returns
+        -------
+        Plugin
+            This plugin.
+
+        Raises
+        ------
+        InputError
+            If the graph or a setting is bad.
+        """
         given = self._settings | changes
-        seeds = None if given.get("seeds") is None else partial(given_seeds, seeds=given["seeds"])
         settings = DatabaseRankSettings.checked({name: value for name, value in given.items() if name != "seeds"})
         with Ladybug.opened(self._connection, writing=False) as ladybug:
-            if self._values.key_type is None:
-                self._check_free(ladybug)
-            reading = Reading(ladybug, settings)
-            solution, pages = ranked(reading, settings, seeds)
-            key_type = ladybug.key_of(reading.node, settings.key)[1]
-        structure = solution.graph.structure
-        periods = np.zeros(len(pages), np.int64)
-        periods[structure.number] = structure.period
-        columns = solution.scores, structure.component, periods[structure.component], structure.region
-        keys = reading.nodes.names.cast(key_type.lower()) if key_type in _FLOATS else reading.nodes.names
-        self._register(key_type if key_type in ("UINT64", *_FLOATS) else "INT64" if key_type in INTEGERS else "STRING")
-        by_key = dict(zip(keys.to_pylist(), pages.tolist(), strict=True))
-        self._values.current = by_key, dict(zip(FUNCTIONS, columns, strict=True))
-        self._settings, self.ranking = given, Ranking(solution)
+            if self._lookup.key_type is None:
+                self._check_names_are_free(ladybug)
+            stored = DatabaseGraph(ladybug, settings)
+            solution, pages = rank_graph(stored, settings, seed_loader(given.get("seeds")))
+            _, key_type = ladybug.key_of(stored.node, settings.key)
+        keys = stored.nodes.names
+        if key_type in _FLOATS:  # they were read as text
+            keys = keys.cast(key_type.lower())
+        columns = _columns(solution)
+        self._register(_argument_type(key_type))
+        page_by_key = dict(zip(keys.to_pylist(), pages.tolist(), strict=True))
+        self._lookup.tables = page_by_key, columns
+        self._settings = given
+        self.ranking = Ranking(solution)
         return self
 
     def remove(self) -> None:
         """Take the functions away. They also go when the database closes."""
-        for name in FUNCTIONS if self._values.key_type else ():
-            self._connection.remove_function(self._prefix + name)
-        self._values.key_type = None
+        if self._lookup.key_type is not None:
+            for name in FUNCTIONS:
+                self._connection.remove_function(self._prefix + name)
+        self._lookup.key_type = None
 
     def __repr__(self) -> str:
         return f"<Plugin with {', '.join(self._prefix + name for name in FUNCTIONS)}: {self.ranking!r}>"
 
-    def _check_free(self, ladybug: Ladybug) -> None:
+    def _check_names_are_free(self, ladybug: Ladybug) -> None:
         names = [(self._prefix + name).lower() for name in FUNCTIONS]
-        for (taken,) in ladybug.rows("CALL show_functions() WHERE lower(name) IN $names RETURN name", names=names):
-            raise InputError(f"the database has a function {shown(taken)} already. Give a prefix")
+        taken = ladybug.rows("CALL show_functions() WHERE lower(name) IN $names RETURN name", names=names)
+        if taken:
+            raise InputError(f"the database has a function {shown(taken[0][0])} already. Give a prefix")
 
     def _register(self, key_type: str) -> None:
-        if key_type != self._values.key_type:
-            self.remove()
-            for name, returned in FUNCTIONS.items():
-                self._connection.create_function(
-                    self._prefix + name, _function(self._values, name), [key_type], returned
-                )
-            self._values.key_type = key_type
+        if key_type == self._lookup.key_type:
+            return
+        self.remove()
+        for name, return_type in FUNCTIONS.items():
+            self._connection.create_function(self._prefix + name, self._lookup.function(name), [key_type], return_type)
+        self._lookup.key_type = key_type
 
 
-def _function(values: _Values, name: str) -> Any:
-    return lambda key: values.look_up(name, key)
+def _columns(solution: Solution) -> dict[str, Array]:
+    """Each function's values, by page."""
+    structure = solution.graph.structure
+    period_by_component = np.zeros(len(solution.graph), np.int64)
+    period_by_component[structure.number] = structure.period
+    return {
+        "pagerank": solution.scores,
+        "component": structure.component,
+        "period": period_by_component[structure.component],
+        "region": structure.region,
+    }
+
+
+def _argument_type(key_type: str) -> str:
+    """The type in which the functions take a key."""
+    if key_type in ("UINT64", *_FLOATS):
+        return key_type
+    return "INT64" if key_type in INTEGERS else "STRING"

@@ -40,10 +40,27 @@ class Sheet(NamedTuple):
 
 
 def export(table: Any, out: str | os.PathLike[str]) -> None:
-    """Write a DataFrame, Series or `Ranking` to a `.csv`, `.xlsx` or `.parquet` file. A named index is a column.
+    """Write a table to a CSV, xlsx or Parquet file. The file appears whole or not at all.
 
-    An xlsx file also takes several tables: a dict of them, a `Run`, or what `explain`, `compare` and the like return.
-    Raises `InputError`, and writes nothing, if a table does not fit a sheet.
+    Parameters
+    ----------
+    table : DataFrame, Series, Ranking, Run, answer or dict of tables
+        A named index becomes a column. An answer is what `explain`, `compare` and the like return. Of a `Run` or an
+        answer, an xlsx file gets every table, and other files get the main one. A dict of several needs xlsx.
+    out : path
+        A file on disk or on S3, whose name ends in `.csv`, `.xlsx` or `.parquet`.
+
+    Raises
+    ------
+    InputError
+        If the name has another ending, the file cannot be written, or a table does not fit a sheet.
+
+    Examples
+    --------
+    >>> ranking = crawlrank.pagerank({"source": ["a", "b"], "target": ["b", "a"]})
+    >>> crawlrank.export(ranking, "scores.csv")
+    >>> pd.read_csv("scores.csv").round(3).to_dict("list")
+    {'node': ['a', 'b'], 'rank': [0.5, 0.5]}
     """
     if isinstance(table, Answer):
         save_answer(table, out, None, None)

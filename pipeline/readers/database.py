@@ -6,8 +6,8 @@ from dataclasses import dataclass
 from crawlrank.graphs.arrays.columns import to_arrow
 from crawlrank.graphs.tables.batch import Batch
 from crawlrank.graphs.tables.rows import Rows
-from crawlrank.pipeline.databases import connected
-from crawlrank.pipeline.databases.reading import Reading
+from crawlrank.pipeline.databases import connect
+from crawlrank.pipeline.databases.reading import DatabaseGraph
 from crawlrank.pipeline.readers.plan import Plan
 from crawlrank.pipeline.readers.sources.files import InputFile
 from crawlrank.pipeline.settings.run_settings import DatabaseSettings
@@ -21,23 +21,22 @@ class _Piece:
     settings: DatabaseSettings
 
     def batches(self) -> Iterator[Batch]:
-        with connected(self.url, writing=False) as connector:
-            reading = Reading(connector, self.settings)
-            names = reading.nodes.names
+        with connect(self.url, writing=False) as connector:
+            stored = DatabaseGraph(connector, self.settings)
+            names = stored.nodes.names
             for start in range(0, len(names), BATCH_ROWS):
                 yield Batch(pages=names[start : start + BATCH_ROWS])
-            for links in reading.links():
+            for links in stored.links():
                 for start in range(0, len(links.sources), BATCH_ROWS):
                     sources, targets, weights = links.at(slice(start, start + BATCH_ROWS))
-                    yield Batch(
-                        Rows(names.take(to_arrow(sources)), names.take(to_arrow(targets)), weights), span=len(sources)
-                    )
+                    rows = Rows(names.take(to_arrow(sources)), names.take(to_arrow(targets)), weights)
+                    yield Batch(rows, span=len(sources))
 
 
 def plan_database(file: InputFile, settings: DatabaseSettings) -> Plan:
-    with connected(file.url, writing=False) as connector:
-        reading = Reading(connector, settings)
-        found = DatabaseSettings(
-            node=reading.node, link=reading.link, key=reading.nodes.key, weight=reading.weight or "none"
+    with connect(file.url, writing=False) as connector:
+        stored = DatabaseGraph(connector, settings)
+        resolved = DatabaseSettings(
+            node=stored.node, link=stored.link, key=stored.nodes.key, weight=stored.weight or "none"
         )
-        return Plan(file, "database", [_Piece(file.url, found)], "link", notes=[str(reading)])
+        return Plan(file, "database", [_Piece(file.url, resolved)], "link", notes=[str(stored)])

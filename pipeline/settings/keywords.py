@@ -86,3 +86,21 @@ class LoadKeywords(TypedDict, total=False):
     link: str
     key: str | None
     overwrite: bool
+
+
+class PluginKeywords(TypedDict, total=False):
+    node: str | None
+    link: str | None
+    key: str | None
+    weight: str | int | None
+    repeats: Literal["count", "collapse"]
+    self_links: Literal["keep", "drop"]
+    undirected: bool
+    reverse: bool
+    damping: float
+    tol: float
+    max_iterations: int | None
+    method: Literal["accelerated", "power"]
+    iterations: int | None
+    dangling: Literal["teleport", "uniform"]
+    threads: int | None

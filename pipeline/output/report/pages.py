@@ -18,9 +18,32 @@ MOVERS = 100
 
 @storage_errors()
 def report(subject: Any, out: str | os.PathLike[str] | None = None) -> str:
-    """Write the HTML page of a `Run` or its folder, a `Ranking`, a `Graph`, a comparison or a `MarkovChain`.
+    """Write a report, as one HTML page that needs no other file.
 
-    Without `out`, a run's own `report.html` is made again. Return where the page is.
+    Parameters
+    ----------
+    subject : Run, path, Ranking, Graph, Comparison or MarkovChain
+        What to report on. A path is a run's folder, and a comparison is what `compare` and `what_if` return.
+    out : path, optional
+        The file to write. Only a run can do without one: its own `report.html` is then made again.
+
+    Returns
+    -------
+    str
+        Where the page is.
+
+    Raises
+    ------
+    InputError
+        If the subject is of another type, or `out` is missing or cannot be written.
+    CheckError
+        If the scores of a `Ranking` or a `Graph` fail the cross-check.
+
+    Examples
+    --------
+    >>> ranking = crawlrank.pagerank({"source": ["a", "b"], "target": ["b", "a"]})
+    >>> crawlrank.report(ranking, "report.html")
+    'report.html'
     """
     subject = opened(subject)
     if out is not None:
