@@ -73,7 +73,7 @@ def main() -> None:
     """Run a command. This is the one place where errors become exit statuses."""
     signal.signal(signal.SIGTERM, signal.default_int_handler)
     startup.tune_process()
-    for argument in sys.argv[1:]:
+    for argument in sys.argv[1:]:  # any of them may be a URL with a secret that error messages must hide
         remember(argument.partition("=")[2] if argument.startswith("--") else argument)
     try:
         sys.exit(crawlrank.main(standalone_mode=False))
@@ -84,14 +84,18 @@ def main() -> None:
         sys.exit(error.exit_code)
     except (click.Abort, KeyboardInterrupt):
         click.echo("Error: interrupted. Earlier results are whole, and the same command carries on from here", err=True)
-        os._exit(1)  # a normal exit would wait for the task that each thread has in hand
+        os._exit(1)  # a normal exit would wait for each thread's current task
+    except InputError as error:
+        _fail(str(error), 2)
+    except CheckError as error:
+        _fail(str(error), 3)
     except CrawlrankError as error:
-        _fail(str(error), 2 if isinstance(error, InputError) else 3 if isinstance(error, CheckError) else 1)
+        _fail(str(error), 1)
     except MemoryError:
         _fail("out of memory. Earlier results are whole", 1)
     except OSError as error:
-        full = error.errno in (errno.ENOSPC, errno.EDQUOT, errno.EFBIG)
-        reason = f"{os.strerror(error.errno or 0)}. Free some room and run again" if full else str(error)
+        is_disk_full = error.errno in (errno.ENOSPC, errno.EDQUOT, errno.EFBIG)
+        reason = f"{os.strerror(error.errno or 0)}. Free some room and run again" if is_disk_full else str(error)
         _fail(f"{reason}. Earlier results are whole", 1)
 
 

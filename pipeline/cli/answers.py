@@ -19,14 +19,17 @@ Decorator = Callable[[Callable[..., Any]], Callable[..., Any]]
 
 
 def answering(*shown: str, also: Sequence[str] = (), rows: int = 10) -> Decorator:
-    """For a command that returns an `Answer`, of which these tables are printed."""
+    """Decorate a command that returns an `Answer`, and give it the flags --count, --table and --out.
+
+    By default, the first `rows` rows of the tables in `shown` are printed. --table also offers those in `also`.
+    """
 
     def decorate(command: Callable[..., "Answer"]) -> Callable[..., None]:
         @click.option(
             "-n",
             "--count",
             type=click.IntRange(min=1),
-            help=f"Rows a table. By default {rows}; all with --table or --out.",
+            help=f"Rows per table. By default {rows}; all with --table or --out.",
         )
         @click.option("--table", type=click.Choice([*shown, *also]), help="Only this table, and nothing else.")
         @click.option("--out", metavar="FILE", help="Write tables to a .csv, .xlsx or .parquet file.")
@@ -36,11 +39,11 @@ def answering(*shown: str, also: Sequence[str] = (), rows: int = 10) -> Decorato
             if out is not None:
                 from crawlrank.pipeline.output.exports import kind_of, save_answer
 
-                kind_of(out)
+                kind_of(out)  # refuses a bad file name before the work is done
                 show_saved(out, save_answer(command(**arguments), out, table, count))
             elif table:
-                asked = command(**arguments).arrow(table, count)
-                show_table(asked.to_pylist(), asked.column_names)
+                chosen = command(**arguments).arrow(table, count)
+                show_table(chosen.to_pylist(), chosen.column_names)
             else:
                 _show(command(**arguments), shown, count or rows)
 
@@ -50,13 +53,13 @@ def answering(*shown: str, also: Sequence[str] = (), rows: int = 10) -> Decorato
 
 
 def list_flags(*names: str) -> Decorator:
-    """Some of the input settings, for the files that a question names. The command gets them as `reading`."""
+    """Some of the input settings, for the files that a question names. The command gets `input_settings`."""
 
     def decorate(command: Callable[..., Any]) -> Callable[..., Any]:
         @wraps(command)
         def checked(**arguments: Any) -> Any:
-            reading = InputSettings.checked(given_settings({name: arguments.pop(name) for name in names}))
-            return command(reading=reading, **arguments)
+            input_settings = InputSettings.checked(given_settings({name: arguments.pop(name) for name in names}))
+            return command(input_settings=input_settings, **arguments)
 
         flagged: Callable[..., Any] = checked
         for name in reversed(names):
@@ -67,21 +70,27 @@ def list_flags(*names: str) -> Decorator:
 
 
 def show_saved(out: str, rows: dict[str, int]) -> None:
-    tables = ", ".join(f"{name} ({count:,} row{'s' * (count != 1)})" for name, count in rows.items())
+    from crawlrank.graphs.questions.answer import counted
+
+    tables = ", ".join(f"{name} ({counted(count, 'row')})" for name, count in rows.items())
     click.echo(f"Wrote {tables} to {printable(redacted(out))}", err=True)
 
 
 def _show(answer: "Answer", tables: Sequence[str], count: int) -> None:
-    is_cut = False
-    for sentence in (said := answer.sentences()):
+    sentences = answer.sentences()
+    for sentence in sentences:
         show_text(sentence)
+    is_cut = False
     for name in tables:
-        if len(rows := answer.arrow(name, count)):
-            if len(tables) > 1 or said:
-                show_text("")
-            if len(tables) > 1:
-                show_text(f"{answer.TABLES[name].__doc__}:", bold=True)
-            show_table(rows.to_pylist(), rows.column_names)
-            is_cut |= len(rows) == count
+        rows = answer.arrow(name, count)
+        if not len(rows):
+            continue
+        if len(tables) > 1 or sentences:
+            show_text("")
+        if len(tables) > 1:
+            show_text(f"{answer.TABLES[name].__doc__}:", bold=True)
+        show_table(rows.to_pylist(), rows.column_names)
+        if len(rows) == count:
+            is_cut = True
     if is_cut:
         click.echo(f"Tables stop at {count:,} rows. For more, give -n, --table or --out.", err=True)

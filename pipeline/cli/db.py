@@ -6,7 +6,7 @@ from typing import Any
 import click
 
 from crawlrank.pipeline.cli.flags import flags_of, given_settings
-from crawlrank.pipeline.cli.output import show_pages, show_text
+from crawlrank.pipeline.cli.output import graph_size, show_pages, show_text
 from crawlrank.pipeline.settings.run_settings import DatabaseRankSettings, InputSettings, LoadSettings, WriteSettings
 
 
@@ -35,11 +35,12 @@ def rank(database: str, seeds: str | None, **flags: Any) -> None:
     from crawlrank.pipeline.databases.ranking import rank_in_place
     from crawlrank.pipeline.readers.lists.small_lists import seeds_in
 
+    load_seeds = None if seeds is None else partial(seeds_in, seeds, settings=InputSettings())
     with logged():
-        teleport = None if seeds is None else partial(seeds_in, seeds, settings=InputSettings())
-        solution = rank_in_place(database, settings, teleport)
-        best, counts = best_pages(solution, 10), solution.graph.structure.counts()
-    show_text("{nodes:,} pages, {links:,} links, {dangling:,} dangling, {traps:,} rank traps.".format_map(counts))
+        solution = rank_in_place(database, settings, load_seeds)
+        best = best_pages(solution, 10)
+        counts = solution.graph.structure.counts()
+    show_text(f"{graph_size(counts)}, {counts['traps']:,} rank traps.")
     show_text(f"Error at most {solution.error_bound:.1e} (L1).")
     show_pages(best)
 
@@ -52,9 +53,8 @@ def load(run: str, database: str, **flags: Any) -> None:
     """Make a Ladybug database of a run's pages and links."""
     from crawlrank.pipeline.databases import api
 
-    show_text(
-        "Loaded {nodes:,} pages and {links:,} links.".format_map(api.load(run, database, **given_settings(flags)))
-    )
+    counts = api.load(run, database, **given_settings(flags))
+    show_text(f"Loaded {counts['nodes']:,} pages and {counts['links']:,} links.")
 
 
 @db.command()
@@ -69,7 +69,6 @@ def write(run: str, database: str, **flags: Any) -> None:
     with logged():
         counts = api.write(run, database, **given_settings(flags))
     show_text(
-        "Nodes that the run lacks: {nodes_without_page:,}. Pages without a node: {pages_without_node:,}.".format_map(
-            counts
-        )
+        f"Nodes that the run lacks: {counts['nodes_without_page']:,}. "
+        f"Pages without a node: {counts['pages_without_node']:,}."
     )

@@ -14,59 +14,69 @@ from crawlrank.graphs.rank.solve import Iteration
 from crawlrank.pipeline.messages.printable import printable
 from crawlrank.pipeline.messages.progress import Progress, log
 
+_NEVER_FULL = 0.01  # added to each total, since rich stops the clock of a bar that is full
+
 
 class Bars(Progress):
     def __init__(self) -> None:
         from rich import progress
         from rich.console import Console
 
-        stage, detail = (
-            progress.TextColumn(text, markup=False) for text in ("{task.description:<10}", "{task.fields[detail]}")
+        self.bars = progress.Progress(
+            progress.TextColumn("{task.description:<10}", markup=False),
+            progress.BarColumn(24),
+            progress.TimeElapsedColumn(),
+            progress.TextColumn("{task.fields[detail]}", markup=False),
+            console=Console(stderr=True),
+            transient=True,
+            redirect_stdout=False,
         )
-        columns = stage, progress.BarColumn(24), progress.TimeElapsedColumn(), detail
-        self.bars = progress.Progress(*columns, console=Console(stderr=True), transient=True, redirect_stdout=False)
 
     def begin(self, stage: str) -> None:
         super().begin(stage)
-        self.bar, self.first_residual = self.bars.add_task(stage, total=None, detail=""), 0.0
+        self.bar = self.bars.add_task(stage, total=None, detail="")
+        self.largest_residual = 0.0
 
     def step(self, doing: str, tasks: int) -> None:
         super().step(doing, tasks)
-        self.bars.update(self.bar, total=tasks + 0.01, completed=0, detail=doing)
+        self.bars.update(self.bar, total=tasks + _NEVER_FULL, completed=0, detail=doing)
 
     def advance(self, _result: object = None) -> None:
         self.bars.advance(self.bar)
 
     def iteration(self, iteration: Iteration, goal: float) -> None:
-        self.first_residual = max(self.first_residual, iteration.residual, 2 * goal)
-        share = math.log(self.first_residual / max(iteration.residual, goal)) / math.log(self.first_residual / goal)
+        """The bar shows how far the residual has fallen towards the goal, on a log scale."""
+        self.largest_residual = max(self.largest_residual, iteration.residual, 2 * goal)
+        share = math.log(self.largest_residual / max(iteration.residual, goal)) / math.log(self.largest_residual / goal)
         detail = f"iteration {iteration.iteration}, residual {iteration.residual:.2e}"
-        self.bars.update(self.bar, total=1.01, completed=share, detail=detail)
+        self.bars.update(self.bar, total=1 + _NEVER_FULL, completed=share, detail=detail)
 
     def end(self, outcome: str, seconds: float | None) -> None:
         self.bars.remove_task(self.bar)
         super().end(outcome, seconds)
 
-    def say(self, line: str) -> None:
+    def print_line(self, line: str) -> None:
         self.bars.console.print(line, markup=False, highlight=False, emoji=False, soft_wrap=True)
 
 
-class _Lines(logging.Handler):
-    def __init__(self, say: Callable[[str], Any]) -> None:
+class _LineHandler(logging.Handler):
+    def __init__(self, print_line: Callable[[str], Any]) -> None:
         super().__init__()
-        self.say = say
+        self.print_line = print_line
 
     def emit(self, record: logging.LogRecord) -> None:
-        self.say(printable(record.getMessage()))
+        self.print_line(printable(record.getMessage()))
 
 
 class _CompileNotice(event.Listener):
-    said = False
+    """Tells the user once that numba is compiling."""
+
+    was_shown = False
 
     def on_start(self, started: Any) -> None:
-        if self.said:
+        if self.was_shown:
             return
-        self.said = True
+        self.was_shown = True
         if started.data["dispatcher"].stats.cache_path is None:
             log.info("Compiling kernels. To keep them for later runs, set NUMBA_CACHE_DIR to a writable folder.")
         else:
@@ -83,7 +93,7 @@ def displayed() -> Iterator[Progress]:
             yield Progress()
         return
     bars = Bars()
-    with bars.bars, logged(bars.say):
+    with bars.bars, logged(bars.print_line):
         yield bars
 
 
@@ -92,10 +102,12 @@ def _timed_line(line: str) -> None:
 
 
 @contextmanager
-def logged(say: Callable[[str], Any] = _timed_line) -> Iterator[None]:
-    log.addHandler(handler := _Lines(say))
+def logged(print_line: Callable[[str], Any] = _timed_line) -> Iterator[None]:
+    """Print the log's lines while the block runs."""
+    handler = _LineHandler(print_line)
+    log.addHandler(handler)
     log.setLevel(logging.INFO)
-    logging.getLogger("asyncio").setLevel(logging.CRITICAL)  # Dask leaves it loose ends when a worker dies
+    logging.getLogger("asyncio").setLevel(logging.CRITICAL)  # it logs Dask's pending tasks when a worker dies
     try:
         with event.install_listener("numba:compile", _CompileNotice()):
             yield

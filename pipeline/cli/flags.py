@@ -13,13 +13,16 @@ from crawlrank.pipeline.settings.run_settings import GROUPS
 class GroupedCommand(click.Command):
     def format_options(self, ctx: click.Context, formatter: click.HelpFormatter) -> None:
         sections: dict[str, list[tuple[str, str]]] = {"Options": []} | {title: [] for title in GROUPS}
-        for each in self.get_params(ctx):
-            if record := isinstance(each, click.Option) and each.get_help_record(ctx):
-                title = next((title for title, group in GROUPS.items() if each.name in group.model_fields), "Options")
-                sections[title].append(record)
+        for parameter in self.get_params(ctx):
+            if isinstance(parameter, click.Option) and (record := parameter.get_help_record(ctx)):
+                sections[_section_of(parameter.name)].append(record)
         for title, records in sections.items():
             with formatter.section(title):
                 formatter.write_dl(records)
+
+
+def _section_of(setting: str | None) -> str:
+    return next((title for title, group in GROUPS.items() if setting in group.model_fields), "Options")
 
 
 def flags_of(settings: type[Settings], but: Collection[str] = ()) -> Callable[[Any], Any]:
@@ -35,6 +38,7 @@ def flags_of(settings: type[Settings], but: Collection[str] = ()) -> Callable[[A
 
 
 def given_settings(flags: dict[str, Any]) -> dict[str, Any]:
+    """The flags that the user gave. Click fills in None or () for the others."""
     return {name: value for name, value in flags.items() if value not in (None, ())}
 
 
@@ -44,8 +48,15 @@ def flag(setting: str, field: FieldInfo) -> Callable[[Any], Any]:
     if bool in kinds:
         return click.option(f"--{name}/--no-{name}", default=None, help=field.description)
     choices = [choice for kind in kinds if get_origin(kind) is Literal for choice in get_args(kind)]
-    extra = field.json_schema_extra
-    metavar = str(extra["metavar"]) if isinstance(extra, dict) else "|".join(choices) or ("N" if int in kinds else "X")
-    listed = f" One of: {', '.join(choices)}." if choices and extra else ""
-    default = "" if field.default in (None, "") else f"  [default: {field.default}]"
-    return click.option(f"--{name}", metavar=metavar, help=f"{field.description}{listed}{default}")
+    description = str(field.description)
+    if isinstance(field.json_schema_extra, dict):
+        metavar = str(field.json_schema_extra["metavar"])
+        if choices:
+            description += f" One of: {', '.join(choices)}."
+    elif choices:
+        metavar = "|".join(choices)
+    else:
+        metavar = "N" if int in kinds else "X"
+    if field.default not in (None, ""):
+        description += f"  [default: {field.default}]"
+    return click.option(f"--{name}", metavar=metavar, help=description)

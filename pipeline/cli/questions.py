@@ -1,22 +1,34 @@
 """The commands that put a question to a saved run."""
 
 from pathlib import PurePosixPath
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 import click
 
 from crawlrank.pipeline.cli.answers import answering, list_flags, show_saved
 from crawlrank.pipeline.cli.output import show_pages
 from crawlrank.pipeline.messages.printable import printable
+from crawlrank.pipeline.messages.redact import redacted
+from crawlrank.pipeline.settings.run_settings import InputSettings
+
+if TYPE_CHECKING:
+    from crawlrank.graphs.model.solution import Solution
+    from crawlrank.pipeline.runs.saved_run import Run
 
 _HTML = click.option("--html", metavar="FILE", help="Also write the comparison as a page.")
 _CHANGES = "risers", "fallers", "new_pages", "lost_pages", "overlap", "structure", "region_moves"
 
 
-def _solution(run: str) -> Any:
+def _open(run: str) -> "Run":
     from crawlrank.pipeline.runs.saved_run import open_run
 
-    return open_run(run)._solution
+    return open_run(run)
+
+
+def _solution(run: str) -> "Solution":
+    from crawlrank.graphs.api.ranking import solution_of
+
+    return solution_of(_open(run))
 
 
 @click.command()
@@ -25,11 +37,9 @@ def _solution(run: str) -> Any:
 def top(run: str, count: int) -> None:
     """Show the best pages of the run in the folder RUN.
 
-    Off a terminal, the table is tab-separated, with whole names and exact scores.
+    When the output is not a terminal, the table is tab-separated, with whole names and exact scores.
     """
-    from crawlrank.pipeline.runs.saved_run import files_of, open_run
-
-    show_pages(files_of(open_run(run)).first_rows("ranks.parquet", count))
+    show_pages(_open(run).first_rows("ranks.parquet", count))
 
 
 @click.command()
@@ -48,9 +58,7 @@ def report(run: str, out: str | None) -> None:
 @answering("sources", "destinations")
 def explain(run: str, node: str) -> Any:
     """Show where a page's rank comes from, and where it goes."""
-    from crawlrank.graphs.questions.explain import Explanation
-
-    return Explanation(_solution(run), node)
+    return _open(run).explain(node)
 
 
 @click.command()
@@ -65,7 +73,7 @@ def compare(old: str, new: str, html: str | None) -> Any:
     """
     from crawlrank.pipeline.runs.saved_run import compare
 
-    return _with_page(compare(old, new), html)
+    return _with_html(compare(old, new), html)
 
 
 @click.command()
@@ -83,7 +91,19 @@ def compare(old: str, new: str, html: str | None) -> Any:
 @list_flags("encoding", "header", "source", "target", "weight", "names", "decimal", "format")
 @_HTML
 @answering(*_CHANGES, also=["pages"])
-def what_if(run: str, html: str | None, reading: Any, **given: Any) -> Any:
+def what_if(
+    run: str,
+    add_link: tuple[tuple[str, str], ...],
+    remove_link: tuple[tuple[str, str], ...],
+    add_page: tuple[str, ...],
+    remove_page: tuple[str, ...],
+    add_links: tuple[str, ...],
+    remove_links: tuple[str, ...],
+    add_pages: tuple[str, ...],
+    remove_pages: tuple[str, ...],
+    html: str | None,
+    input_settings: InputSettings,
+) -> Any:
     """Show who would gain and lose if links or pages were added or removed.
 
     The run itself is not changed. Each option may be repeated, and removals come first.
@@ -99,16 +119,21 @@ def what_if(run: str, html: str | None, reading: Any, **given: Any) -> Any:
     from crawlrank.graphs.questions.what_if import WhatIf
     from crawlrank.pipeline.readers.lists.small_lists import links_in, pages_in
 
-    def links(verb: str) -> LinkLists:
-        typed = [LinkLists([source], [target], np.ones(1)) for source, target in given[f"{verb}_link"]]
-        return LinkLists.joined(typed + [links_in(file, reading) for file in given[f"{verb}_links"]])
+    def links(pairs: tuple[tuple[str, str], ...], files: tuple[str, ...]) -> LinkLists:
+        typed = [LinkLists([source], [target], np.ones(1)) for source, target in pairs]
+        return LinkLists.joined(typed + [links_in(file, input_settings) for file in files])
 
-    def pages(verb: str) -> list[Any]:
-        return [*given[f"{verb}_page"], *(name for file in given[f"{verb}_pages"] for name in pages_in(file, reading))]
+    def pages(names: tuple[str, ...], files: tuple[str, ...]) -> list[Any]:
+        return [*names, *(name for file in files for name in pages_in(file, input_settings))]
 
-    edits = Edits(links("add"), links("remove"), pages("add"), pages("remove"))
+    edits = Edits(
+        links(add_link, add_links),
+        links(remove_link, remove_links),
+        pages(add_page, add_pages),
+        pages(remove_page, remove_pages),
+    )
     solution = _solution(run)
-    return _with_page(WhatIf(solution, edited(solution, edits), edits), html)
+    return _with_html(WhatIf(solution, edited(solution, edits), edits), html)
 
 
 @click.command()
@@ -117,20 +142,28 @@ def what_if(run: str, html: str | None, reading: Any, **given: Any) -> Any:
 @click.option("--damping", multiple=True, metavar="X", help="A value of damping.")
 @list_flags("encoding")
 @answering("pages")
-def rerank(run: str, seeds: tuple[str, ...], damping: tuple[str, ...], reading: Any) -> Any:
+def rerank(run: str, seeds: tuple[str, ...], damping: tuple[str, ...], input_settings: InputSettings) -> Any:
     """Rank a run's graph under several sets of seeds or values of damping.
 
     Both options may be repeated. There is a column of scores for each combination.
     """
     from crawlrank.graphs.questions.rerank import Reranking
-    from crawlrank.pipeline.messages.redact import redacted
     from crawlrank.pipeline.readers.lists.small_lists import seeds_in
 
-    solution, names = _solution(run), [PurePosixPath(redacted(file)).stem for file in seeds]
-    if len({"node", "rank", *names}) < len(names) + 2:
-        names = [redacted(file) for file in seeds]
-    sets = {name: seeds_in(file, solution.graph.label_index, reading) for name, file in zip(names, seeds, strict=True)}
-    return Reranking(solution, sets, damping)
+    solution = _solution(run)
+    label_index = solution.graph.label_index
+    columns = _column_names(seeds)
+    seed_sets = {name: seeds_in(file, label_index, input_settings) for name, file in zip(columns, seeds, strict=True)}
+    return Reranking(solution, seed_sets, damping)
+
+
+def _column_names(files: tuple[str, ...]) -> list[str]:
+    """The files' stems; or their whole paths, if the stems clash with each other or with the table's own columns."""
+    stems = [PurePosixPath(redacted(file)).stem for file in files]
+    columns = ["node", "rank", *stems]
+    if len(set(columns)) == len(columns):
+        return stems
+    return [redacted(file) for file in files]
 
 
 @click.command()
@@ -139,13 +172,13 @@ def rerank(run: str, seeds: tuple[str, ...], damping: tuple[str, ...], reading: 
 @click.option("--good-share", type=float, metavar="SHARE", help="The share of all pages that they stand for.")
 @list_flags("encoding")
 @answering("pages", "suspects")
-def trust(run: str, seeds: str, good_share: float | None, reading: Any) -> Any:
+def trust(run: str, seeds: str, good_share: float | None, input_settings: InputSettings) -> Any:
     """Show TrustRank and spam mass, from a list of trusted pages."""
     from crawlrank.graphs.questions.trust import Trust
     from crawlrank.pipeline.readers.lists.small_lists import seeds_in
 
     solution = _solution(run)
-    return Trust(solution, seeds_in(seeds, solution.graph.label_index, reading), good_share)
+    return Trust(solution, seeds_in(seeds, solution.graph.label_index, input_settings), good_share)
 
 
 @click.command()
@@ -155,12 +188,15 @@ def trust(run: str, seeds: str, good_share: float | None, reading: Any) -> Any:
 @click.option("--nodes", metavar="FILE", help="Pages that should be there. Those that are not count as orphans.")
 @list_flags("encoding")
 @answering("levels", "orphans", also=["pages"])
-def depth(run: str, start: tuple[str, ...], starts: str | None, nodes: str | None, reading: Any) -> Any:
+def depth(
+    run: str, start: tuple[str, ...], starts: str | None, nodes: str | None, input_settings: InputSettings
+) -> Any:
     """Show click depth from the START pages, and orphan pages."""
     from crawlrank.graphs.questions.depth import Depths
     from crawlrank.pipeline.readers.lists.small_lists import pages_in
 
-    listed, expected = (pages_in(file, reading) if file else [] for file in (starts, nodes))
+    listed = pages_in(starts, input_settings) if starts else []
+    expected = pages_in(nodes, input_settings) if nodes else []
     return Depths(_solution(run), [*start, *listed], expected)
 
 
@@ -186,12 +222,11 @@ def hosts(run: str) -> Any:
 def export(run: str, out: str, table: str | None, count: int | None) -> None:
     """Write a run's tables to OUT, a .csv, .xlsx or .parquet file."""
     from crawlrank.pipeline.output.exports import save_run
-    from crawlrank.pipeline.runs.saved_run import open_run
 
-    show_saved(out, save_run(open_run(run), out, table, count))
+    show_saved(out, save_run(_open(run), out, table, count))
 
 
-def _with_page(comparison: Any, html: str | None) -> Any:
+def _with_html(comparison: Any, html: str | None) -> Any:
     if html is not None:
         from crawlrank.pipeline.output.report.pages import report
 

@@ -24,7 +24,7 @@ def scheduled(config: str, date: str | None) -> None:
     """
     from crawlrank.pipeline.settings.config import read_schedule
 
-    period = read_schedule(config).period_at(_moment(date))
+    period = read_schedule(config).period_at(_parse_date(date))
 
     from crawlrank.pipeline.cli.display import displayed
     from crawlrank.pipeline.runs.saved_run import open_run
@@ -37,7 +37,7 @@ def scheduled(config: str, date: str | None) -> None:
     show_summary(open_run(run.settings.out))
 
 
-def _moment(date: str | None) -> datetime:
+def _parse_date(date: str | None) -> datetime:
     try:
         return datetime.now(UTC) if date is None else datetime.fromisoformat(date)
     except ValueError:

@@ -1,4 +1,4 @@
-"""Page names come from strangers, so whatever shows them spells out control characters."""
+"""Page names are untrusted, so their control characters are shown as escapes."""
 
 import re
 

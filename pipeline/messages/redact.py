@@ -13,7 +13,8 @@ from crawlrank.graphs.errors import CrawlrankError
 from crawlrank.graphs.locations import Url, urls_in, without_secrets
 
 # Shorter pieces, such as the 1 of `?dl=1`, are hidden only as part of their URL: alone they could be anything.
-_SHORTEST_PASSWORD, _SHORTEST_TOKEN = 3, 8
+_SHORTEST_PASSWORD = 3
+_SHORTEST_TOKEN = 8
 
 _remembered: dict[str, list[Url]] = {}
 
@@ -45,8 +46,9 @@ def scrubbed(message: str) -> str:
 
 @contextmanager
 def storage_errors() -> Iterator[None]:
-    """The S3 client's own exceptions are not `OSError`s, and may not survive the trip from a worker.
+    """Turn the storage client's exceptions into `CrawlrankError`s, and take secrets out of all messages.
 
+    The S3 client's exceptions are not `OSError`s, and may not survive pickling on the way from a worker.
     Any other exception that quotes a secret is replaced too, or a traceback would show it.
     """
     try:
@@ -55,15 +57,15 @@ def storage_errors() -> Iterator[None]:
         error.args = (scrubbed(str(error)),)  # it may quote a library's message
         raise
     except Exception as error:
-        is_a_clients = type(error).__module__.partition(".")[0] in ("botocore", "aiobotocore", "aiohttp")
+        is_from_client = type(error).__module__.partition(".")[0] in ("botocore", "aiobotocore", "aiohttp")
         reason = scrubbed(str(error))
-        if not is_a_clients and reason == str(error):
+        if not is_from_client and reason == str(error):
             raise
         raise CrawlrankError(f"the storage cannot be used: {reason}") from None
 
 
 def _secret_words(url: Url) -> set[str]:
-    """What a library may quote by itself: the password, the query's values, or a piece at which it cut one."""
+    """What a library may quote by itself: the password, the query's values, or a piece of one."""
     user, _, password = url.login.removesuffix("@").partition(":")
     password = password or user  # a token may stand alone
     passwords = {password, *re.split("[/?#@:]", password)}

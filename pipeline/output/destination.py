@@ -16,7 +16,10 @@ from crawlrank.pipeline.storage.store import DiskStore, Store, store_at
 def writing_to(location: str | os.PathLike[str]) -> Iterator[Any]:
     given = os.fspath(location)
     folder, slash, name = given.rpartition("/")
-    store, path = store_at(folder or slash or "."), Path(given).expanduser()
+    if not folder:
+        folder = "/" if slash else "."
+    store = store_at(folder)
+    path = Path(given).expanduser()
     if not name or (path.exists() and not path.is_file()):
         raise InputError(f"{redacted(given)} is not a file. Name a file to write")
     if name in (*RESULTS, MANIFEST) and store.exists(MANIFEST):

@@ -14,7 +14,7 @@ import pyarrow.compute as pc
 import pyarrow.csv
 import pyarrow.parquet as pq
 
-from crawlrank.graphs.api.ranking import Questions
+from crawlrank.graphs.api.ranking import Ranking
 from crawlrank.graphs.arrays.columns import TEXT, texts
 from crawlrank.graphs.errors import InputError, shown
 from crawlrank.graphs.questions.answer import Answer
@@ -23,7 +23,12 @@ from crawlrank.pipeline.messages.redact import redacted, storage_errors
 from crawlrank.pipeline.output.destination import writing_to
 from crawlrank.pipeline.runs.saved_run import Run, files_of
 
-SHEET_ROWS, SHEET_COLUMNS, CELL_LENGTH, EXACT_INTEGERS = 1_048_575, 16_384, 32_767, 10**15
+# Excel's limits.
+SHEET_ROWS = 1_048_575  # below the headings
+SHEET_COLUMNS = 16_384
+CELL_LENGTH = 32_767  # in UTF-16 code units
+EXACT_INTEGERS = 10**15  # larger ones would lose digits, so they are written as text
+# What a spreadsheet takes for the start of a formula, full-width forms included.
 _FORMULA = r"^(\s*[=+\-@\x{ff1d}\x{ff0b}\x{ff0d}\x{ff20}]|[\t\r])"
 
 
@@ -72,38 +77,48 @@ def export(table: Any, out: str | os.PathLike[str]) -> None:
 
 
 def save_answer(answer: Answer, out: str | os.PathLike[str], name: str | None, limit: int | None) -> dict[str, int]:
-    """The named table; or else all of them in a workbook, and the main one in any other file."""
-    names = [name] if name else list(answer.TABLES) if kind_of(out) == ".xlsx" else [answer.MAIN]
+    names = _tables_to_save(name, list(answer.TABLES), answer.MAIN, out)
     return save({each: Sheet.of(answer.arrow(each, limit)) for each in names}, out)
 
 
 def save_run(run: Run, out: str | os.PathLike[str], name: str | None, limit: int | None) -> dict[str, int]:
-    """The named table; or else all of them in a workbook, and the ranks in any other file."""
+    """Its Parquet files are copied in batches, since they may not fit in memory."""
+    most_rows = min(limit or sys.maxsize, sys.maxsize)  # Arrow takes no larger count
 
     def batches(file: str, rows: int) -> Iterator[pa.RecordBatch]:
         with files_of(run).parquet(file) as table:
             for batch in table.iter_batches(1 << 16, use_threads=False):
                 yield batch.slice(0, rows)
-                if (rows := rows - len(batch)) <= 0:
+                rows -= len(batch)
+                if rows <= 0:
                     break
 
     def sheet(name: str) -> Sheet:
         if name == "residuals":
-            return Sheet.of(files_of(run).residual_table().slice(0, limit and min(limit, sys.maxsize)))
-        with files_of(run).parquet(f"{name}.parquet") as table:
-            rows = min(table.metadata.num_rows, limit or sys.maxsize)
+            return Sheet.of(run.residual_table().slice(0, most_rows))
+        with run.parquet(f"{name}.parquet") as table:
+            rows = min(table.metadata.num_rows, most_rows)
             return Sheet(table.schema_arrow, rows, batches(f"{name}.parquet", rows))
 
-    names = [name] if name else ["ranks", "components", "residuals"] if kind_of(out) == ".xlsx" else ["ranks"]
+    names = _tables_to_save(name, ["ranks", "components", "residuals"], "ranks", out)
     return save({each: sheet(each) for each in names}, out)
+
+
+def _tables_to_save(chosen: str | None, tables: list[str], main: str, out: str | os.PathLike[str]) -> list[str]:
+    """The chosen table; or else all of them in a workbook, and the main one in any other file."""
+    if chosen:
+        return [chosen]
+    return tables if kind_of(out) == ".xlsx" else [main]
 
 
 @storage_errors()
 def save(sheets: Mapping[str, Sheet], out: str | os.PathLike[str]) -> dict[str, int]:
-    """Return the rows of each table."""
+    """Write the tables, and return the number of rows in each."""
     kind = kind_of(out)
     if kind != ".xlsx" and len(sheets) != 1:
-        raise InputError(f"a {kind} file holds one table, not {len(sheets)}. Write each apart, or use .xlsx")
+        raise InputError(
+            f"a {kind} file holds one table, not {len(sheets)}. Write each to a file of its own, or use .xlsx"
+        )
     with writing_to(out) as file:
         _WRITERS[kind](file, sheets)
     return {name: sheet.rows for name, sheet in sheets.items()}
@@ -116,7 +131,8 @@ def kind_of(out: str | os.PathLike[str]) -> str:
 
 
 def _arrow(table: Any) -> pa.Table:
-    table = table.scores if isinstance(table, Questions) and hasattr(table, "scores") else table
+    if isinstance(table, Ranking):
+        table = table.scores
     if hasattr(table, "to_frame"):
         table = table.to_frame()
     if not hasattr(table, "reset_index"):
@@ -143,14 +159,14 @@ def _write_parquet(file: Any, sheets: Mapping[str, Sheet]) -> None:
 def _write_csv(file: Any, sheets: Mapping[str, Sheet]) -> None:
     """CSV cannot mark a cell as text, so one that a spreadsheet would take for a formula gets an apostrophe first."""
     (sheet,) = sheets.values()
-    headings = _defused(texts(sheet.schema.names)).to_pylist()
+    headings = _escape_formulas(texts(sheet.schema.names)).to_pylist()
     schema = pa.schema(zip(headings, sheet.schema.types, strict=True))
     with pyarrow.csv.CSVWriter(file, schema) as writer:
         for batch in sheet.batches:
-            writer.write_batch(pa.record_batch([_defused(column) for column in batch.columns], schema=schema))
+            writer.write_batch(pa.record_batch([_escape_formulas(column) for column in batch.columns], schema=schema))
 
 
-def _defused(column: pa.Array) -> pa.Array:
+def _escape_formulas(column: pa.Array) -> pa.Array:
     if not is_text(column.type):
         return column
     return pc.replace_substring_regex(column.cast(TEXT), _FORMULA, r"'\1").cast(column.type)
@@ -172,21 +188,26 @@ def _write_xlsx(file: Any, sheets: Mapping[str, Sheet]) -> None:
                 tab = book.add_worksheet(name)
             except xlsxwriter.exceptions.XlsxInputError as error:
                 raise InputError(f"{shown(name)} cannot name a sheet: {error}") from None
-            tab.freeze_panes(1, 0)
-            tab.autofilter(0, 0, sheet.rows, len(sheet.schema) - 1)
-            tab.set_row(0, None, bold)
-            for column, field in enumerate(sheet.schema):
-                is_name = is_text(field.type) and field.name.endswith(("node", "host", "via"))
-                tab.set_column(column, column, 60 if is_name else max(len(field.name) + 4, 13))
-                _write_text(tab, 0, column, field.name)
-            cells = (
-                row
-                for batch in sheet.batches
-                for row in zip(*(each.to_pylist() for each in batch.columns), strict=True)
-            )
-            for row, values in enumerate(cells, 1):
+            _write_headings(tab, sheet, bold)
+            for row, values in enumerate(_rows(sheet), 1):
                 for column, value in enumerate(values):
                     _write_cell(tab, row, column, value)
+
+
+def _write_headings(tab: Any, sheet: Sheet, style: Any) -> None:
+    tab.freeze_panes(1, 0)
+    tab.autofilter(0, 0, sheet.rows, len(sheet.schema) - 1)
+    tab.set_row(0, None, style)
+    for column, field in enumerate(sheet.schema):
+        holds_names = is_text(field.type) and field.name.endswith(("node", "host", "via"))
+        width = 60 if holds_names else max(len(field.name) + 4, 13)
+        tab.set_column(column, column, width)
+        _write_text(tab, 0, column, field.name)
+
+
+def _rows(sheet: Sheet) -> Iterator[tuple[Any, ...]]:
+    for batch in sheet.batches:
+        yield from zip(*(column.to_pylist() for column in batch.columns), strict=True)
 
 
 @contextmanager
@@ -211,7 +232,7 @@ def _workbook(file: Any) -> Iterator[Any]:
             raise error.args[0] from None  # the OSError that it wraps
         finally:
             output.detach()
-            # After a failure XlsxWriter leaves its files open, and they would hold their room on the disk.
+            # After a failure XlsxWriter leaves its files open, and they would keep their disk space.
             for tab in book.worksheets():
                 for temporary in filter(None, (tab.fh, tab.row_data_fh)):
                     with suppress(OSError):
@@ -219,7 +240,10 @@ def _workbook(file: Any) -> Iterator[Any]:
 
 
 class _DetachableOutput:
-    """After a failure, XlsxWriter's zip file writes its ending when it is collected. Once detached, this drops that."""
+    """A file that ignores writes once it is detached.
+
+    After a failure, XlsxWriter's zip file still writes its last bytes when it is garbage collected.
+    """
 
     def __init__(self, file: Any) -> None:
         self._file = file

@@ -11,8 +11,11 @@ from crawlrank.pipeline.readers.sources.files import InputFile, find_files
 from crawlrank.pipeline.storage.store import Store, checksum, store_at
 
 
-def awaited(inputs: Sequence[str], marker: str | None, quiet: float, notes: Store, note: str) -> str | None:
-    """What is still to be waited for, or None once the dump is complete."""
+def reason_to_wait(inputs: Sequence[str], marker: str | None, quiet: float, store: Store, record: str) -> str | None:
+    """Why the dump is not complete, or None once it is.
+
+    Its files must stay unchanged for `quiet` seconds. The file `record` in `store` remembers them between calls.
+    """
     if marker is not None:
         folder, _, name = marker.rpartition("/")
         if not store_at(folder or "/").exists(name):
@@ -26,20 +29,21 @@ def awaited(inputs: Sequence[str], marker: str | None, quiet: float, notes: Stor
             f"{redacted(marker)}: the marker would be read as part of the dump. "
             "Start its name with _ or a dot, or keep it outside the inputs"
         )
-    if quiet and (unchanged := _seconds_unchanged(files, notes, note)) < quiet:
+    if quiet and (unchanged := _seconds_unchanged(files, store, record)) < quiet:
         return f"its files have been seen unchanged for {unchanged:.0f} s of {quiet:g} s"
     return None
 
 
-def _seconds_unchanged(files: list[InputFile], notes: Store, note: str) -> float:
-    """Counted from when they were first seen so: copies keep old dates, and S3 dates an upload by its start.
+def _seconds_unchanged(files: list[InputFile], store: Store, record: str) -> float:
+    """The time since this listing was first seen.
 
-    The sighting is kept in the store, because each look may come from a new process on another machine.
+    The files' own dates would mislead: copies keep old dates, and S3 dates an upload by its start. The listing is
+    kept in the store, because each check may run in a new process on another machine.
     """
     listing = checksum(ascii(sorted((file.url, file.size, file.version) for file in files)).encode())
     with suppress(FileNotFoundError, ValueError, KeyError, TypeError):
-        seen = notes.load_json(note)
+        seen = store.load_json(record)
         if seen["listing"] == listing:
             return time.time() - float(seen["since"])
-    notes.save_json(note, {"listing": listing, "since": time.time()})
+    store.save_json(record, {"listing": listing, "since": time.time()})
     return 0.0

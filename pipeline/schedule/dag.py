@@ -29,58 +29,60 @@ except ImportError as error:
 if TYPE_CHECKING:
     from crawlrank.pipeline.schedule.steps import PeriodRun
 
-# The runner's own list cannot be imported without the engine.
-
 
 def build_dag(config: str | os.PathLike[str]) -> Any:
     """The DAG that a config file's `schedule:` section describes."""
     config = Path(config).expanduser().absolute()
     schedule = read_schedule(config)
 
-    # Rescheduling frees the worker's slot between looks.
+    # Rescheduling frees the worker's slot between checks.
     @task.sensor(mode="reschedule", poke_interval=schedule.poll_seconds, timeout=schedule.timeout.total_seconds())
     def wait_for_dump() -> Any:
         dag_run = get_current_context()["dag_run"]
-        with _no_futile_retries():
+        with _fail_if_final():
             # A run that is triggered by hand may have no logical date.
             period = schedule.period_at(dag_run.logical_date or dag_run.run_after).name
-            if reason := _period_run(config, period).awaited():
+            if reason := _period_run(config, period).reason_to_wait():
                 log.info("Waiting, as %s", reason)
         return PokeReturnValue(is_done=reason is None, xcom_value=period)
 
     @task(multiple_outputs=False)
     def choose_previous(period: str) -> dict[str, str]:
-        with _no_futile_retries():
+        with _fail_if_final():
             previous = _period_run(config, period).previous()
         return {"period": period, "previous": previous.name if previous else ""}
 
     @task
     def stage(name: str, plan: dict[str, str]) -> None:
-        with _no_futile_retries():
+        with _fail_if_final():
             _period_run(config, plan["period"]).advance(Period.named(plan["previous"]), Stage(name), Progress())
 
     @task
     def write_database(plan: dict[str, str]) -> None:
-        with _no_futile_retries():
+        with _fail_if_final():
             written = _period_run(config, plan["period"]).write_database()
         if not written:
             raise AirflowSkipException("a newer period is published")
 
-    first = schedule.catch_up_from
+    start_date = None
+    if schedule.catch_up_from is not None:
+        start_date = datetime.combine(schedule.catch_up_from, time(), ZoneInfo(schedule.timezone))
     with DAG(
         schedule.name,
         description=f"Rank each {schedule.every}'s crawl",
-        # Named outright, since a bare cron string may mean data intervals, whose logical date is a tick earlier.
+        # Airflow may read a bare cron string as data intervals, whose logical date is one tick earlier.
         schedule=CronTriggerTimetable(schedule.ticks, timezone=schedule.timezone),
-        start_date=first and datetime.combine(first, time(), ZoneInfo(schedule.timezone)),
-        catchup=first is not None,
+        start_date=start_date,
+        catchup=start_date is not None,
         max_active_runs=1,  # so that each period can start from the one before
         default_args={"retries": schedule.retries, "retry_delay": schedule.retry_delay},
         tags=["crawlrank"],
     ) as dag:
         plan = choose_previous(wait_for_dump())
-        stages = [stage.override(task_id=each.value)(each.value, plan) for each in Stage]
-        chain(*stages, *([write_database(plan)] if schedule.database else []))
+        tasks = [stage.override(task_id=each.value)(each.value, plan) for each in Stage]
+        if schedule.database:
+            tasks.append(write_database(plan))
+        chain(*tasks)
     return dag
 
 
@@ -93,7 +95,8 @@ def _period_run(config: Path, name: str) -> "PeriodRun":
 
 
 @contextmanager
-def _no_futile_retries() -> Iterator[None]:
+def _fail_if_final() -> Iterator[None]:
+    """Tell Airflow not to retry an error that would only happen again."""
     try:
         yield
     except CrawlrankError as error:

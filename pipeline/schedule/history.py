@@ -18,7 +18,8 @@ from crawlrank.pipeline.settings.periods import Period
 from crawlrank.pipeline.storage.locks import locked
 from crawlrank.pipeline.storage.store import DiskStore, store_at
 
-POINTER, LINK = "latest.json", "latest"
+POINTER = "latest.json"
+LINK = "latest"  # a symbolic link, made only on disk
 
 
 class History:
@@ -32,13 +33,13 @@ class History:
         return self.root.path(period.name)
 
     def newest(self, before: Period | None = None) -> Period | None:
-        """Of the published periods. One that failed has a folder, but no manifest."""
+        """The newest published period. One that failed has a folder, but no manifest."""
         periods = sorted(filter(None, map(Period.named, self.root.names())), reverse=True)
         candidates = (period for period in periods if before is None or period < before)
         return next((period for period in candidates if (self.root / period.name).exists(MANIFEST)), None)
 
     def point_at_newest(self) -> None:
-        with self.in_turn("pointer") as check_held:
+        with self.lock("pointer") as check_held:
             if newest := self.newest():
                 check_held()
                 self.root.save_json(POINTER, {"period": newest.name, "run": redacted(self.folder(newest))})
@@ -47,7 +48,8 @@ class History:
                 self.root.flush([POINTER])
 
     def _link(self, period: Period) -> None:
-        link, draft = Path(self.root.path(LINK)), Path(self.work.path(LINK))
+        link = Path(self.root.path(LINK))
+        draft = Path(self.work.path(LINK))
         if os.path.lexists(link) and not link.is_symlink():
             log.warning("%s is not a link, so it is left as it is. %s names the newest period.", link, POINTER)
             return
@@ -60,13 +62,13 @@ class History:
             draft.replace(link)
 
     @contextmanager
-    def in_turn(self, subject: str) -> Iterator[Callable[[], None]]:
-        """Wait until no other period works on the subject. Gives a function that raises if the turn was lost."""
+    def lock(self, subject: str) -> Iterator[Callable[[], None]]:
+        """Wait for the lock on a subject, and hold it. Gives a function that raises if the lock was lost."""
         with ExitStack() as stack:
             while True:
                 try:
                     check_held = stack.enter_context(locked(self.work / subject, subject))
                     break
-                except InputError:  # busy, and a holder that dies lets go
+                except InputError:  # another period holds it; if that process dies, the lock is freed
                     time.sleep(0.5)
             yield check_held

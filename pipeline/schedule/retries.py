@@ -8,9 +8,11 @@ _OUTAGES = errno.EBUSY, errno.EIO, errno.ESTALE, errno.EHOSTUNREACH, errno.ENETU
 
 
 def is_final(error: Exception) -> bool:
-    """Bad input and failed checks are: the same links and settings give the same result."""
-    if not isinstance(error, InputError):
-        return isinstance(error, CheckError)
-    cause = error.__context__
-    outage = isinstance(cause, ConnectionError | TimeoutError) or getattr(cause, "errno", None) in _OUTAGES
-    return not outage and not isinstance(error, Busy)
+    """Whether a retry would fail in the same way, as it does after bad input or a failed check."""
+    if isinstance(error, CheckError):
+        return True
+    if isinstance(error, Busy) or not isinstance(error, InputError):
+        return False
+    cause = error.__context__  # an input that cannot be read may only be out of reach for now
+    is_outage = isinstance(cause, ConnectionError | TimeoutError) or getattr(cause, "errno", None) in _OUTAGES
+    return not is_outage

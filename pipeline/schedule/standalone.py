@@ -23,12 +23,14 @@ def run_period(run: PeriodRun, progress: Progress) -> None:
 
 
 def _wait_for_dump(run: PeriodRun) -> None:
-    deadline, said = time.monotonic() + run.schedule.timeout.total_seconds(), None
-    while reason := _retried(run.awaited, run.schedule):
+    deadline = time.monotonic() + run.schedule.timeout.total_seconds()
+    last_reason = None
+    while reason := _retried(run.reason_to_wait, run.schedule):
         if time.monotonic() > deadline:
             raise InputError(f"the schedule's timeout has passed, and {reason}")
-        if reason != said:
-            log.info("Waiting, as %s", said := reason)
+        if reason != last_reason:
+            log.info("Waiting, as %s", reason)
+            last_reason = reason
         time.sleep(max(min(run.schedule.poll_seconds, deadline - time.monotonic()), 0))
 
 

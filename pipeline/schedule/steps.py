@@ -2,33 +2,42 @@
 
 import os
 from pathlib import Path
+from typing import Any
 
 from crawlrank.graphs.errors import CrawlrankError
 from crawlrank.pipeline.messages.progress import Progress, log
 from crawlrank.pipeline.messages.redact import redacted, storage_errors
 from crawlrank.pipeline.runs.metadata import Stage
-from crawlrank.pipeline.schedule.arrival import awaited
+from crawlrank.pipeline.schedule.arrival import reason_to_wait
 from crawlrank.pipeline.schedule.history import History
 from crawlrank.pipeline.settings.config import read_schedule, resolve
 from crawlrank.pipeline.settings.periods import Period
 from crawlrank.pipeline.stages.runner import advance
 
+_DATABASE_SETTINGS = "node", "link", "key", "prefix", "overwrite"  # in the schedule, each starts with database_
+
 
 class PeriodRun:
     def __init__(self, config: str | os.PathLike[str], period: Period) -> None:
         config = Path(config).absolute()
-        self.period, self.schedule = period, read_schedule(config)
+        self.period = period
+        self.schedule = read_schedule(config)
         self.history = History(self.schedule.out)
-        inputs = {"inputs": list(map(period.filled, self.schedule.inputs))} if self.schedule.inputs else {}
-        self.settings = resolve(config, inputs | {"out": self.history.folder(period)})
+        overrides: dict[str, Any] = {"out": self.history.folder(period)}
+        if self.schedule.inputs:
+            overrides["inputs"] = [period.filled(pattern) for pattern in self.schedule.inputs]
+        self.settings = resolve(config, overrides)
 
     @storage_errors()
-    def awaited(self) -> str | None:
+    def reason_to_wait(self) -> str | None:
         """Why the dump is not yet complete, or None if it is."""
-        marker = self.schedule.marker and self.period.filled(self.schedule.marker)
+        marker = None if self.schedule.marker is None else self.period.filled(self.schedule.marker)
         quiet = self.schedule.quiet.total_seconds()
-        reason = awaited(self.settings.inputs, marker, quiet, self.history.work / "dumps", f"{self.period.name}.json")
-        return reason and f"the dump for {self.period.name} is not complete: {reason}"
+        records = self.history.work / "dumps"
+        reason = reason_to_wait(self.settings.inputs, marker, quiet, records, f"{self.period.name}.json")
+        if reason is None:
+            return None
+        return f"the dump for {self.period.name} is not complete: {reason}"
 
     @storage_errors()
     def previous(self) -> Period | None:
@@ -43,30 +52,32 @@ class PeriodRun:
     def advance(self, previous: Period | None, until: Stage, progress: Progress) -> None:
         """Go as far as a stage, starting from the previous period's scores and gated against it."""
         # Any stage reads the dump afresh if that has changed, so one that is being delivered again must be caught.
-        if reason := self.awaited():
+        if reason := self.reason_to_wait():
             raise CrawlrankError(f"{reason}. It has changed since this run began")
-        earlier = dict.fromkeys(("warm_start", "baseline"), self.history.folder(previous)) if previous else {}
-        advance(self.settings.model_copy(update=earlier), progress, until)
+        settings = self.settings
+        if previous:
+            folder = self.history.folder(previous)
+            settings = settings.model_copy(update={"warm_start": folder, "baseline": folder})
+        advance(settings, progress, until)
         if until == Stage.PUBLISH:
             self.history.point_at_newest()
 
     @storage_errors()
     def write_database(self) -> bool:
-        """Whether it was written. Only the newest published period is."""
-        schedule, folder = self.schedule, self.history.folder(self.period)
+        """Write this period to the database, if it is the newest one published. Return whether it was written."""
+        schedule = self.schedule
         if schedule.database is None:
             return False
-        # The turn spans the check and the write, so a period published meanwhile writes after this one.
-        with self.history.in_turn("database"):
+        from crawlrank.pipeline.databases import api  # only a schedule with a database pays for the import
+
+        # The lock spans the check and the write, so a period published meanwhile writes after this one.
+        with self.history.lock("database"):
             if self.history.newest() != self.period:
                 log.info("%s is not the newest published period, so the database is left as it is.", self.period.name)
                 return False
-            flags = {
-                name: getattr(schedule, f"database_{name}") for name in ("node", "link", "key", "prefix", "overwrite")
-            }
-            from crawlrank.pipeline.databases import api as databases
-
-            action = databases.load if schedule.database_action == "load" else databases.write
-            action(folder, schedule.database, **{name: value for name, value in flags.items() if value is not None})
+            settings = {name: getattr(schedule, f"database_{name}") for name in _DATABASE_SETTINGS}
+            given = {name: value for name, value in settings.items() if value is not None}
+            action = api.load if schedule.database_action == "load" else api.write
+            action(self.history.folder(self.period), schedule.database, **given)
         log.info("Wrote %s to %s.", self.period.name, redacted(schedule.database))
         return True

@@ -9,32 +9,43 @@ from markupsafe import Markup
 from pygal.etree import etree
 from pygal.style import Style
 
-POINTS, FLOOR = 200, 1e-17
-_UNITS = (1e9, "G"), (1e6, "M"), (1e3, "k"), (1, "")
+MAX_POINTS = 200  # on a curve
+FLOOR = 1e-17  # smaller values are drawn here, since a log scale has no 0
+_BAR_BASE = 0.3  # the height of a count of 1, in powers of ten
+_UNITS = (1e9, "G"), (1e6, "M"), (1e3, "k")
 _SUPERSCRIPT = str.maketrans("-0123456789", "⁻⁰¹²³⁴⁵⁶⁷⁸⁹")
 
 
 def curves(series: Mapping[str, Sequence[tuple[int, float]]], x_title: str, y_title: str, width: int = 460) -> Markup:
     """Lines over steps, on a log scale."""
-    chart, logs, last = _chart(pygal.XY, x_title, y_title, width=width, dots_size=2), list[float](), 1
-    for name, points in series.items():
-        thinned = [*points[: -1 : len(points) // POINTS + 1], points[-1]]
+    chart = _chart(pygal.XY, x_title, y_title, width=width, dots_size=2)
+    logs: list[float] = []
+    last_step = 1
+    for index, (name, points) in enumerate(series.items()):
+        stride = len(points) // MAX_POINTS + 1
+        thinned = [*points[:-1:stride], points[-1]]
         drawn = [(step, math.log10(max(value, FLOOR))) for step, value in thinned]
-        chart.add(name, drawn, show_dots=len(drawn) <= 60 and not logs)
-        logs, last = logs + [log for _, log in drawn], max(last, points[-1][0])
-    _decades(chart, math.floor(min(logs)), math.ceil(max(logs)))
-    spacing = next(unit * 10**power for power in range(20) for unit in (1, 2, 5) if unit * 10**power * 7 >= last)
-    chart.xrange, chart.x_labels = (0, last), [{"value": x, "label": short(x)} for x in range(0, last + 1, spacing)]
+        chart.add(name, drawn, show_dots=index == 0 and len(drawn) <= 60)
+        logs += [log for _, log in drawn]
+        last_step = max(last_step, points[-1][0])
+    _label_powers_of_ten(chart, math.floor(min(logs)), math.ceil(max(logs)))
+    round_numbers = (digit * 10**power for power in range(20) for digit in (1, 2, 5))
+    spacing = next(number for number in round_numbers if 7 * number >= last_step)
+    chart.xrange = 0, last_step
+    chart.x_labels = [{"value": step, "label": short(step)} for step in range(0, last_step + 1, spacing)]
     return _svg(chart)
 
 
 def histogram(counts: Mapping[str, int], x_title: str, y_title: str) -> Markup:
     """On a log scale, which starts below 1 so that a count of 1 shows."""
-    chart, every = _chart(pygal.Bar, x_title, y_title, show_legend=False, height=230), len(counts) // 9 + 1
-    chart.add("", [math.log10(count) + 0.3 if count else None for count in counts.values()])
-    top = max(math.ceil(math.log10(max(counts.values()))), 1)
-    chart.y_labels = [{"value": power + 0.3, "label": short(10**power)} for power in range(0, top + 1, top // 6 + 1)]
-    chart.range, chart.x_labels = (0, top + 0.3), ["" if at % every else label for at, label in enumerate(counts)]
+    chart = _chart(pygal.Bar, x_title, y_title, show_legend=False, height=230)
+    chart.add("", [math.log10(count) + _BAR_BASE if count else None for count in counts.values()])
+    top_power = max(math.ceil(math.log10(max(counts.values()))), 1)
+    powers = range(0, top_power + 1, top_power // 6 + 1)
+    chart.y_labels = [{"value": power + _BAR_BASE, "label": short(10**power)} for power in powers]
+    chart.range = 0, top_power + _BAR_BASE
+    label_every = len(counts) // 9 + 1
+    chart.x_labels = [label if index % label_every == 0 else "" for index, label in enumerate(counts)]
     return _svg(chart)
 
 
@@ -48,16 +59,17 @@ def shares(labels: Sequence[str], series: Mapping[str, Sequence[float]]) -> Mark
 
 def short(count: float) -> str:
     """4.1k for 4,096."""
-    size, unit = next((size, unit) for size, unit in _UNITS if count >= size or not unit)
+    size, unit = next(((size, unit) for size, unit in _UNITS if count >= size), (1, ""))
     return f"{count / size:.2g}{unit}" if count < 10 * size else f"{count / size:.0f}{unit}"
 
 
-def _decades(chart: Any, low: int, high: int) -> None:
-    powers = range(high, low - 1, -((high - low) // 7 + 1))
+def _label_powers_of_ten(chart: Any, low: int, high: int) -> None:
+    stride = (high - low) // 7 + 1
+    powers = range(high, low - 1, -stride)
     chart.y_labels = [
         {"value": power, "label": f"10{str(power).translate(_SUPERSCRIPT)}" if power else "1"} for power in powers
     ]
-    chart.range = low - (low == high), high
+    chart.range = min(low, high - 1), high
 
 
 def _chart(kind: Any, x_title: str | None, y_title: str | None, **options: Any) -> Any:
@@ -68,7 +80,7 @@ def _chart(kind: Any, x_title: str | None, y_title: str | None, **options: Any) 
 
 
 def _svg(chart: Any) -> Markup:
-    """Without what only pygal's own scripts and styles would use."""
+    """The chart, without the elements that only pygal's own scripts and styles would use."""
     root = chart.render_tree()
     for parent in list(root.iter()):
         for child in list(parent):

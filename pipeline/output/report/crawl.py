@@ -14,8 +14,13 @@ from crawlrank.graphs.structure.analysis import REGIONS
 from crawlrank.pipeline.output.report.findings import findings
 from crawlrank.pipeline.output.report.rendering import environment, page
 
-# With the limit on a name's length, these keep the page under 2 MB whatever the names hold.
-PAGES, DANGLING, HOSTS, COMPONENTS, TRAPS, DRAWN = 300, 100, 100, 50, 20, 12
+# Rows in each table. With the limit on a name's length, they keep the page under 2 MB whatever the names hold.
+PAGES = 300
+DANGLING = 100
+HOSTS = 100
+COMPONENTS = 50
+TRAPS = 20
+DRAWN_COMPONENTS = 12
 
 
 class Contents(NamedTuple):
@@ -27,41 +32,43 @@ class Contents(NamedTuple):
     traps: Rows
     drawing: dict[str, Any] | None
     charts: dict[str, Markup]
-    certain: tuple[int, int]
+    certain: tuple[int, int]  # top positions that the error bound proves: strictly, and apart from exact ties
 
 
 def contents_of(solution: Solution) -> Contents:
     environment().get_template("crawl.html")  # compiled here, while other tasks are still writing
-    hosts, (components, traps) = Hosts(solution), survey.leading_components(solution, COMPONENTS, TRAPS)
+    hosts = Hosts(solution)
+    components, traps = survey.leading_components(solution, COMPONENTS, TRAPS)
     return Contents(
-        survey.best_pages(solution, PAGES),
-        survey.best_pages(solution, DANGLING, only_dangling=True),
-        hosts.arrow("hosts", HOSTS).to_pylist(),
-        hosts.summary["hosts"],
-        components,
-        traps,
-        _drawing(solution, components[:DRAWN]) if len(components) > 1 else None,
-        _charts(solution),
-        survey.certain_positions(solution),
+        pages=survey.best_pages(solution, PAGES),
+        dangling=survey.best_pages(solution, DANGLING, only_dangling=True),
+        hosts=hosts.arrow("hosts", HOSTS).to_pylist(),
+        host_count=hosts.summary["hosts"],
+        components=components,
+        traps=traps,
+        drawing=_drawing(solution, components[:DRAWN_COMPONENTS]) if len(components) > 1 else None,
+        charts=_charts(solution),
+        certain=survey.certain_positions(solution),
     )
 
 
 def crawl_page(summary: dict[str, Any], contents: Contents) -> str:
-    said = list(findings(summary, contents.pages, contents.dangling, contents.traps))
-    return page("crawl.html", summary=summary, findings=said, **contents._asdict())
+    found = list(findings(summary, contents.pages, contents.dangling, contents.traps))
+    return page("crawl.html", summary=summary, findings=found, **contents._asdict())
 
 
 def _drawing(solution: Solution, components: Rows) -> dict[str, Any]:
     from crawlrank.pipeline.output.report.charts import short
     from crawlrank.pipeline.output.report.diagram import Node, diagram
 
-    counts, most = survey.links_among(solution, [row["number"] for row in components]), components[0]["size"]
+    counts = survey.links_among(solution, [row["number"] for row in components])
+    largest_size = components[0]["size"]
     nodes = [
         Node(
             f"#{row['number']}",
             f"{short(row['size'])} · {percent(row['rank'])}",
-            15 + 15 * math.sqrt(row["size"] / most),
-            row["region"] + " closed" * row["closed"],
+            15 + 15 * math.sqrt(row["size"] / largest_size),
+            f"{row['region']} closed" if row["closed"] else row["region"],
         )
         for row in components
     ]
@@ -72,15 +79,24 @@ def _drawing(solution: Solution, components: Rows) -> dict[str, Any]:
 def _charts(solution: Solution) -> dict[str, Markup]:
     from crawlrank.pipeline.output.report.charts import curves, histogram, shares, short
 
-    def doubling(counts: list[int]) -> dict[str, int]:
+    def by_bin(counts: list[int]) -> dict[str, int]:
+        """Label the bins 0, 1, 2 to 3, 4 to 7 and so on by their lowest values."""
         return {short(2**bits // 2): count for bits, count in enumerate(counts)}
 
-    figures, structure = solution.figures, solution.graph.structure
-    sizes = survey.doubling_counts(structure.size) or [0, 0]
-    sizes[1] += figures["lone_pages"]
-    ranks = {short(2**k) if k >= 0 else f"1/{short(2**-k)}": count for k, count in survey.rank_counts(solution).items()}
-    residuals, damping = [row[:2] for row in solution.iterations], solution.settings.damping
-    guaranteed = [(step, residuals[0][1] * damping ** (step - 1)) for step, _ in residuals]
+    def times_average(power: int) -> str:
+        return short(2**power) if power >= 0 else f"1/{short(2**-power)}"
+
+    figures = solution.figures
+    structure = solution.graph.structure
+    size_counts = survey.doubling_counts(structure.size) or [0, 0]
+    size_counts[1] += figures["lone_pages"]  # the structure lists only the components that hold a cycle
+    sizes = by_bin(size_counts)
+    del sizes["0"]
+    ranks = {times_average(power): count for power, count in survey.rank_counts(solution).items()}
+    damping = solution.settings.damping
+    residuals = [(row.iteration, row.residual) for row in solution.iterations]
+    first_residual = solution.iterations[0].residual
+    guaranteed = [(step, first_residual * damping ** (step - 1)) for step, _ in residuals]
     regions = [region for region in REGIONS if figures["regions"][region]]
     by_region = {
         "Share of pages": [figures["regions"][region] / figures["nodes"] for region in regions],
@@ -88,9 +104,9 @@ def _charts(solution: Solution) -> dict[str, Markup]:
     }
     return {
         "regions": shares(regions, by_region),
-        "in_degree": histogram(doubling(survey.doubling_counts(structure.in_degree)), "In-links", "Pages"),
-        "out_degree": histogram(doubling(survey.doubling_counts(structure.out_degree)), "Out-links", "Pages"),
+        "in_degree": histogram(by_bin(survey.doubling_counts(structure.in_degree)), "In-links", "Pages"),
+        "out_degree": histogram(by_bin(survey.doubling_counts(structure.out_degree)), "Out-links", "Pages"),
         "rank": histogram(ranks, "Rank, in times the average", "Pages"),
-        "sizes": histogram(dict(list(doubling(sizes).items())[1:]), "Pages in the component", "Components"),
+        "sizes": histogram(sizes, "Pages in the component", "Components"),
         "residuals": curves({"This run": residuals, f"The rate {damping}": guaranteed}, "Iteration", "Residual"),
     }

@@ -1,4 +1,4 @@
-"""A crawl's findings, in plain sentences. Each is a claim, and then its grounds."""
+"""A crawl's findings, in plain sentences. Each is a headline and its explanation."""
 
 from collections.abc import Iterator
 from typing import Any
@@ -8,42 +8,23 @@ from crawlrank.graphs.questions.survey import Rows
 from crawlrank.pipeline.output.report.rendering import shortened
 
 Finding = tuple[str, str]
-ROUGH = 1e-3
+ROUGH_ERROR_BOUND = 1e-3  # above this, the report warns that the scores are rough
 
 
 def findings(summary: dict[str, Any], top: Rows, dangling: Rows, traps: Rows) -> Iterator[Finding]:
-    pages, mass, regions = summary["nodes"], summary["rank_mass"], summary["regions"]
     yield from _caveats(summary)
-    leaders = top[: 10 if pages > 20 else 1]
-    yield (
-        f"The top page is {_named(top[0]['node'])}, with {percent(top[0]['rank'])} of the rank.",
-        f"That is {top[0]['rank'] * pages:,.1f} times the average."
-        + f" The top ten hold {percent(sum(page['rank'] for page in leaders))}." * (len(leaders) > 1),
-    )
-    if dangling:
-        yield (
-            f"Dead ends hold {percent(mass['dangling'])} of the rank.",
-            f"These dangling pages link nowhere, or were not crawled: {summary['dangling']:,} of them, "
-            f"{percent(summary['dangling'] / pages)} of all pages. The best is {_named(dangling[0]['node'])}.",
-        )
-    else:
-        yield "There are no dead ends.", "Every page has an out-link."
+    yield _top_pages(summary, top)
+    yield _dangling(summary, dangling)
     yield _traps(summary, traps)
     if not summary["irreducible"]:
-        core, out = regions["core"], regions["out"]
-        yield (
-            f"The core has {percent(core / pages)} of the pages, and {percent(mass['regions']['core'])} of the rank.",
-            "It is the largest group of pages that all reach each other. "
-            + (f"Links lead from it to {counted(out, 'further page')}" if out else "No link leads out of it")
-            + (f"; {counted(rest, 'page')} cannot be reached from it." if (rest := pages - core - out) else "."),
-        )
+        yield _core(summary)
     yield _undamped(summary)
 
 
 def _caveats(summary: dict[str, Any]) -> Iterator[Finding]:
     """What changes the meaning of all the rest."""
     settings = summary["settings"]
-    if summary["error_bound"] > ROUGH:
+    if summary["error_bound"] > ROUGH_ERROR_BOUND:
         yield "These scores are rough.", f"Their errors may total {summary['error_bound']:.2g}, where all rank is 1."
     if settings["level"] != "page":
         yield f"Each “page” here is a whole {settings['level']}.", f"Links inside a {settings['level']} are left out."
@@ -52,6 +33,42 @@ def _caveats(summary: dict[str, Any]) -> Iterator[Finding]:
             "Rank is measured from chosen seeds.",
             "The surfer jumps only to those, so a high rank means close to them.",
         )
+
+
+def _top_pages(summary: dict[str, Any], top: Rows) -> Finding:
+    best = top[0]
+    explanation = f"That is {best['rank'] * summary['nodes']:,.1f} times the average."
+    if summary["nodes"] > 20:
+        explanation += f" The top ten hold {percent(sum(page['rank'] for page in top[:10]))}."
+    return f"The top page is {_named(best['node'])}, with {percent(best['rank'])} of the rank.", explanation
+
+
+def _dangling(summary: dict[str, Any], dangling: Rows) -> Finding:
+    if not dangling:
+        return "There are no dead ends.", "Every page has an out-link."
+    count = summary["dangling"]
+    return (
+        f"Dead ends hold {percent(summary['rank_mass']['dangling'])} of the rank.",
+        f"These dangling pages link nowhere, or were not crawled: {count:,} of them, "
+        f"{percent(count / summary['nodes'])} of all pages. The best is {_named(dangling[0]['node'])}.",
+    )
+
+
+def _core(summary: dict[str, Any]) -> Finding:
+    pages = summary["nodes"]
+    core = summary["regions"]["core"]
+    downstream = summary["regions"]["out"]
+    unreachable = pages - core - downstream
+    rank = summary["rank_mass"]["regions"]["core"]
+    reach = "No link leads out of it"
+    if downstream:
+        reach = f"Links lead from it to {counted(downstream, 'further page')}"
+    if unreachable:
+        reach += f"; {counted(unreachable, 'page')} cannot be reached from it"
+    return (
+        f"The core has {percent(core / pages)} of the pages, and {percent(rank)} of the rank.",
+        f"It is the largest group of pages that all reach each other. {reach}.",
+    )
 
 
 def _traps(summary: dict[str, Any], traps: Rows) -> Finding:
@@ -69,17 +86,19 @@ def _traps(summary: dict[str, Any], traps: Rows) -> Finding:
         f"{_named(trap['examples'][0])} ({counted(trap['size'], 'page')}, {percent(trap['rank'])})"
         for trap in traps[:3]
     )
-    one = summary["traps"] == 1
+    verb = "holds" if summary["traps"] == 1 else "hold"
+    subject = "It is" if summary["traps"] == 1 else "The worst are"
     return (
-        f"{counted(summary['traps'], 'trap')} hold{'s' * one} {percent(summary['rank_mass']['traps'])} of the rank.",
-        f"A trap's pages link only to each other, so rank flows in and no link leads out. "
-        f"{'It is' if one else 'The worst are'} around {worst}.",
+        f"{counted(summary['traps'], 'trap')} {verb} {percent(summary['rank_mass']['traps'])} of the rank.",
+        f"A trap's pages link only to each other, so rank flows in and no link leads out. {subject} around {worst}.",
     )
 
 
 def _undamped(summary: dict[str, Any]) -> Finding:
-    chain, traps = summary["undamped"], summary["traps"]
-    classes, periodic = chain["closed_classes"], chain["periodic_classes"]
+    chain = summary["undamped"]
+    traps = summary["traps"]
+    classes = chain["closed_classes"]
+    periodic = chain["periodic_classes"]
     if not chain["unique"]:
         kinds = "Each is a trap" if classes == traps else "Each is a trap, or the pages that the seeds lead to"
         why = (
@@ -97,15 +116,12 @@ def _undamped(summary: dict[str, Any]) -> Finding:
         why += (
             f" In {which}, a page can be revisited only at fixed intervals, so rank would circle instead of settling."
         )
+    if not (chain["unique"] and chain["converges"]):
+        why += f" Damping at {summary['settings']['damping']} gives one answer all the same."
     answer = "one answer" if chain["unique"] else "no single answer"
-    settles = "would converge" if chain["converges"] else "need not converge"
-    joint = "and" if chain["unique"] == chain["converges"] else "though"
-    return (
-        f"Without damping, there would be {answer}, {joint} iteration {settles}.",
-        why
-        + f" Damping at {summary['settings']['damping']} gives one answer all the same."
-        * (not all((chain["unique"], chain["converges"]))),
-    )
+    convergence = "would converge" if chain["converges"] else "need not converge"
+    conjunction = "and" if chain["unique"] == chain["converges"] else "though"
+    return f"Without damping, there would be {answer}, {conjunction} iteration {convergence}.", why
 
 
 def _named(name: object) -> str:

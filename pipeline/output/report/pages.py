@@ -13,7 +13,7 @@ from crawlrank.pipeline.output.report.crawl import contents_of, crawl_page
 from crawlrank.pipeline.output.report.rendering import page
 from crawlrank.pipeline.runs.saved_run import Run, files_of, opened
 
-MOVERS = 100
+COMPARISON_ROWS = 100
 
 
 @storage_errors()
@@ -58,7 +58,9 @@ def report(subject: Any, out: str | os.PathLike[str] | None = None) -> str:
 
 
 def changes_page(comparison: Comparison) -> str:
-    tables = {name: comparison.arrow(name, MOVERS).to_pylist() for name in comparison.TABLES if name != "pages"}
+    tables = {
+        name: comparison.arrow(name, COMPARISON_ROWS).to_pylist() for name in comparison.TABLES if name != "pages"
+    }
     return page(
         "changes.html", sentences=comparison.sentences(), summary=comparison.summary, names=comparison.names, **tables
     )

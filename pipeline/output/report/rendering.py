@@ -1,4 +1,4 @@
-"""Pages that need no other file. Page names come from strangers, so all text is escaped, and none becomes a link."""
+"""Render self-contained HTML. Page names are untrusted, so all text is escaped, and none becomes a link."""
 
 import base64
 import hashlib
@@ -22,22 +22,22 @@ def page(template: str, **values: Any) -> str:
 
 @cache
 def environment() -> jinja2.Environment:
-    made = jinja2.Environment(
+    jinja = jinja2.Environment(
         loader=jinja2.FileSystemLoader(_TEMPLATES),
         autoescape=True,
         undefined=jinja2.StrictUndefined,
         trim_blocks=True,
         lstrip_blocks=True,
-        optimized=False,
+        optimized=False,  # a template is rendered once, so optimizing it would not pay
     )
     script = (_TEMPLATES / "tables.js").read_text("utf-8")
-    made.globals |= {
+    jinja.globals |= {
         "style": Markup((_TEMPLATES / "style.css").read_text("utf-8")),
         "script": Markup(script),
         "script_hash": base64.b64encode(hashlib.sha256(script.encode()).digest()).decode(),
     }
-    made.filters |= {"number": "{:,}".format, "percent": percent, "counted": counted, "name": shortened}
-    return made
+    jinja.filters |= {"number": "{:,}".format, "percent": percent, "counted": counted, "name": shortened}
+    return jinja
 
 
 def shortened(name: object, length: int = NAME_LENGTH) -> str:

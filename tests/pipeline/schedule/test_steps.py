@@ -63,7 +63,7 @@ def test_a_period_that_is_overtaken_while_it_waits_for_the_database_leaves_it(he
     deliver(here, "2026-02")
     january = steps("2026-01")
     january.advance(None, "publish", Progress())
-    with ThreadPoolExecutor(1) as pool, january.history.in_turn("database"):
+    with ThreadPoolExecutor(1) as pool, january.history.lock("database"):
         written = pool.submit(january.write_database)
         time.sleep(0.7)
         steps("2026-02").advance(None, "publish", Progress())
@@ -137,14 +137,14 @@ def test_a_dump_that_changes_as_it_is_read_is_worth_a_retry(here, monkeypatch):
 
 def test_a_dump_is_complete_once_it_stops_changing(here):
     configure(here, quiet="0.5s")
-    assert "no such file" in steps("2026-01").awaited()
+    assert "no such file" in steps("2026-01").reason_to_wait()
     Path("dumps/2026-01").mkdir(parents=True)
-    assert "no data files" in steps("2026-01").awaited()
+    assert "no data files" in steps("2026-01").reason_to_wait()
     for pages in 10, 50:
         os.utime(deliver(here, "2026-01", pages) / "links.csv", (0, 0))  # as a copy that keeps dates would
-        assert "unchanged for 0 s" in steps("2026-01").awaited()
+        assert "unchanged for 0 s" in steps("2026-01").reason_to_wait()
         time.sleep(0.5)
-    assert steps("2026-01").awaited() is None
+    assert steps("2026-01").reason_to_wait() is None
     deliver(here, "2026-01", 10)
     with pytest.raises(CrawlrankError, match="has changed since this run began") as changed:
         steps("2026-01").advance(None, "publish", Progress())
@@ -154,18 +154,18 @@ def test_a_dump_is_complete_once_it_stops_changing(here):
 def test_a_dump_waits_for_its_marker(here):
     configure(here, marker="dumps/{period}/_SUCCESS", inputs="dumps/{period}/*.csv")
     dump = deliver(here, "2026-01")
-    assert "_SUCCESS is not there" in steps("2026-01").awaited()
+    assert "_SUCCESS is not there" in steps("2026-01").reason_to_wait()
     (dump / "_SUCCESS").touch()
-    assert steps("2026-01").awaited() is None
+    assert steps("2026-01").reason_to_wait() is None
     (dump / "links.csv").unlink()
-    assert "no file matches" in steps("2026-01").awaited()
+    assert "no file matches" in steps("2026-01").reason_to_wait()
 
 
 def test_a_marker_is_never_read_as_links(here):
     configure(here, marker="dumps/{period}/DONE")
     (deliver(here, "2026-01") / "DONE").touch()
     with pytest.raises(InputError, match="would be read as part of the dump"):
-        steps("2026-01").awaited()
+        steps("2026-01").reason_to_wait()
 
 
 def test_a_folder_named_latest_is_left_alone(here):
@@ -181,7 +181,7 @@ def test_on_s3(here, s3):
     configure(here, inputs=dumps, marker=f"{dumps}/_SUCCESS", out="s3://crawls/monthly", quiet="0.1s")
     for period, previous in ("2026-01", None), ("2026-03", "2026-01"), ("2026-02", "2026-01"):
         s3.put_file(str(deliver(here, period) / "links.csv"), f"crawls/dumps/{period}/links.csv")
-        assert "_SUCCESS is not there" in steps(period).awaited()
+        assert "_SUCCESS is not there" in steps(period).reason_to_wait()
         s3.pipe_file(f"crawls/dumps/{period}/_SUCCESS", b"")
         assert started_from(ranked(period)) == previous
     pointer = json.loads(s3.cat_file("crawls/monthly/latest.json"))
