@@ -87,8 +87,11 @@ def test_a_failed_write_leaves_the_old_values_or_says_how_to_complete_it(server,
     old, values, calls = server.stored(), bolt.Bolt._values, []
 
     def failing(self, query, **parameters):
-        calls.extend([query] * ("SET" in query))
-        return values(self, "NOT CYPHER" if calls and len(calls) % 3 == 0 and "SET" in query else query, **parameters)
+        if "SET" in query:
+            calls.append(query)
+            if len(calls) % 3 == 0:
+                query = "NOT CYPHER"
+        return values(self, query, **parameters)
 
     with monkeypatch.context() as patch:
         patch.setattr(bolt.Bolt, "_values", failing)

@@ -96,7 +96,8 @@ def test_loading_replaces_only_its_own_tables_and_all_at_once(sample, monkeypatc
     old, new = (crawlrank.pagerank({"source": ["x", last], "target": ["y", "x"]}) for last in ("y", "z"))
     with pytest.raises(InputError, match="not known to be"):
         crawlrank.db.load(old, DB)
-    crawlrank.db.load(new, DB, overwrite=True), crawlrank.db.load(old, DB)
+    crawlrank.db.load(new, DB, overwrite=True)
+    crawlrank.db.load(old, DB)
     with monkeypatch.context() as patch:
         patch.setattr(loading, "_links", lambda *_: [pd.DataFrame({"source": [1], "target": [2]})])
         with pytest.raises(CrawlrankError):
@@ -212,7 +213,8 @@ def test_the_plugin_answers_in_cypher_and_is_refreshed(sample):
         assert answers("pagerank")["new"] is None
         plugin.refresh(damping=0.6)
         assert answers("pagerank") == expected(extra=[("a", "new", 1.0)], alpha=0.6)
-        crawlrank.db.plug_in(opened), crawlrank.db.plug_in(opened, prefix="near_", seeds="d")
+        crawlrank.db.plug_in(opened)
+        crawlrank.db.plug_in(opened, prefix="near_", seeds="d")
         assert answers("pagerank") == expected(extra=[("a", "new", 1.0)]) and answers("near_pagerank")[
             "d"
         ] == pytest.approx(1)
@@ -251,5 +253,6 @@ def test_a_kill_in_the_middle_of_the_commit_leaves_a_database_that_opens(here):
             time.sleep(0.001)
         process.kill()
     assert dict(query("MATCH (n:Page) RETURN n.id, n.rank")) == old.scores.to_dict()
-    crawlrank.db.write(old, DB, prefix="old_"), crawlrank.db.load(old, DB)
+    crawlrank.db.write(old, DB, prefix="old_")
+    crawlrank.db.load(old, DB)
     assert [(path.name, path.stat().st_mode & 0o777) for path in here.iterdir()] == [(DB, 0o640)]

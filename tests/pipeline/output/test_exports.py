@@ -43,7 +43,8 @@ def test_names_stay_text_in_a_workbook(run):
 
 
 def test_formulas_are_defused_in_csv_and_unchanged_in_parquet(run):
-    crawlrank.export(run, "ranks.csv"), crawlrank.export(run.ranks, "copy.parquet")
+    crawlrank.export(run, "ranks.csv")
+    crawlrank.export(run.ranks, "copy.parquet")
     with Path("ranks.csv").open(newline="", encoding="utf-8") as file:
         rows = list(csv.DictReader(file))
     assert {row["node"] for row in rows} == {"'" + name for name in FORMULAS} | set(OTHERS)

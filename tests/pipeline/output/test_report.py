@@ -65,7 +65,8 @@ def test_hostile_names_stay_text_in_both_pages(here):
     links = pd.DataFrame({"source": HOSTILE, "target": HOSTILE[1:] + HOSTILE[:1]})
     crawlrank.report(crawlrank.pagerank(links), "memory.html")
     links.to_parquet("<b>.parquet"), links[:2].to_parquet("old.parquet")
-    crawlrank.run("<b>.parquet", out="new"), crawlrank.run("old.parquet", out="old")
+    crawlrank.run("<b>.parquet", out="new")
+    crawlrank.run("old.parquet", out="old")
     assert command("compare", "old", "new", "--html", "changes.html").returncode == 0
     for path in "memory.html", "new/report.html", "changes.html":
         with opened(path, 360) as page:

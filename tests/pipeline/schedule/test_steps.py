@@ -129,7 +129,13 @@ def test_a_dump_that_changes_as_it_is_read_is_worth_a_retry(here, monkeypatch):
     configure(here)
     deliver(here, "2026-01")
     real = runner.ingest
-    monkeypatch.setattr(runner, "ingest", lambda *arguments: (real(*arguments), deliver(here, "2026-01", 60))[0])
+
+    def ingest_and_deliver_again(*arguments):
+        result = real(*arguments)
+        deliver(here, "2026-01", 60)
+        return result
+
+    monkeypatch.setattr(runner, "ingest", ingest_and_deliver_again)
     with pytest.raises(InputError) as changed:
         steps("2026-01").advance(None, "ingest", Progress())
     assert not is_final(changed.value)
