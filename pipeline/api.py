@@ -2,6 +2,7 @@
 
 import os
 from collections.abc import Sequence
+from importlib import import_module
 from typing import Any, Unpack
 
 from crawlrank.graphs.errors import InputError
@@ -70,4 +71,7 @@ def run(
         if client.status != "running":
             raise InputError("the Dask client is closed")
         given["scheduler"] = client.scheduler.address
+    # An error in igraph aborts the process, except on the thread that imported it. That must be the caller's
+    # thread and not a task's, since the caller may use igraph too.
+    import_module("igraph")
     return execute(resolve(config, given), Progress(), client)

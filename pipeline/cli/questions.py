@@ -39,7 +39,9 @@ def top(run: str, count: int) -> None:
 
     When the output is not a terminal, the table is tab-separated, with whole names and exact scores.
     """
-    show_pages(_open(run).first_rows("ranks.parquet", count))
+    from crawlrank.pipeline.runs.saved_run import files_of
+
+    show_pages(files_of(_open(run)).first_rows("ranks.parquet", count))
 
 
 @click.command()

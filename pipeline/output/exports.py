@@ -95,8 +95,8 @@ def save_run(run: Run, out: str | os.PathLike[str], name: str | None, limit: int
 
     def sheet(name: str) -> Sheet:
         if name == "residuals":
-            return Sheet.of(run.residual_table().slice(0, most_rows))
-        with run.parquet(f"{name}.parquet") as table:
+            return Sheet.of(files_of(run).residual_table().slice(0, most_rows))
+        with files_of(run).parquet(f"{name}.parquet") as table:
             rows = min(table.metadata.num_rows, most_rows)
             return Sheet(table.schema_arrow, rows, batches(f"{name}.parquet", rows))
 

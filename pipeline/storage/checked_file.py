@@ -55,7 +55,7 @@ class CheckedFile:
 
 
 class Cursor(io.RawIOBase):
-    """One reader's own position in a sealed file, as a binary file that Arrow can read."""
+    """One reader's own position in a `CheckedFile`, as a binary file that Arrow can read."""
 
     def __init__(self, file: CheckedFile) -> None:
         self._file = file

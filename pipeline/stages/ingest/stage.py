@@ -92,7 +92,9 @@ def _read_all(
     planned = job.map(partial(plan, job.settings, job.spool, split), files, doing="looking at the files")
     plans = reconciled(list(chain.from_iterable(planned)), job.settings)
     tables = len(plans)
-    plans += chain.from_iterable(job.map(partial(plan_page_list, job.settings.encoding, job.spool, split), lists))
+    plans += chain.from_iterable(
+        job.map(partial(plan_page_list, job.settings.encoding, job.spool, split, names=job.settings.names), lists)
+    )
     return plans, tables, _read_plans(job, plans, store, "range" if split else "stream")
 
 

@@ -1,5 +1,8 @@
 """The default engine, as Dask's own diagnostics see it."""
 
+import subprocess
+import sys
+
 import dask.utils
 from dask.diagnostics import Profiler
 
@@ -23,3 +26,15 @@ def test_tasks_are_named_for_their_stage(here):
         crawlrank.run(ROOT / "examples/crawl.csv", "out", threads=2)
     names = {dask.utils.key_split(result.key) for result in profiler.results}
     assert names == {"ingest", "partition", "structure", "rank", "crosscheck", "publish"}
+
+
+def test_the_callers_own_igraph_errors_are_still_exceptions_after_a_run(here):
+    program = f"""
+import crawlrank, pytest
+crawlrank.run({str(ROOT / "examples/crawl.csv")!r}, "out")
+import igraph
+with pytest.raises(igraph.InternalError):
+    igraph.Graph(2).neighbors(5)
+"""
+    done = subprocess.run([sys.executable, "-c", program], capture_output=True, text=True)
+    assert done.returncode == 0, done.stderr
