@@ -2,9 +2,10 @@
 
 import re
 from collections import Counter
-from collections.abc import Iterable
+from collections.abc import Iterable, Mapping
 from datetime import UTC, datetime
 from urllib.parse import unquote
+from uuid import uuid4
 
 import numpy as np
 import xxhash
@@ -52,13 +53,7 @@ class CaptureCollector:
             # wget escapes characters that a browser leaves alone, so links spell this page otherwise.
             self.capture(linked, crawl.OTHER_CAPTURE, -1)
             self.add([(url, crawl.REDIRECT)])
-        self.url = url
-        self.page = self._code(url)
-        self.times.append(time)
-        self.digests.append(xxhash.xxh3_64_intdigest(digest.encode(errors="replace")) if digest else 0)
-        self.sources.append(self.page)
-        self.targets.append(self.page)
-        self.kinds.append(kind)
+        self._begin(url, kind, time, digest)
         return url
 
     def add(self, links: Iterable[tuple[str, int]], base: str | None = None) -> None:
@@ -91,12 +86,30 @@ class CaptureCollector:
                 kinds.append(kind)
         self.sources += [self.page] * (len(targets) - len(self.sources))
 
+    def add_lasting(self, links_by_url: Mapping[str, Iterable[tuple[str, int]]]) -> None:
+        """Add links that no later capture of their pages replaces. The URLs are those that `capture` returned."""
+        # A row counts if the capture above it does. This capture makes no page, and no other shares its name.
+        self._begin(uuid4().urn, crawl.OTHER_CAPTURE, 0, None)
+        for url, links in links_by_url.items():
+            self.url = url
+            self.page = self._code(url)
+            self.add(links)
+
     def batch(self) -> Batch:
         names = texts(list(self.codes))
         rows = Rows(*(names.take(to_arrow(np.array(codes, np.int64))) for codes in (self.sources, self.targets)))
         times = np.array(self.times, np.int64)
         digests = np.array(self.digests, np.uint64)
         return Batch(rows, kinds=np.array(self.kinds, np.uint8), times=times, digests=digests, left_out=self.left_out)
+
+    def _begin(self, url: str, kind: int, time: int, digest: str | None) -> None:
+        self.url = url
+        self.page = self._code(url)
+        self.times.append(time)
+        self.digests.append(xxhash.xxh3_64_intdigest(digest.encode(errors="replace")) if digest else 0)
+        self.sources.append(self.page)
+        self.targets.append(self.page)
+        self.kinds.append(kind)
 
     def _target_code(self, base: str, href: str) -> int:
         url = resolved(base, href)

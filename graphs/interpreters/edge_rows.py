@@ -4,8 +4,11 @@ import re
 from dataclasses import dataclass, field
 from typing import NamedTuple
 
+import numpy as np
 import pyarrow as pa
+import pyarrow.compute as pc
 
+from crawlrank.graphs.arrays.columns import TEXT, to_arrow, to_numpy
 from crawlrank.graphs.arrays.kernel import Array
 from crawlrank.graphs.errors import shown
 from crawlrank.graphs.interpreters.decimals import decimal_mark, with_decimal_points
@@ -13,12 +16,14 @@ from crawlrank.graphs.interpreters.name_rules import NameRules
 from crawlrank.graphs.tables.batch import Batch, Cells, RowFilter
 from crawlrank.graphs.tables.cells import TRUTH, Kind, coded, present
 from crawlrank.graphs.tables.headings import LinkColumns, column_headed, squashed
-from crawlrank.graphs.tables.link_types import is_asset_word, is_backlink_report, link_type_column
-from crawlrank.graphs.tables.rows import Faults, Rows, checked_ends, name_column, weight_column
+from crawlrank.graphs.tables.link_types import ASSET_URL, is_asset_word, is_backlink_report, link_type_column
+from crawlrank.graphs.tables.rows import Faults, Rows, checked_ends, name_column, unpadded, weight_column
 from crawlrank.graphs.tables.sample import TableChoices, TableSample
 from crawlrank.graphs.web import crawl
 
 UNKNOWN = 255  # the code of a word that is not understood
+_LINK_TYPE, _ASSET_TYPE = range(2)
+_DECIMAL_REMEDY = "If that is the decimal mark, give --decimal comma; if it separates thousands, --decimal point"
 _FOLLOW_HEADINGS = "follow", "followed", "dofollow", "isfollow", "isfollowed", "isdofollow", "linkfollow"
 _NOFOLLOW_HEADINGS = "nofollow", "isnofollow", "relnofollow", "nofollowed", "linknofollow", "nofollowlink"
 _BOTH_WAYS = {"directed": 0, "": 0, "undirected": 1, "mutual": 1}  # by the words of Gephi's column Type
@@ -40,6 +45,35 @@ class FollowColumn(NamedTuple):
         return crawl.LINK if TRUTH[word] == (self.true_means == crawl.LINK) else crawl.NOFOLLOW
 
 
+class TypeColumn(NamedTuple):
+    """A column of link types that showed no images or scripts in the first rows, but may further down."""
+
+    column: int
+    first_words: frozenset[str]  # in lower case
+    plain_option: str  # how the user says that every row is a link
+
+    @classmethod
+    def of(cls, sample: TableSample, column: int) -> "TypeColumn":
+        words = frozenset(word.strip().lower() for word in sample.columns[column])
+        return cls(column, words, sample.option("format", "csv"))
+
+    def check(self, types: pa.Array, targets: pa.Array, faults: Faults) -> None:
+        """A row is bad if its type says that it is an image or a script, or is new and leads to such a file."""
+        codes = coded(types, self._code)
+        is_asset = codes == _ASSET_TYPE
+        new = np.flatnonzero(codes == UNKNOWN)
+        if len(new):
+            leads_to_asset = pc.match_substring_regex(targets.take(to_arrow(new)).cast(TEXT), ASSET_URL)
+            is_asset[new] = to_numpy(leads_to_asset.fill_null(False))
+        problem = f"the row is of the type {{}}, and no hyperlink. To rank it too, give {self.plain_option}"
+        faults.add(is_asset, problem, types)
+
+    def _code(self, word: str) -> int:
+        if is_asset_word(word):
+            return _ASSET_TYPE
+        return _LINK_TYPE if not word or word in self.first_words else UNKNOWN
+
+
 @dataclass(frozen=True)
 class EdgeRows:
     link: LinkColumns
@@ -47,8 +81,9 @@ class EdgeRows:
     decimal: str | None = None
     direction: int | None = None
     follow: FollowColumn | None = None
-    link_type: int | None = None  # it showed no images or scripts in the first rows, but may further down
-    plain_option: str = ""  # how the user says that every row is a link
+    link_type: TypeColumn | None = None
+    trims_names: bool = False  # as the parser of delimited text does for its own cells
+    comma_remedy: str = ""  # the advice for a weight such as 3,5
 
     @classmethod
     def of(cls, sample: TableSample, link: LinkColumns, choices: TableChoices) -> "EdgeRows":
@@ -60,38 +95,44 @@ class EdgeRows:
             decimal=None if link.weight is None else decimal_mark(choices.decimal, sample.columns[link.weight]),
             direction=direction,
             follow=None if choices.takes_every_row or direction is not None else _follow_column(sample, link),
-            link_type=None if link_type == direction else link_type,
-            plain_option=sample.option("format", "csv"),
+            link_type=None if link_type is None or link_type == direction else TypeColumn.of(sample, link_type),
+            trims_names=not sample.text_rows and not choices.names_are_text,
+            comma_remedy=_DECIMAL_REMEDY if sample.file else "Read the table with decimal=',' or thousands=','",
         )
 
     @property
     def columns(self) -> list[int]:
         follow = None if self.follow is None else self.follow.column
-        wanted = *self.link, self.direction, follow, self.link_type
+        link_type = None if self.link_type is None else self.link_type.column
+        wanted = *self.link, self.direction, follow, link_type
         return [column for column in dict.fromkeys(wanted) if column is not None]
 
     def batch(self, cells: Cells, row_filter: RowFilter) -> Batch:
         faults = row_filter.faults
-        sources = self.names.as_meant(name_column(cells[self.link.source], "source"), self.link.source)
-        targets = self.names.as_meant(name_column(cells[self.link.target], "target"), self.link.target)
+        sources = self._names_in(cells, self.link.source, "source")
+        targets = self._names_in(cells, self.link.target, "target")
         ends = checked_ends(sources, targets, faults)
         self.names.check(sources, faults)
-        self.names.check(targets, faults)
+        self.names.check(targets, faults, are_targets=True)
         return self.completed(ends, cells, row_filter)
+
+    def _names_in(self, cells: Cells, column: int, role: str) -> pa.Array:
+        names = name_column(cells[column], role)
+        return self.names.as_meant(unpadded(names) if self.trims_names else names, column)
 
     def completed(self, ends: Rows, cells: Cells, row_filter: RowFilter) -> Batch:
         """The batch, given the links' ends: with what the other columns say of each."""
         faults = row_filter.faults
+        self.names.check_rows(ends, faults)
         rows = ends
         kinds = None
         if self.link.weight is not None:
             numbers = with_decimal_points(cells[self.link.weight], self.decimal, faults)
-            rows = rows._replace(weights=weight_column(numbers, faults))
+            rows = rows._replace(weights=weight_column(numbers, faults, self.comma_remedy))
         if self.direction is not None:
             rows = rows._replace(undirected=_undirected(cells[self.direction], faults))
         if self.link_type is not None:
-            problem = f"the row is of the type {{}}, and no hyperlink. To rank it too, give {self.plain_option}"
-            faults.add(coded(cells[self.link_type], is_asset_word) == 1, problem, cells[self.link_type])
+            self.link_type.check(cells[self.link_type.column], ends.targets, faults)
         if self.follow is not None:
             kinds = coded(cells[self.follow.column], self.follow.kind_of)
             faults.add(kinds == UNKNOWN, "{} does not say whether the link is followed", cells[self.follow.column])

@@ -12,7 +12,7 @@ from crawlrank.graphs.errors import InputError, shown, suggestion
 from crawlrank.graphs.interpreters.choice import interpretation_of
 from crawlrank.graphs.tables.batch import Batch, Cells, RowFilter, RowInterpreter
 from crawlrank.graphs.tables.cells import cell_text
-from crawlrank.graphs.tables.headings import has_known_pair
+from crawlrank.graphs.tables.headings import has_known_pair, names_an_end
 from crawlrank.graphs.tables.sample import SAMPLE_ROWS, TableChoices, TableSample
 from crawlrank.graphs.tables.settings import FrameSettings
 from crawlrank.graphs.tables.values import column_of
@@ -49,9 +49,11 @@ def frame_rows(
     frame: Any, source: Hashable | None, target: Hashable | None, weight: Hashable | None, settings: FrameSettings
 ) -> FrameRows:
     """Decide how a table is read, by the same rule as a file. `weight` may be False, for none."""
-    labels = column_labels(frame)
     if not all(isinstance(name, Hashable) for name in (source, target, weight)):
         raise InputError("source, target and weight are the names of columns, not their values")
+    if _index_holds_links(frame, source, target):
+        frame = frame.reset_index()
+    labels = column_labels(frame)
     if isinstance(frame, Mapping):
         frame = {label: list(values) if isinstance(values, Iterator) else values for label, values in frame.items()}
     is_unweighted = weight is False or (weight == "none" and weight not in labels)
@@ -91,6 +93,24 @@ def column_labels(frame: Any) -> list[Any]:
         f"links must be a pandas, Polars, Arrow or Dask table, or a dict of columns, not a {type(frame).__name__}. "
         "Files are read by crawlrank.run"
     )
+
+
+def _index_holds_links(frame: Any, source: Hashable | None, target: Hashable | None) -> bool:
+    """Whether an end of the links is in a pandas or Dask table's index, as after `set_index` or `groupby`."""
+    if not isinstance(frame, pd.DataFrame) and not (_is_dask(frame) and hasattr(frame, "columns")):
+        return False
+    is_pandas = isinstance(frame, pd.DataFrame)
+    levels = list(frame.index.names) if is_pandas else [frame.index.name]
+    labels = list(frame.columns)
+    if any(level is None or level in labels for level in levels):
+        return False
+    if source in levels or target in levels:
+        return True
+    if (source in labels and target in labels) or has_known_pair([str(label) for label in labels]):
+        return False
+    if len(labels) < 2 or len(levels) > 1 or names_an_end(str(levels[0])):
+        return True
+    return is_pandas and not frame.index[:SAMPLE_ROWS].is_unique  # else it may only number the rows
 
 
 def _column_labelled(name: Hashable | None, role: str, labels: list[Any]) -> int | None:

@@ -1,7 +1,7 @@
 """Cells that are no names, in a table whose pages are named by integers or by URLs.
 
-Among words, anything is a name. Among integers or URLs, `NA` is a missing value and `2,3` is a list, and either
-would otherwise become a page that gathers rank.
+Among words, anything is a name. Among integers or URLs, `NA` is a missing value and `2,3` is a list and `Total`
+starts a row of sums. Each would otherwise become a page that gathers rank.
 """
 
 import re
@@ -18,13 +18,19 @@ from crawlrank.graphs.arrays.kernel import Array, kernel, signed, unsigned
 from crawlrank.graphs.names.encoding import narrowed
 from crawlrank.graphs.tables import cells
 from crawlrank.graphs.tables.cells import INTEGER_AS_FLOAT, INTEGER_LIST, MISSING_MARKS, URL_LIST, Kind
-from crawlrank.graphs.tables.headings import LinkColumns
-from crawlrank.graphs.tables.rows import Faults
+from crawlrank.graphs.tables.headings import LinkColumns, names_an_end, squashed
+from crawlrank.graphs.tables.rows import Faults, Rows
 from crawlrank.graphs.tables.sample import TableSample
+from crawlrank.graphs.tables.vocabulary import IDENTIFIER, LINK_ON_PAGE, TOTAL
 
 _FRACTION = r"^-?\d+([.,]\d+[eE][+-]?\d+|\.\d+|[eE][+-]\d+)$"
+_URL_MARKS = tuple(b"/.:#?")
+_NO_URL = r"^([^/.:#?]+|-?\d+([.,]\d+)?|[^/.:#?]+:)$"  # a word, a number, or a label such as `Total:`
+_HEADING_SHAPE = r"^\pL\D*[12]?$"  # as `source` and `node1` have
+_STRAY_ROW = "so the row may be a second header or a total"
 _LONGEST_MARK = max(map(len, MISSING_MARKS))
 _SPACE = ord(" ")
+_COLON = ord(":")
 _SEPARATORS = tuple(b",;|@([{")
 
 
@@ -33,17 +39,22 @@ class NameRules:
     kind: Kind = Kind.WORD  # NUMBER stands for integers
     float_columns: tuple[int, ...] = ()  # whose integers were saved as 2.0
     text_option: str = ""  # how the user says that names are text
+    has_url_sources: bool = False  # so a bare word is no source, though as a target it may be a relative URL
 
     @classmethod
     def of(cls, sample: TableSample, link: LinkColumns) -> "NameRules":
         """The rules that the first rows call for."""
         text_option = sample.option("names", "text")
-        kinds = {sample.kinds[column] for column in link.ends}
         names = sample.values[link.source] + sample.values[link.target]
         if "".join(names).isdigit() and not re.search(r" 0\d", " " + " ".join(names)):  # the usual case, told quickly
             return cls(Kind.NUMBER, (), text_option)
+        sources, targets = _without_stray_rows(sample, link)
+        kinds = {cells.usual_kind(sources), cells.usual_kind(targets)}
+        names = sources + targets
         if kinds == {Kind.URL} or (Kind.URL in kinds and cells.share(cells.is_href, names) > 0.5):
-            return cls(Kind.URL, (), text_option)
+            words = list(filter(_is_no_url, sources))
+            is_lone = len(words) == 1 and len(sources) > 2
+            return cls(Kind.URL, (), text_option, has_url_sources=is_lone or 10 * len(words) <= len(sources))
         if (
             Kind.NUMBER in kinds
             and cells.share(lambda name: cells.is_integer(name) or cells.is_list(name), names) >= 0.9
@@ -60,8 +71,8 @@ class NameRules:
             names = pc.replace_substring_regex(names, INTEGER_AS_FLOAT, r"\1")
         return narrowed(names)
 
-    def check(self, names: pa.Array, faults: Faults) -> None:
-        """Enter in `faults` the rows whose cell is no name."""
+    def check(self, names: pa.Array, faults: Faults, are_targets: bool = False) -> None:
+        """Enter in `faults` the rows whose cell is no name. Unless they `are_targets`, each must do for a source."""
         suspects = self._suspects(names)
         if not len(suspects):
             return
@@ -77,6 +88,23 @@ class NameRules:
         add(is_list, "{} is a list of pages, and a row is one link")
         if self.kind == Kind.NUMBER:
             add(pc.match_substring_regex(values, _FRACTION), "{} is no integer, unlike the other names")
+        elif self.has_url_sources and not are_targets:
+            add(pc.match_substring_regex(values, _NO_URL), f"{{}} is no URL, {_STRAY_ROW}")
+
+    def check_rows(self, ends: Rows, faults: Faults) -> None:
+        """Among integers a word may be a page, as in `start,1`. Only its row tells a second header or a total."""
+        if self.kind != Kind.NUMBER or pa.types.is_integer(ends.sources.type):
+            return
+        sources = ends.sources.cast(TEXT)
+        rows = to_numpy(pc.indices_nonzero(pc.match_substring_regex(sources, _HEADING_SHAPE)))
+        if not len(rows):
+            return
+        words = sources.take(to_arrow(rows))
+        known = [word for word in words.unique().to_pylist() if _is_heading(word) or _is_total(word)]
+        bad = np.zeros(len(sources), bool)
+        for row in rows[to_numpy(pc.is_in(words, texts(known)))].tolist():
+            bad[row] = _is_header_or_total(sources[row].as_py(), str(ends.targets[row].as_py()))
+        faults.add(bad, f"{{}} is no integer, {_STRAY_ROW}. If it is a page's name, give {self.text_option}", sources)
 
     def _suspects(self, names: pa.Array) -> Array:
         """The rows that need a closer look. In a clean table there are next to none, and finding that is quick."""
@@ -88,6 +116,39 @@ class NameRules:
         return np.flatnonzero(_unusual_urls(data, offsets))
 
 
+def _without_stray_rows(sample: TableSample, link: LinkColumns) -> tuple[list[str], list[str]]:
+    """The first sources and targets. In a short table, one second header or total would hide what the others are."""
+    everything = sample.values[link.source], sample.values[link.target]
+    if sample.kinds[link.source] != Kind.WORD and sample.kinds[link.target] != Kind.WORD:
+        return everything
+    rows = list(zip(sample.columns[link.source], sample.columns[link.target], strict=False))
+    if not any(map(cells.is_number_or_url, set(everything[0]))):
+        return everything
+    if any(cells.kind_of(source) == Kind.URL for source in everything[0]):
+        kept = [row for row in rows if not all(map(_is_no_url, row))]
+    else:
+        kept = [row for row in rows if not _is_header_or_total(*row)]
+    if len(rows) - len(kept) > min(len(kept), 1 + len(rows) // 10):
+        return everything
+    return cells.present([source for source, _ in kept]), cells.present([target for _, target in kept])
+
+
+def _is_no_url(name: str) -> bool:
+    return bool(re.match(_NO_URL, name))
+
+
+def _is_header_or_total(source: str, target: str) -> bool:
+    return _is_total(source) or (_is_heading(source) and _is_heading(target))
+
+
+def _is_heading(name: str) -> bool:
+    return names_an_end(name) or bool(re.fullmatch(f"{IDENTIFIER}|{LINK_ON_PAGE}|[uv]|v[12]", squashed(name)))
+
+
+def _is_total(name: str) -> bool:
+    return bool(re.fullmatch(TOTAL, squashed(name)))
+
+
 def _are_floats(names: list[str]) -> bool:
     integers = [name for name in names if cells.is_integer(name)]
     return bool(integers) and all(re.match(INTEGER_AS_FLOAT, name) for name in integers)
@@ -95,10 +156,17 @@ def _are_floats(names: list[str]) -> bool:
 
 @kernel
 def _unusual_urls(data: Array, offsets: Array) -> Array:
-    """Mark the names that are as short as a missing value, or hold a bracket or a separator."""
+    """Mark the names that are as short as a missing value, are bare words, or hold a bracket or a separator."""
     unusual = np.empty(len(offsets) - 1, np.bool_)
     for row in range(len(unusual)):
-        unusual[row] = offsets[row + 1] - offsets[row] <= _LONGEST_MARK
+        start = offsets[row]
+        end = offsets[row + 1]
+        unusual[row] = end - start <= _LONGEST_MARK
+        if unusual[row] or data[start + 4] == _COLON or data[start + 5] == _COLON:  # as in http: and https:
+            continue
+        while start < end and data[start] not in _URL_MARKS:
+            start += 1
+        unusual[row] = start >= end - 1
     row = 0
     for first in range(offsets[0], offsets[-1], 64):
         marks = unsigned(0)  # a bit for each of up to 64 bytes

@@ -8,15 +8,7 @@ from typing import NamedTuple
 from crawlrank.graphs.errors import InputError, shown, suggestion
 from crawlrank.graphs.tables.cells import Kind
 from crawlrank.graphs.tables.sample import TableChoices, TableSample
-
-# The words for each end of a link. The usual ones beat the others, which may head a date, say.
-_USUAL = {"source": "source|src|from", "target": "target|destination|dest|dst|tgt|to"}
-_OTHER = {
-    "source": "origin|referr?er|referring|linking|parent|prev|citing|start|node1|id1|foundon|foundat|inlink|backlink",
-    "target": "child|curr|cited|end|node2|id2",
-}
-# Words that may stand around those, as in `source_url` or `Referring page URL`.
-_FILLERS = "(?:id|url|uri|node|page|host|domain|name|vertex|address|link|linked)*"
+from crawlrank.graphs.tables.vocabulary import FILLERS, LINK_ON_PAGE, OTHER_ENDS, PAGE, USUAL_ENDS
 
 
 class LinkColumns(NamedTuple):
@@ -43,6 +35,16 @@ def column_headed(headings: Sequence[str] | None, *wanted: str) -> int | None:
 
 def has_known_pair(headings: Sequence[str] | None) -> bool:
     return bool(headings and _candidates("source", *headings) and _candidates("target", *headings))
+
+
+def names_an_end(heading: str) -> bool:
+    return any(_candidates(role, heading) for role in ("source", "target"))
+
+
+def is_headed(sample: TableSample, column: int, pattern: str) -> bool:
+    """Whether the whole of a column's squashed heading matches."""
+    heading = squashed(sample.heading(column))
+    return bool(heading and re.fullmatch(pattern, heading))
 
 
 def columns_named(name: str, headings: Sequence[str]) -> list[int]:
@@ -73,6 +75,8 @@ def choose_columns(sample: TableSample, choices: TableChoices) -> LinkColumns:
     source, target = _ends_by_heading(sample, choices, weight)
     if source is None or target is None:
         found = _ends_by_content(sample, source, target, weight)
+        if source is None and target is None and _is_link_before_page(sample, found[0], found[1]):
+            found = [found[1], found[0]]
         source = found.pop(0) if source is None else source
         target = found.pop(0) if target is None else target
     if len({source, target, weight}) < 3:
@@ -85,12 +89,12 @@ def choose_columns(sample: TableSample, choices: TableChoices) -> LinkColumns:
 def _candidates(role: str, *headings: str) -> list[int]:
     """The columns whose headings say `role`. `source` beats `source_host`, and `start` too."""
     words = ["" if "://" in heading or len(heading) > 50 else squashed(heading) for heading in headings]
-    core = f"{_USUAL[role]}|{_OTHER[role]}"
-    found = [column for column, word in enumerate(words) if re.fullmatch(f"{_FILLERS}(?:{core}){_FILLERS}", word)]
+    core = f"{USUAL_ENDS[role]}|{OTHER_ENDS[role]}"
+    found = [column for column, word in enumerate(words) if re.fullmatch(f"{FILLERS}(?:{core}){FILLERS}", word)]
     if len(found) < 2:
         return found
-    if any(re.fullmatch(_USUAL[role], words[column]) for column in found):
-        found = [column for column in found if re.search(_USUAL[role], words[column])]
+    if any(re.fullmatch(USUAL_ENDS[role], words[column]) for column in found):
+        found = [column for column in found if re.search(USUAL_ENDS[role], words[column])]
     bare = [words[column] for column in found if re.fullmatch(core, words[column])]
     return [column for column in found if words[column] in bare or not any(word in words[column] for word in bare)]
 
@@ -144,6 +148,10 @@ def _ends_by_content(sample: TableSample, source: int | None, target: int | None
     if len(free) < unknown:
         raise _unclear(sample)
     return free
+
+
+def _is_link_before_page(sample: TableSample, first: int, second: int) -> bool:
+    return is_headed(sample, first, LINK_ON_PAGE) and is_headed(sample, second, PAGE)
 
 
 def _is_index(sample: TableSample, column: int) -> bool:

@@ -11,14 +11,20 @@ from typing import NamedTuple
 
 from crawlrank.graphs.errors import InputError, shown
 from crawlrank.graphs.tables.cells import Kind, is_href, is_integer, is_list, kind_of, share
-from crawlrank.graphs.tables.headings import LinkColumns, choose_columns, has_known_pair, squashed
-from crawlrank.graphs.tables.link_types import holds_truth_values, is_asset_word, link_type_column
-from crawlrank.graphs.tables.sample import TableChoices, TableSample
-
-_PAGE_HEADING = re.compile(
-    r"(http)?status(code)?|responsecode|contenttype|mimetype|(page|meta)?(title|description)\d?|h[12]\d?|wordcount"
-    r"|indexab\w+|(unique)?(in|out)links|(crawl|click)?depth|canonical\w*|lastmod\w*|metarobots\d?|impressions"
+from crawlrank.graphs.tables.headings import (
+    LinkColumns,
+    choose_columns,
+    has_known_pair,
+    is_headed,
+    names_an_end,
+    squashed,
 )
+from crawlrank.graphs.tables.link_types import asset_type, holds_truth_values, link_type_column
+from crawlrank.graphs.tables.sample import TableChoices, TableSample
+from crawlrank.graphs.tables.vocabulary import ATTRIBUTE, FILLERS, IDENTIFIER, MEASURE, PAGE_FACT, RELATION, USUAL_ENDS
+
+_ENGLISH_TARGET = USUAL_ENDS["target"] + "|child"
+_BRACKETED = re.compile(r"\[.*\]|\{.*\}")
 _MEDIA_TYPE = re.compile(r"(text|image|application)/[\w.+-]+(\s*;.*)?")
 _STATUS_CODE = re.compile("0|[1-5][0-9][0-9]")
 
@@ -50,14 +56,22 @@ class Reading(NamedTuple):
         return self.choices.names_both_ends or has_known_pair(self.sample.headings)
 
     def naming_options(self) -> str:
-        """The options that name these columns."""
+        """The options that say that these columns name pages."""
+        if self.choices.format == "adjlist":
+            return self.sample.option("names", "text")
         name = self.sample.column_name
         return self.sample.options(source=name(self.link.source), target=name(self.link.target))
 
     def adjacency_remedy(self) -> str:
-        if self.sample.file is None:
-            return "Make a row of each link, as `explode` does"
-        return "If each row is a page and then its targets, give --format adjlist"
+        """How to read rows that each hold a page and its targets. Only text of that one shape is an adjacency list."""
+        sample = self.sample
+        if self.choices.format == "adjlist":
+            return "Put the same separator between all names, and name it with --separator"
+        has_other_columns = bool(sample.headings) and len(sample.columns) > 2
+        if not sample.text_rows or self.link.source != 0 or has_other_columns:
+            return "Make a row of each link, as pandas' `explode` does"
+        header = " --header" if sample.headings else ""
+        return f"If each row is a page and then its targets, give --format adjlist{header}"
 
 
 Sign = Callable[[Reading], Doubt | None]
@@ -163,10 +177,37 @@ def _describes_pages(reading: Reading, column: int) -> bool:
     heading = squashed(sample.heading(column))
     if column == reading.link.target:
         is_copy = len(sample) > 1 and bool(heading) and reading.targets == reading.sources
-        return is_copy or heading == "label" or bool(_PAGE_HEADING.fullmatch(heading))
+        return is_copy or is_headed(sample, column, f"{ATTRIBUTE}|{PAGE_FACT}") or _holds_other_things(reading)
     if column == reading.link.source or sample.kinds[reading.link.source] != Kind.URL:
         return False
-    return bool(_PAGE_HEADING.fullmatch(heading)) or share(_MEDIA_TYPE.fullmatch, sample.columns[column]) > 0.5
+    return is_headed(sample, column, PAGE_FACT) or share(_MEDIA_TYPE.fullmatch, sample.columns[column]) > 0.5
+
+
+def _holds_other_things(reading: Reading) -> bool:
+    """Whether the sources are headed as pages, and neither the targets nor their heading speak of pages."""
+    sample = reading.sample
+    source, target = reading.link.ends
+    if len(sample) < 2 or sample.kinds[target] == Kind.URL or not is_headed(sample, source, IDENTIFIER):
+        return False
+    heading = squashed(sample.heading(target))
+    if names_an_end(heading) or re.search(RELATION, heading) or squashed(sample.heading(source)) in heading:
+        return False
+    return share(set(reading.sources).__contains__, reading.targets) < 0.5
+
+
+def _measures(reading: Reading) -> Doubt | None:
+    """Counts are integers, as pages' ids are, so only a heading such as `views` or `degree` tells them apart."""
+    sample = reading.sample
+    if reading.is_labelled:
+        return None
+    for column in reading.link.ends[::-1]:
+        if sample.kinds[column] == Kind.NUMBER and is_headed(sample, column, MEASURE):
+            problem = (
+                f"it seems to be a list of pages or a table of counts: "
+                f"the column {shown(sample.column_name(column))} holds amounts, not pages"
+            )
+            return Doubt(problem, f"If these are links, give {reading.naming_options()}")
+    return None
 
 
 def _unknown_export(reading: Reading) -> Doubt | None:
@@ -174,7 +215,8 @@ def _unknown_export(reading: Reading) -> Doubt | None:
     sample = reading.sample
     if reading.choices.takes_every_row or sample.kinds[:3] != [Kind.WORD, Kind.URL, Kind.URL]:
         return None
-    if len(set(sample.columns[0])) > 20 or has_known_pair(sample.headings):
+    is_in_english = any(is_headed(sample, column, f"{FILLERS}({_ENGLISH_TARGET}){FILLERS}") for column in (1, 2))
+    if len(set(sample.columns[0])) > 20 or (is_in_english and has_known_pair(sample.headings)):
         return None
     has_status = any(share(_STATUS_CODE.fullmatch, cells) > 0.9 for cells in sample.columns[3:])
     if not (has_status and any(map(holds_truth_values, sample.columns[3:]))):
@@ -186,7 +228,7 @@ def _asset_rows(reading: Reading) -> Doubt | None:
     column = link_type_column(reading.sample, reading.link)
     if column is None or reading.choices.takes_every_row:
         return None
-    word = next(filter(is_asset_word, reading.sample.columns[column]), None)
+    word = asset_type(reading.sample, column, reading.link)
     return None if word is None else _export_doubt(reading.sample, column, word)
 
 
@@ -251,11 +293,13 @@ def _has_lists(reading: Reading) -> bool:
     if not any(separator in joined for separator in " ,;|@[({"):
         return False
     sources = set(reading.sources)
+    if share(_BRACKETED.fullmatch, reading.targets) > 0.5 and not any(map(_BRACKETED.fullmatch, sources)):
+        return True
     if reading.sample.kinds[reading.link.source] in (Kind.NUMBER, Kind.URL):
         return share(is_list, reading.targets) >= 0.2  # fewer than that are bad rows
 
     def lists_sources(cell: str) -> bool:
-        parts = [part for part in re.split(r"""[\s,;|\[\]'"]+""", cell) if part]
+        parts = [part for part in re.split(r"""[\s,;|\[\]{}'"]+""", cell) if part]
         return cell not in sources and len(parts) > 1 and sources.issuperset(parts)
 
     return len(sources) == len(reading.sources) and share(lists_sources, reading.targets) >= 0.1
@@ -293,4 +337,4 @@ def _held_by_one_end_only(kind: Kind, cells: list[str], others: list[str]) -> st
 
 # The first group needs only a guess at the link's columns.
 _SIGNS_OF_SHAPE: tuple[Sign, ...] = (_single_column, _uneven_rows, _matrix, _unknown_export, _asset_rows, _page_list)
-_SIGNS_OF_CONTENT: tuple[Sign, ...] = (_tuples, _unexplained_columns, _lists_of_targets, _unlike_ends)
+_SIGNS_OF_CONTENT: tuple[Sign, ...] = (_tuples, _unexplained_columns, _lists_of_targets, _unlike_ends, _measures)

@@ -2,9 +2,10 @@
 
 import re
 
-from crawlrank.graphs.tables.cells import TRUTH, Kind, present
-from crawlrank.graphs.tables.headings import LinkColumns, column_headed, squashed
+from crawlrank.graphs.tables.cells import TRUTH, Kind, is_href, present, share
+from crawlrank.graphs.tables.headings import LinkColumns, column_headed, has_known_pair, is_headed, squashed
 from crawlrank.graphs.tables.sample import TableSample
+from crawlrank.graphs.tables.vocabulary import LINK_TEXT, LINK_TYPE
 
 # These are all matched against squashed words.
 HYPERLINK = re.compile(
@@ -15,11 +16,12 @@ REDIRECT = re.compile("redirec|metarefresh|hsts|weiterleitung|umleitung|reindiri
 CANONICAL = re.compile("[ck]an[oóô]ni")
 ASSET = re.compile(
     "css|stylesheet|js|javascript|script|img|images?|bild|imagen|immagine|imagem|afbeelding|obraz|font|iframe|swf"
+    "|resim|görsel|изображение|картинка|画像|图片|图像|圖片|이미지"
 )
 
-_TYPE_HEADING = re.compile("(link|resource|element|edge)?(typ[eo]?|kind|tag|element)(name)?")
-_TEXT_HEADING = re.compile("anchor|anker|ancr|ancla|text|title|titel|titre|label|alt|name|keyword")
-_ASSET_URL = re.compile(r"\.(css|m?js|png|jpe?g|gif|svg|webp|avif|ico|woff2?)(\?|$)", re.IGNORECASE)
+ASSET_URL = r"(?i)\.(css|m?js|png|jpe?g|gif|svg|webp|avif|ico|woff2?)(\?|$)"  # for Python and for Arrow
+
+_WEB_ONLY_TYPE = re.compile(f"css|stylesheet|iframe|{HYPERLINK.pattern}")
 _FEW_WORDS = 20
 
 
@@ -43,26 +45,63 @@ def link_type_column(sample: TableSample, link: LinkColumns) -> int | None:
     if is_backlink_report(sample):
         return None
     others = [column for column in sample.columns_of(Kind.WORD) if column not in link]
+    if others and not _links_web_pages(sample, link):
+        # Among people or concepts, a type such as `image` is the user's own word.
+        others = [column for column in others if is_headed(sample, column, LINK_TYPE)]
+        others = [column for column in others if _holds(sample, column, _WEB_ONLY_TYPE)]
     for column in others:
-        if _names_assets(sample, column, link):
+        if asset_type(sample, column, link) is not None:
             return column
-    for column in others:
-        if _TYPE_HEADING.fullmatch(squashed(sample.heading(column))):
-            return column
-    return None
+    return next((column for column in others if _seems_link_type(sample, column, link)), None)
 
 
-def _names_assets(sample: TableSample, column: int, link: LinkColumns) -> bool:
-    """An anchor text may be `CSS` too, so a word alone is not enough."""
-    cells = sample.columns[column]
-    heading = squashed(sample.heading(column))
-    targets = [target for word, target in zip(cells, sample.columns[link.target], strict=False) if is_asset_word(word)]
-    if not targets:
-        return False
-    if _TYPE_HEADING.fullmatch(heading):
+def asset_type(sample: TableSample, column: int, link: LinkColumns) -> str | None:
+    """A word of this column that marks rows as images or scripts: by its meaning, or by where those rows lead."""
+    targets_by_word: dict[str, list[str]] = {}
+    for word, target in zip(sample.columns[column], sample.columns[link.target], strict=False):
+        targets_by_word.setdefault(word, []).append(target)
+    known = [word for word in targets_by_word if is_asset_word(word)]
+    is_type = is_headed(sample, column, LINK_TYPE)
+    if known and is_type:
+        return known[0]
+    if not is_type and (_is_link_text(sample, column) or len(targets_by_word) > _FEW_WORDS):
+        return None  # an anchor text may be `CSS` too
+    is_before_link = column < min(link.ends)
+    for word in known:
+        if sample.heading(column) or is_before_link or any(map(_is_asset_url, targets_by_word[word])):
+            return word
+    words_repeat = 2 * len(targets_by_word) <= len(sample)
+    if not (is_type or is_before_link or words_repeat):
+        return None
+    unknown = [word for word, targets in targets_by_word.items() if word and share(_is_asset_url, targets) >= 0.8]
+    if not is_type and len(unknown) == len(targets_by_word):
+        return None  # the column does not set these rows apart
+    return next((word for word in unknown if not HYPERLINK.fullmatch(squashed(word))), None)
+
+
+def _seems_link_type(sample: TableSample, column: int, link: LinkColumns) -> bool:
+    """By its heading, by its word for a hyperlink, or by standing where Screaming Frog puts it in every language."""
+    if is_headed(sample, column, LINK_TYPE):
         return True
-    if _TEXT_HEADING.search(heading) or sample.kinds[link.target] != Kind.URL:
+    if _is_link_text(sample, column) or len(set(sample.columns[column])) > _FEW_WORDS:
         return False
-    if heading or column < min(link.ends):
-        return len(set(cells)) <= _FEW_WORDS
-    return any(map(_ASSET_URL.search, targets))
+    is_in_place = column == 0 and link.ends == (1, 2) and not has_known_pair(sample.headings)
+    return is_in_place or _holds(sample, column, HYPERLINK)
+
+
+def _links_web_pages(sample: TableSample, link: LinkColumns) -> bool:
+    if any(sample.kinds[column] == Kind.URL for column in link.ends):
+        return True
+    return share(lambda name: is_href(name) or _is_asset_url(name), sample.values[link.target]) >= 0.5
+
+
+def _holds(sample: TableSample, column: int, words: re.Pattern[str]) -> bool:
+    return any(words.fullmatch(squashed(word)) for word in set(sample.columns[column]))
+
+
+def _is_link_text(sample: TableSample, column: int) -> bool:
+    return bool(re.search(LINK_TEXT, squashed(sample.heading(column))))
+
+
+def _is_asset_url(name: str) -> bool:
+    return bool(re.search(ASSET_URL, name))

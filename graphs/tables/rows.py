@@ -7,9 +7,11 @@ import pyarrow as pa
 import pyarrow.compute as pc
 
 from crawlrank.graphs.arrays.columns import TEXT, text_buffers, to_arrow, to_numpy, whole
-from crawlrank.graphs.arrays.kernel import Array
+from crawlrank.graphs.arrays.kernel import Array, kernel
 from crawlrank.graphs.errors import InputError, shown
 
+_SPACE = ord(" ")
+_NUMBER_WITH_COMMA = r"^[\d.]*\d,\d[\d.,]*$"
 _NUMBER = r"^[+-]?(\d+\.?\d*|\.\d+)([eE][+-]?\d+)?$"
 
 
@@ -92,7 +94,26 @@ def missing(names: pa.Array) -> Array:
     return absent
 
 
-def weight_column(column: pa.Array | pa.ChunkedArray, faults: Faults) -> Array:
+def unpadded(names: pa.Array) -> pa.Array:
+    """The names without spaces and tabs around them."""
+    if names.type != TEXT or not len(names):
+        return names
+    offsets, data = text_buffers(names)
+    return pc.ascii_trim(names, " \t") if _has_padding(data, offsets) else names
+
+
+@kernel
+def _has_padding(data: Array, offsets: Array) -> bool:
+    for row in range(len(offsets) - 1):
+        start = offsets[row]
+        end = offsets[row + 1]
+        if start < end and min(data[start], data[end - 1]) <= _SPACE:
+            return True
+    return False
+
+
+def weight_column(column: pa.Array | pa.ChunkedArray, faults: Faults, comma_remedy: str = "") -> Array:
+    """`comma_remedy` is the advice for a number that has a comma in it."""
     given = whole(_decoded(column))
     if is_text(given.type):
         given = given.cast(TEXT)
@@ -102,6 +123,9 @@ def weight_column(column: pa.Array | pa.ChunkedArray, faults: Faults) -> Array:
     except pa.ArrowException:
         if given.type != TEXT:
             raise InputError(f"the weight column holds {given.type} values, not numbers") from None
+        if comma_remedy:
+            has_comma = pc.match_substring_regex(given, _NUMBER_WITH_COMMA).fill_null(False)
+            faults.add(to_numpy(has_comma), f"the weight {{}} has a comma in it. {comma_remedy}", given)
         numbers = pc.if_else(pc.match_substring_regex(given, _NUMBER), given, None).cast(pa.float64())
     weights = to_numpy(numbers.fill_null(np.nan) if numbers.null_count else numbers)
     faults.add(~np.isfinite(weights), "the weight {} is not a finite number", given)

@@ -4,13 +4,14 @@ import re
 from dataclasses import replace
 
 from crawlrank.graphs.errors import InputError, shown
-from crawlrank.graphs.tables.cells import Kind
+from crawlrank.graphs.tables.cells import Kind, is_number_or_url
 from crawlrank.pipeline.readers.plan import Declared, Plan
 from crawlrank.pipeline.readers.probe import Probe
 from crawlrank.pipeline.readers.tables.choices import read_as
 from crawlrank.pipeline.readers.text.lines import undecodable, undecodable_bytes
 from crawlrank.pipeline.readers.text.pieces import text_pieces
-from crawlrank.pipeline.readers.text.sniff import TextTable
+from crawlrank.pipeline.readers.text.records import Dialect
+from crawlrank.pipeline.readers.text.sniff import TextTable, table_at
 from crawlrank.pipeline.settings.run_settings import SEPARATORS, InputSettings
 
 _SNAP = re.compile(r"#\s*((un)?directed\b|nodes:\s*\d)", re.IGNORECASE)
@@ -23,7 +24,7 @@ def recognise(_probe: Probe) -> str:
 def plan(probe: Probe, format: str) -> Plan:
     if format == "xlsx" and not probe.file.is_sheet:
         raise probe.file.error("it is not an xlsx workbook")
-    table = probe.table
+    table = _printed_frame(probe) or probe.table
     if table.headings is None and probe.head.is_all and table.start >= len(probe.head.text):
         return Plan(probe.file, "empty", [])
     is_one_row = table.headings is None and probe.head.is_all and len(table.first_rows) == 1
@@ -36,6 +37,33 @@ def plan(probe: Probe, format: str) -> Plan:
         if only_row is None:
             raise error from None
         return Plan(probe.file, "csv", [], only_row=only_row, refusal=error)
+
+
+def _printed_frame(probe: Probe) -> TextTable | None:
+    """A data frame as R and pandas print it: the header is indented, past a column of row numbers that it omits."""
+    settings = probe.settings
+    head = probe.head
+    if not head.text.startswith(b"  ") or settings.header is False or settings.separator not in (None, "space"):
+        return None
+    rows = head.rows(" ", False)
+    if len(rows) < 2:
+        return None
+    header, *body = rows
+    if header.fields < 2 or header.is_marked or any(map(is_number_or_url, header.cells)):
+        return None
+    if any(row.fields != header.fields + 1 or not row.cells[0].isdigit() for row in body):
+        return None
+    indent = len(head.text) - len(head.text.lstrip(b" "))
+    numbers = {row.cells[0] for row in body}
+    first_lines = head.text.splitlines()[1:3]
+    if (
+        len(numbers) < len(body)
+        or max(map(len, numbers)) >= indent
+        or not all(line[:1].isdigit() for line in first_lines)
+    ):
+        return None
+    header = header._replace(cells=["", *header.cells], fields=header.fields + 1)
+    return table_at(probe.file, head, Dialect(" ", settings.quotes, header.fields), [header, *body], 0, True)
 
 
 def _plan_rows(probe: Probe, table: TextTable) -> Plan:

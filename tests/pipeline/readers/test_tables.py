@@ -210,7 +210,7 @@ def test_a_parquet_dataset_with_its_side_files(here):
     [
         (["source,target,weight\n1,2,5\n", "2,3,7\n"], "give --source 1 --target 2 --weight 3"),
         (["u,v\n1,2\n", "v,u\n3,2\n"], "differ from those of"),
-        (["source,target\n1,2\n", "id,age\n1,40\n"], "may not be a link"),
+        (["source,target\n1,2\n", "id,boss\n1,40\n"], "may not be a link"),
         (["u,v\n1,2\n2,3\n", "u,v\n", ""], None),
     ],
 )
