@@ -97,9 +97,9 @@ def column_labels(frame: Any) -> list[Any]:
 
 def _index_holds_links(frame: Any, source: Hashable | None, target: Hashable | None) -> bool:
     """Whether an end of the links is in a pandas or Dask table's index, as after `set_index` or `groupby`."""
-    if not isinstance(frame, pd.DataFrame) and not (_is_dask(frame) and hasattr(frame, "columns")):
-        return False
     is_pandas = isinstance(frame, pd.DataFrame)
+    if not is_pandas and not (_is_dask(frame) and hasattr(frame, "columns")):
+        return False
     levels = list(frame.index.names) if is_pandas else [frame.index.name]
     labels = list(frame.columns)
     if any(level is None or level in labels for level in levels):
@@ -110,7 +110,8 @@ def _index_holds_links(frame: Any, source: Hashable | None, target: Hashable | N
         return False
     if len(labels) < 2 or len(levels) > 1 or names_an_end(str(levels[0])):
         return True
-    return is_pandas and not frame.index[:SAMPLE_ROWS].is_unique  # else it may only number the rows
+    # An index that only numbers or dates the rows has no repeats, or has another type than the names.
+    return is_pandas and frame.index.dtype == frame.dtypes.iloc[0] and not frame.index[:SAMPLE_ROWS].is_unique
 
 
 def _column_labelled(name: Hashable | None, role: str, labels: list[Any]) -> int | None:

@@ -1,11 +1,12 @@
 """Cells that are no names, in a table whose pages are named by integers or by URLs.
 
-Among words, anything is a name. Among integers or URLs, `NA` is a missing value and `2,3` is a list and `Total`
+Among words, nearly anything is a name. Among integers or URLs, `NA` is a missing value and `2,3` is a list and `Total`
 starts a row of sums. Each would otherwise become a page that gathers rank.
 """
 
 import re
 from dataclasses import dataclass
+from itertools import product
 
 import numpy as np
 import pyarrow as pa
@@ -21,12 +22,17 @@ from crawlrank.graphs.tables.cells import INTEGER_AS_FLOAT, INTEGER_LIST, MISSIN
 from crawlrank.graphs.tables.headings import LinkColumns, names_an_end, squashed
 from crawlrank.graphs.tables.rows import Faults, Rows
 from crawlrank.graphs.tables.sample import TableSample
-from crawlrank.graphs.tables.vocabulary import IDENTIFIER, LINK_ON_PAGE, TOTAL
+from crawlrank.graphs.tables.vocabulary import IDENTIFIER, LINK_ON_PAGE, TOTAL, USUAL_ENDS
 
 _FRACTION = r"^-?\d+([.,]\d+[eE][+-]?\d+|\.\d+|[eE][+-]\d+)$"
 _URL_MARKS = tuple(b"/.:#?")
 _NO_URL = r"^([^/.:#?]+|-?\d+([.,]\d+)?|[^/.:#?]+:)$"  # a word, a number, or a label such as `Total:`
 _HEADING_SHAPE = r"^\pL\D*[12]?$"  # as `source` and `node1` have
+_USUAL_HEADERS = {
+    pair
+    for source, target in product(USUAL_ENDS["source"].split("|"), USUAL_ENDS["target"].split("|"))
+    for pair in ((source, target), (target, source))
+}
 _STRAY_ROW = "so the row may be a second header or a total"
 _LONGEST_MARK = max(map(len, MISSING_MARKS))
 _SPACE = ord(" ")
@@ -40,6 +46,7 @@ class NameRules:
     float_columns: tuple[int, ...] = ()  # whose integers were saved as 2.0
     text_option: str = ""  # how the user says that names are text
     has_url_sources: bool = False  # so a bare word is no source, though as a target it may be a relative URL
+    has_stray_header: bool = False  # among words, the first rows hold one such as `target,source`
 
     @classmethod
     def of(cls, sample: TableSample, link: LinkColumns) -> "NameRules":
@@ -53,15 +60,12 @@ class NameRules:
         names = sources + targets
         if kinds == {Kind.URL} or (Kind.URL in kinds and cells.share(cells.is_href, names) > 0.5):
             words = list(filter(_is_no_url, sources))
-            is_lone = len(words) == 1 and len(sources) > 2
-            return cls(Kind.URL, (), text_option, has_url_sources=is_lone or 10 * len(words) <= len(sources))
-        if (
-            Kind.NUMBER in kinds
-            and cells.share(lambda name: cells.is_integer(name) or cells.is_list(name), names) >= 0.9
-        ):
+            are_rare = 10 * len(words) <= len(sources) or (len(words) == 1 and len(sources) > 2)
+            return cls(Kind.URL, (), text_option, has_url_sources=are_rare)
+        if Kind.NUMBER in kinds and cells.share(_is_integer_or_list, names) >= 0.9:
             floats = tuple(column for column in link.ends if _are_floats(sample.values[column]))
             return cls(Kind.NUMBER, floats, text_option)
-        return cls()
+        return cls(text_option=text_option, has_stray_header=_has_stray_header(sample, link))
 
     def as_meant(self, names: pa.Array, column: int) -> pa.Array:
         """The names of one column: as integers if they all are, also where they were saved as 2.0."""
@@ -92,9 +96,10 @@ class NameRules:
             add(pc.match_substring_regex(values, _NO_URL), f"{{}} is no URL, {_STRAY_ROW}")
 
     def check_rows(self, ends: Rows, faults: Faults) -> None:
-        """Among integers a word may be a page, as in `start,1`. Only its row tells a second header or a total."""
-        if self.kind != Kind.NUMBER or pa.types.is_integer(ends.sources.type):
+        """Find second headers and totals. Among integers a word may be a page, as in `start,1`, so its row decides."""
+        if not (self.kind == Kind.NUMBER or self.has_stray_header) or pa.types.is_integer(ends.sources.type):
             return
+        is_stray = _is_usual_header if self.has_stray_header else _is_header_or_total
         sources = ends.sources.cast(TEXT)
         rows = to_numpy(pc.indices_nonzero(pc.match_substring_regex(sources, _HEADING_SHAPE)))
         if not len(rows):
@@ -103,8 +108,9 @@ class NameRules:
         known = [word for word in words.unique().to_pylist() if _is_heading(word) or _is_total(word)]
         bad = np.zeros(len(sources), bool)
         for row in rows[to_numpy(pc.is_in(words, texts(known)))].tolist():
-            bad[row] = _is_header_or_total(sources[row].as_py(), str(ends.targets[row].as_py()))
-        faults.add(bad, f"{{}} is no integer, {_STRAY_ROW}. If it is a page's name, give {self.text_option}", sources)
+            bad[row] = is_stray(sources[row].as_py(), str(ends.targets[row].as_py()))
+        problem = "{} is a usual heading" if self.has_stray_header else "{} is no integer"
+        faults.add(bad, f"{problem}, {_STRAY_ROW}. If it is a page's name, give {self.text_option}", sources)
 
     def _suspects(self, names: pa.Array) -> Array:
         """The rows that need a closer look. In a clean table there are next to none, and finding that is quick."""
@@ -121,16 +127,35 @@ def _without_stray_rows(sample: TableSample, link: LinkColumns) -> tuple[list[st
     everything = sample.values[link.source], sample.values[link.target]
     if sample.kinds[link.source] != Kind.WORD and sample.kinds[link.target] != Kind.WORD:
         return everything
-    rows = list(zip(sample.columns[link.source], sample.columns[link.target], strict=False))
-    if not any(map(cells.is_number_or_url, set(everything[0]))):
+    source_kinds = set(map(cells.kind_of, sample.values[link.source]))
+    if source_kinds.isdisjoint((Kind.NUMBER, Kind.URL)):
         return everything
-    if any(cells.kind_of(source) == Kind.URL for source in everything[0]):
+    rows = list(zip(sample.columns[link.source], sample.columns[link.target], strict=False))
+    if Kind.URL in source_kinds:
         kept = [row for row in rows if not all(map(_is_no_url, row))]
     else:
         kept = [row for row in rows if not _is_header_or_total(*row)]
     if len(rows) - len(kept) > min(len(kept), 1 + len(rows) // 10):
         return everything
     return cells.present([source for source, _ in kept]), cells.present([target for _, target in kept])
+
+
+def _has_stray_header(sample: TableSample, link: LinkColumns) -> bool:
+    """Whether the sample has a usual header below its top row, and those words in no other row."""
+    rows = list(zip(sample.columns[link.source], sample.columns[link.target], strict=False))
+    headers = {row for row in rows if _is_usual_header(*row)}
+    if not headers or rows[0] in headers:  # the top row was already judged to be a link
+        return False
+    names = {name for row in set(rows) - headers for name in row}
+    return all(names.isdisjoint(header) for header in headers)
+
+
+def _is_usual_header(first: str, second: str) -> bool:
+    return (first.lower(), second.lower()) in _USUAL_HEADERS
+
+
+def _is_integer_or_list(name: str) -> bool:
+    return cells.is_integer(name) or cells.is_list(name)
 
 
 def _is_no_url(name: str) -> bool:

@@ -33,7 +33,7 @@ _SOURCE = (
 _DESTINATION = "destination", "to", "ziel", "nach", "destino", "hasta", "destinazione", "bestemming"
 _FOLLOW = "follow", "folgen", "suivre", "seguir", "segui", "volgen"
 
-_NOT_HYPERLINK, _NO_TYPE = 100, 101  # beside the kinds of `crawl`
+_NOT_HYPERLINK, _NO_TYPE = 100, 101  # codes that no kind of row in `crawl` has
 
 
 @dataclass(frozen=True)
@@ -117,10 +117,7 @@ def _check_types_are_known(sample: TableSample, kind: int) -> None:
 
 def _check_follow_is_absent(sample: TableSample, kind: int, source: int) -> None:
     """In another language than English, a column of true and false may be Follow under an unknown name."""
-    is_english = [squashed(sample.heading(column)) for column in (kind, source)] in (
-        ["type", "source"],
-        ["type", "from"],
-    )
+    is_english = squashed(sample.heading(kind)) == "type" and squashed(sample.heading(source)) in ("source", "from")
     if is_english and {"href", "ahref", "hyperlink"} & set(map(squashed, sample.columns[kind])):
         return
     for column, cells in enumerate(sample.columns):

@@ -31,7 +31,7 @@ class Batch:
     rows: Rows = NO_ROWS
     pages: pa.Array | None = None  # pages that exist whether or not they have links
     aliases: pa.Array | None = None  # the names by which results know those pages
-    kinds: Array | None = None  # of a crawler's rows; see `graphs.crawl`
+    kinds: Array | None = None  # of a crawler's rows; see `graphs.web.crawl`
     times: Array | None = None  # of the captures among those rows
     digests: Array | None = None  # of the same captures
     left_out: Counter[str] = field(default_factory=Counter)

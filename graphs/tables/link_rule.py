@@ -19,11 +19,10 @@ from crawlrank.graphs.tables.headings import (
     names_an_end,
     squashed,
 )
-from crawlrank.graphs.tables.link_types import asset_type, holds_truth_values, link_type_column
+from crawlrank.graphs.tables.link_types import FEW_WORDS, asset_type, holds_truth_values, link_type_column
 from crawlrank.graphs.tables.sample import TableChoices, TableSample
-from crawlrank.graphs.tables.vocabulary import ATTRIBUTE, FILLERS, IDENTIFIER, MEASURE, PAGE_FACT, RELATION, USUAL_ENDS
+from crawlrank.graphs.tables.vocabulary import ATTRIBUTE, IDENTIFIER, MEASURE, PAGE_FACT, RELATION, USUAL_ENDS
 
-_ENGLISH_TARGET = USUAL_ENDS["target"] + "|child"
 _BRACKETED = re.compile(r"\[.*\]|\{.*\}")
 _MEDIA_TYPE = re.compile(r"(text|image|application)/[\w.+-]+(\s*;.*)?")
 _STATUS_CODE = re.compile("0|[1-5][0-9][0-9]")
@@ -140,21 +139,33 @@ def _uneven_rows(reading: Reading) -> Doubt | None:
 
 def _matrix(reading: Reading) -> Doubt | None:
     sample = reading.sample
-    numeric = len(sample.columns_of(Kind.NUMBER, Kind.EMPTY))
-    width = len(sample.columns)
-    if reading.is_labelled or width < 3 or len(sample) < 2:
+    if reading.is_labelled or len(sample.columns) < 3 or len(sample) < 2:
         return None
-    if sample.headings:
-        labels = sample.columns[0][: len(sample.headings) - 1]
-        is_matrix = numeric >= width - 1 and labels == sample.headings[1:][: len(labels)]
-        is_matrix = is_matrix and len(sample) <= width - 1 and sample.headings[1:] != ["0", "1"]
-    else:
-        is_matrix = numeric == width and width > 4 and all("0" in cells for cells in sample.columns)
-        is_matrix = is_matrix or (numeric == width == len(sample) and set().union(*sample.columns) <= {"0", "1"})
+    is_matrix = _is_labelled_matrix(sample) if sample.headings else _is_bare_matrix(sample)
     if not is_matrix:
         return None
     remedy = "Save it as a list of links or as Matrix Market, or pass it to crawlrank.Graph.from_scipy"
     return Doubt("it seems to be an adjacency matrix", remedy)
+
+
+def _is_labelled_matrix(sample: TableSample) -> bool:
+    """Whether the first column repeats the headings of the others, which hold numbers."""
+    column_labels = (sample.headings or [])[1:]
+    if column_labels == ["0", "1"] or len(sample) > len(column_labels):  # pandas heads unnamed columns 0 and 1
+        return False
+    row_labels = sample.columns[0]
+    numeric = len(sample.columns_of(Kind.NUMBER, Kind.EMPTY))
+    return numeric >= len(column_labels) and row_labels == column_labels[: len(row_labels)]
+
+
+def _is_bare_matrix(sample: TableSample) -> bool:
+    """Whether it is all numbers: wide and with a zero in each column, or square and all zeros and ones."""
+    width = len(sample.columns)
+    if len(sample.columns_of(Kind.NUMBER, Kind.EMPTY)) < width:
+        return False
+    if width > 4 and all("0" in cells for cells in sample.columns):
+        return True
+    return width == len(sample) and set().union(*sample.columns) <= {"0", "1"}
 
 
 def _page_list(reading: Reading) -> Doubt | None:
@@ -192,7 +203,8 @@ def _holds_other_things(reading: Reading) -> bool:
     heading = squashed(sample.heading(target))
     if names_an_end(heading) or re.search(RELATION, heading) or squashed(sample.heading(source)) in heading:
         return False
-    return share(set(reading.sources).__contains__, reading.targets) < 0.5
+    sources = set(reading.sources)
+    return share(lambda name: name in sources, reading.targets) < 0.5
 
 
 def _measures(reading: Reading) -> Doubt | None:
@@ -215,8 +227,9 @@ def _unknown_export(reading: Reading) -> Doubt | None:
     sample = reading.sample
     if reading.choices.takes_every_row or sample.kinds[:3] != [Kind.WORD, Kind.URL, Kind.URL]:
         return None
-    is_in_english = any(is_headed(sample, column, f"{FILLERS}({_ENGLISH_TARGET}){FILLERS}") for column in (1, 2))
-    if len(set(sample.columns[0])) > 20 or (is_in_english and has_known_pair(sample.headings)):
+    # Headings in another language may be known, but its word for Follow is not.
+    is_in_english = any(re.search(USUAL_ENDS["target"], squashed(sample.heading(column))) for column in (1, 2))
+    if len(set(sample.columns[0])) > FEW_WORDS or (is_in_english and has_known_pair(sample.headings)):
         return None
     has_status = any(share(_STATUS_CODE.fullmatch, cells) > 0.9 for cells in sample.columns[3:])
     if not (has_status and any(map(holds_truth_values, sample.columns[3:]))):

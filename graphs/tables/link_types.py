@@ -22,7 +22,7 @@ ASSET = re.compile(
 ASSET_URL = r"(?i)\.(css|m?js|png|jpe?g|gif|svg|webp|avif|ico|woff2?)(\?|$)"  # for Python and for Arrow
 
 _WEB_ONLY_TYPE = re.compile(f"css|stylesheet|iframe|{HYPERLINK.pattern}")
-_FEW_WORDS = 20
+FEW_WORDS = 20  # the most that a column of link types holds
 
 
 def is_asset_word(word: str) -> bool:
@@ -64,7 +64,7 @@ def asset_type(sample: TableSample, column: int, link: LinkColumns) -> str | Non
     is_type = is_headed(sample, column, LINK_TYPE)
     if known and is_type:
         return known[0]
-    if not is_type and (_is_link_text(sample, column) or len(targets_by_word) > _FEW_WORDS):
+    if not is_type and (_is_link_text(sample, column) or len(targets_by_word) > FEW_WORDS):
         return None  # an anchor text may be `CSS` too
     is_before_link = column < min(link.ends)
     for word in known:
@@ -83,7 +83,7 @@ def _seems_link_type(sample: TableSample, column: int, link: LinkColumns) -> boo
     """By its heading, by its word for a hyperlink, or by standing where Screaming Frog puts it in every language."""
     if is_headed(sample, column, LINK_TYPE):
         return True
-    if _is_link_text(sample, column) or len(set(sample.columns[column])) > _FEW_WORDS:
+    if _is_link_text(sample, column) or len(set(sample.columns[column])) > FEW_WORDS:
         return False
     is_in_place = column == 0 and link.ends == (1, 2) and not has_known_pair(sample.headings)
     return is_in_place or _holds(sample, column, HYPERLINK)

@@ -42,7 +42,10 @@ class Faults:
             self.kinds.append((bad, message, values))
 
     def rows(self) -> Array:
-        return np.flatnonzero(np.any([bad for bad, _, _ in self.kinds], axis=0)) if self.kinds else np.empty(0, int)
+        """The numbers of the bad rows, in order."""
+        if not self.kinds:
+            return np.empty(0, int)
+        return np.flatnonzero(np.any([bad for bad, _, _ in self.kinds], axis=0))
 
     def first(self) -> int | None:
         rows = self.rows()

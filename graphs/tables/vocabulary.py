@@ -19,13 +19,16 @@ OTHER_ENDS = {
 }
 # Words that may stand around those, as in `source_url`, `Referring page URL` or `URL de destino`.
 FILLERS = (
-    "(?:id|url|uri|node|page|host|domain|name|vertex|address|link|linked|first"
+    "(?:id|url|uri|node|page|host|domain|name|vertex|address|link|linked|first|(?:in)?links(?=from|to)"
     "|seite|adresse|knoten|p[aá]gina|nodo|(?<=url)d[ei']?|(?<=page)de?|(?<=gina)d[ei]?|страница|页面|网址|地址|ページ)*"
 )
 
 # `Page URL` beside `Link URL` is a page and a link that was found on it, though neither word names an end.
 PAGE = "(?:page|url|uri|address|seite|p[aá]gina)+"
-LINK_ON_PAGE = "(?:out|outgoing|outbound|external|internal|broken)?(?:link|href|hyperlink|lien|enlace)s?(?:url|uri)?"
+LINK_ON_PAGE = (
+    "(?:out|outgoing|outbound|external|internal|broken)?(?:link|href|hyperlink|lien|enlace)s?(?:url|uri)?"
+    f"|(?:linked|verlinkte){PAGE}"
+)
 
 # What a list of pages has in its first column, and in its others.
 IDENTIFIER = "(?:id|node|vertex|page|url|uri|address|host|domain|site|name|key|title|article)+"
@@ -41,7 +44,7 @@ PAGE_FACT = (
 )
 # Part of a heading that speaks of other pages.
 RELATION = (
-    "link|href|ref|next|succ|neighbo|adj|friend|follow|cite|depend|redirect|related|other|id$|node|vertex|page|url"
+    "link|href|ref|next|succ|neighbo|adj|friend|follow|cite|depend|redirect|related|also|other|id$|node|vertex|page|url"
 )
 
 LINK_TYPE = (

@@ -88,6 +88,7 @@ def settled(plan: Plan, rows: int, ids: tuple[int, int] | None, skipping: bool) 
         raise plan.file.error(f"{problem}. If it is, give --header; if it is a link, --no-header", plan.before + 1)
     declared = plan.declared
     extra = replace(plan, pieces=[], notes=[])
+    # Some of SNAP's undirected files list each link in both directions, and count it once.
     lists_both_ways = declared.symmetric and plan.format == "snap" and declared.rows == rows / 2
     if declared.rows not in (None, rows) and not lists_both_ways:
         problem = f"its header declares {declared.rows:,} links, and it holds {rows:,}"

@@ -60,7 +60,7 @@ class Plan:
     declared: Declared = field(default_factory=Declared)
     # A file of one row may be an empty part of a dump, with only the header. Only the other parts can tell.
     only_row: list[str] | None = None
-    refusal: InputError | None = None  # raised if it is not
+    refusal: InputError | None = None  # raised if that row is not the other parts' header
     # A first row such as `5 8` is a line of sizes if 8 rows follow. Only reading them all can tell.
     rows_if_size_line: int | None = None
 

@@ -95,6 +95,8 @@ def test_advertools_cells_that_are_lists(here):
         "リンク先,リンク元",
         "Link URL,Page URL",
         "href,url",
+        "Linked page,Page",
+        "URL,Inlinks from",
         "URL,First found at",
     ],
     ids=short,
@@ -133,6 +135,7 @@ def test_images_are_not_ranked_whatever_they_are_called(rank, headings, hyperlin
         (f"{A},{B}\n", "target,source", f"{C},{A}\n"),
         ("1,2\n2,3\n", "from,to", "3,1\n"),
         ("1,2\n2,3\n", "Total,2", ""),
+        ("a,b\n", "target,source", "b,c\n"),
         (URL_ROWS, "Total,260", ""),
         (URL_ROWS, "Gesamtergebnis:,260", ""),
         (URL_ROWS, "destination_url,source_url", f"{C},{A}\n"),
@@ -230,6 +233,7 @@ def test_a_list_of_pages_in_two_columns_is_refused(rank, content):
     ("content", "links"),
     [
         ("node,neighbor\n1,2\n3,4\n", [(1, 2), (3, 4)]),
+        ("source,target\nfrom,to\nto,be\n", [("from", "to"), ("to", "be")]),
         ("user,friend\n1,2\n3,4\n", [(1, 2), (3, 4)]),
         ("id,boss\n1,2\n2,3\n3,3\n", [(1, 2), (2, 3), (3, 3)]),
         ("source,target,type\nal,bo,image\nbo,cy,text\n", [("al", "bo"), ("bo", "cy")]),
@@ -274,3 +278,5 @@ def test_links_in_the_index_of_a_frame():
     numbers = pd.DataFrame({"u": [1, 1, 2], "v": [2, 3, 1]})
     assert_ranks(numbers.set_index("u"), [(1, 2), (1, 3), (2, 1)])
     assert_ranks(numbers.rename_axis("row"), [(1, 2), (1, 3), (2, 1)])
+    dates = pd.to_datetime(["2026", "2026", "2027"]).rename("date")
+    assert_ranks(numbers.set_index(dates), [(1, 2), (1, 3), (2, 1)])
