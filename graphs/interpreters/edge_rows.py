@@ -14,15 +14,16 @@ from crawlrank.graphs.errors import shown
 from crawlrank.graphs.interpreters.decimals import decimal_mark, with_decimal_points
 from crawlrank.graphs.interpreters.name_rules import NameRules
 from crawlrank.graphs.tables.batch import Batch, Cells, RowFilter
-from crawlrank.graphs.tables.cells import TRUTH, Kind, coded, present
+from crawlrank.graphs.tables.cells import TRUTH, Kind, coded, kind_of, present
 from crawlrank.graphs.tables.headings import LinkColumns, column_headed, squashed
 from crawlrank.graphs.tables.link_types import ASSET_URL, is_asset_word, is_backlink_report, link_type_column
-from crawlrank.graphs.tables.rows import Faults, Rows, checked_ends, name_column, unpadded, weight_column
+from crawlrank.graphs.tables.rows import Faults, Rows, checked_ends, name_column, weight_column
 from crawlrank.graphs.tables.sample import TableChoices, TableSample
 from crawlrank.graphs.web import crawl
 
 UNKNOWN = 255  # the code of a word that is not understood
 _LINK_TYPE, _ASSET_TYPE = range(2)
+_PADDING = " \t"
 _DECIMAL_REMEDY = "If that is the decimal mark, give --decimal comma; if it separates thousands, --decimal point"
 _FOLLOW_HEADINGS = "follow", "followed", "dofollow", "isfollow", "isfollowed", "isdofollow", "linkfollow"
 _NOFOLLOW_HEADINGS = "nofollow", "isnofollow", "relnofollow", "nofollowed", "linknofollow", "nofollowlink"
@@ -96,7 +97,7 @@ class EdgeRows:
             direction=direction,
             follow=None if choices.takes_every_row or direction is not None else _follow_column(sample, link),
             link_type=None if link_type is None or link_type == direction else TypeColumn.of(sample, link_type),
-            trims_names=not sample.text_rows and not choices.names_are_text,
+            trims_names=not choices.names_are_text and _has_stray_padding(sample, link),
             comma_remedy=_DECIMAL_REMEDY if sample.file else "Read the table with decimal=',' or thousands=','",
         )
 
@@ -118,7 +119,9 @@ class EdgeRows:
 
     def _names_in(self, cells: Cells, column: int, role: str) -> pa.Array:
         names = name_column(cells[column], role)
-        return self.names.as_meant(unpadded(names) if self.trims_names else names, column)
+        if self.trims_names and names.type == TEXT:
+            names = pc.ascii_trim(names, _PADDING)
+        return self.names.as_meant(names, column)
 
     def completed(self, ends: Rows, cells: Cells, row_filter: RowFilter) -> Batch:
         """The batch, given the links' ends: with what the other columns say of each."""
@@ -157,6 +160,15 @@ class EdgeRows:
             elif is_weight_open and _may_weigh(sample, column):
                 notes.append(f"{name} is ignored. To weigh links by it, name it with --weight")
         return notes
+
+
+def _has_stray_padding(sample: TableSample, link: LinkColumns) -> bool:
+    """Whether spaces stand around a URL, or around a name that the first rows also hold without them."""
+    if sample.text_rows:
+        return False
+    names = {*sample.columns[link.source], *sample.columns[link.target]}
+    trimmed = {name.strip(_PADDING) for name in names if name != name.strip(_PADDING)}
+    return any(name in names or kind_of(name) == Kind.URL for name in trimmed)
 
 
 def _may_weigh(sample: TableSample, column: int) -> bool:

@@ -7,10 +7,9 @@ import pyarrow as pa
 import pyarrow.compute as pc
 
 from crawlrank.graphs.arrays.columns import TEXT, text_buffers, to_arrow, to_numpy, whole
-from crawlrank.graphs.arrays.kernel import Array, kernel
+from crawlrank.graphs.arrays.kernel import Array
 from crawlrank.graphs.errors import InputError, shown
 
-_SPACE = ord(" ")
 _NUMBER_WITH_COMMA = r"^[\d.]*\d,\d[\d.,]*$"
 _NUMBER = r"^[+-]?(\d+\.?\d*|\.\d+)([eE][+-]?\d+)?$"
 
@@ -95,24 +94,6 @@ def missing(names: pa.Array) -> Array:
         offsets = text_buffers(names)[0]
         return absent | (offsets[1:] == offsets[:-1])
     return absent
-
-
-def unpadded(names: pa.Array) -> pa.Array:
-    """The names without spaces and tabs around them."""
-    if names.type != TEXT or not len(names):
-        return names
-    offsets, data = text_buffers(names)
-    return pc.ascii_trim(names, " \t") if _has_padding(data, offsets) else names
-
-
-@kernel
-def _has_padding(data: Array, offsets: Array) -> bool:
-    for row in range(len(offsets) - 1):
-        start = offsets[row]
-        end = offsets[row + 1]
-        if start < end and min(data[start], data[end - 1]) <= _SPACE:
-            return True
-    return False
 
 
 def weight_column(column: pa.Array | pa.ChunkedArray, faults: Faults, comma_remedy: str = "") -> Array:

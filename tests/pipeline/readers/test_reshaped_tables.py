@@ -242,7 +242,7 @@ def test_a_list_of_pages_in_two_columns_is_refused(rank, content):
         (f"source,target\n{A},{B}\n{B},{C}\n{C},about\n", [(A, B), (B, C), (C, "about")]),
         ("source,target\n{1-a},{2-b}\n{2-b},{3-c}\n", [("{1-a}", "{2-b}"), ("{2-b}", "{3-c}")]),
         (json.dumps([{"source": "a ", "target": "b"}, {"source": " b", "target": "a"}]), [("a", "b"), ("b", "a")]),
-        ('{"source": "a ", "target": "b"}\n{"source": "b", "target": "\\ta"}\n', [("a", "b"), ("b", "a")]),
+        ('{"source": "a ", "target": "b"}\n{"source": "\\tb", "target": "a"}\n', [("a", "b"), ("b", "a")]),
         ("  from to\n1    5  6\n2    6  7\n", [(5, 6), (6, 7)]),
         ("    u  v\n3   5  6\n17  6  7\n", [(5, 6), (6, 7)]),
     ],
