@@ -14,11 +14,16 @@ from crawlrank.graphs.errors import InputError, shown, suggestion
 SLACK = 1e-7  # that a total may be off by: enough for float32 and eight typed digits
 
 
+def array_or_list(items: Any) -> Any:
+    """An array or a pandas object as it is, and any other iterable as a list."""
+    return items if hasattr(items, "dtype") else list(items)
+
+
 def state_index(states: Any, count: int) -> pd.Index:
     """The labels of so many states. By default 0, 1, 2 and so on."""
     if states is None:
         return pd.RangeIndex(count, name="state")
-    index = pd.Index(states if hasattr(states, "dtype") else list(states), tupleize_cols=False)
+    index = pd.Index(array_or_list(states), tupleize_cols=False)
     index = (index.to_flat_index() if isinstance(index, pd.MultiIndex) else index).rename("state")
     if len(index) != count:
         raise InputError(f"there are {count:,} states, and {len(index):,} names for them")
@@ -31,9 +36,9 @@ def state_index(states: Any, count: int) -> pd.Index:
     return index
 
 
-def places(states: pd.Index, labels: Any) -> Array:
+def positions(states: pd.Index, labels: Any) -> Array:
     """The place of each label among the states. Raises `InputError` for one that is no state."""
-    given = pd.Index(labels if hasattr(labels, "dtype") else list(labels), tupleize_cols=False)
+    given = pd.Index(array_or_list(labels), tupleize_cols=False)
     found = states.get_indexer(given)
     for row in np.flatnonzero(found < 0)[:1]:
         label = given[row : row + 1].tolist()[0]
@@ -71,9 +76,9 @@ def distribution(given: Any, states: pd.Index, what: str) -> Array:
         return np.full(len(states), 1 / len(states))
     if isinstance(given, pd.Series | Mapping):
         values = np.zeros(len(states))
-        np.add.at(values, places(states, given.keys()), numbers([value for _, value in given.items()], what))
+        np.add.at(values, positions(states, given.keys()), numbers([value for _, value in given.items()], what))
     elif is_one_label(given, states):
-        values = 1.0 * (np.arange(len(states)) == places(states, [given])[0])
+        values = 1.0 * (np.arange(len(states)) == positions(states, [given])[0])
     elif (values := numbers(given, what)).shape != (len(states),):
         raise InputError(f"{what} must be one state, or a probability for each of the {len(states):,} states")
     if not (values >= 0).all() or abs(values.sum() - 1) > SLACK:

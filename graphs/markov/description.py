@@ -10,7 +10,7 @@ import pyarrow as pa
 from crawlrank.graphs.arrays.columns import to_arrow
 from crawlrank.graphs.errors import ConvergenceError, shown
 from crawlrank.graphs.markov.chain import MarkovChain
-from crawlrank.graphs.markov.moves import MAX_ENTRIES
+from crawlrank.graphs.markov.transition_matrix import MAX_ENTRIES
 from crawlrank.graphs.questions.answer import Answer, Columns, counted, largest, table
 
 FEW, EXAMPLES = 50, 6
@@ -87,16 +87,16 @@ class Description(Answer):
     @table
     def absorption(self, limit: int | None) -> Columns:
         """From each transient state: the expected steps to a closed class, and the chance of ending in each"""
-        rows = np.flatnonzero(~self._classes.closed[self._classes.of[: len(self.chain)]])[:limit]
+        rows = np.flatnonzero(~self._classes.closed[self._classes.labels[: len(self.chain)]])[:limit]
         columns: Columns = {
             "state": spelled(self.chain.states[rows]),
             "steps": self.chain.absorption_times().to_numpy()[rows],
         }
         if 1 < len(self._closed) <= (FEW // 5 if limit else MAX_ENTRIES // len(self.chain)):
-            chances = self.chain.absorption_probabilities().iloc[rows]
+            probabilities = self.chain.absorption_probabilities().iloc[rows]
             columns |= {
                 f"ends with {name}": values
-                for name, values in zip(spelled(chances.columns), chances.to_numpy().T, strict=True)
+                for name, values in zip(spelled(probabilities.columns), probabilities.to_numpy().T, strict=True)
             }
         return columns
 

@@ -13,7 +13,7 @@ _AHEAD, _CACHED_ROWS = 32, 1 << 13
 _SLOT = np.dtype([("below", np.float64), ("own", np.uint32), ("other", np.uint32)])
 
 
-class Sampler:
+class AliasSampler:
     """For a dense or CSR matrix of weights, in which each row that is drawn from has a positive one."""
 
     def __init__(self, matrix: Any) -> None:

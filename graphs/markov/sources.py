@@ -10,7 +10,7 @@ import pandas as pd
 from crawlrank.graphs.api.graph import Graph
 from crawlrank.graphs.errors import InputError, shown
 from crawlrank.graphs.markov import checks
-from crawlrank.graphs.markov.moves import Moves
+from crawlrank.graphs.markov.transition_matrix import TransitionMatrix
 from crawlrank.graphs.model.block_graph import BlockGraph
 from crawlrank.graphs.model.seeds import given_seeds
 from crawlrank.graphs.model.solution import Solution, solve_graph
@@ -18,19 +18,19 @@ from crawlrank.graphs.rank.jumps import JumpModel, Seeds
 from crawlrank.graphs.rank.settings import RankSettings
 
 
-def matrix_moves(matrix: Any, states: Any) -> tuple[Moves, pd.Index]:
+def from_matrix(matrix: Any, states: Any) -> tuple[TransitionMatrix, pd.Index]:
     if isinstance(matrix, pd.DataFrame):
         matrix, states = _aligned(matrix, states)
     shape = matrix.shape if hasattr(matrix, "shape") else checks.numbers(matrix, "the matrix").shape
     if len(shape) != 2 or shape[0] != shape[1]:
         raise InputError(f"the matrix must be square, with a row and a column for each state, and its shape is {shape}")
     index = checks.state_index(states, shape[0])
-    return Moves(checks.probability_rows(matrix, "the matrix", index), len(index)), index
+    return TransitionMatrix(checks.probability_rows(matrix, "the matrix", index), len(index)), index
 
 
-def graph_moves(
+def from_graph(
     graph: Graph, states: Any, damping: float | None = None, seeds: Any = None, dangling: str = "teleport"
-) -> tuple[Moves, pd.Index, Callable[[float], Solution] | None]:
+) -> tuple[TransitionMatrix, pd.Index, Callable[[float], Solution] | None]:
     """With damping, also the way to its stationary distribution within a tolerance, which is PageRank."""
     if states is not None:
         raise InputError("a graph's states are its pages, so states cannot be given")
@@ -42,7 +42,7 @@ def graph_moves(
     )
     labels = prepared.label_index.labels(prepared.label_index.names.take(np.arange(len(graph))))
     ranking = partial(_ranked, prepared, settings, teleport) if is_damped else None
-    return Moves.of_graph(prepared, jumps), labels.rename("state"), ranking
+    return TransitionMatrix.of_graph(prepared, jumps), labels.rename("state"), ranking
 
 
 def _ranked(graph: BlockGraph, settings: RankSettings, seeds: Seeds | None, tol: float) -> Solution:
@@ -66,7 +66,7 @@ def _aligned(frame: pd.DataFrame, states: Any) -> tuple[pd.DataFrame, Any]:
     else:
         raise InputError(f"the matrix has a row {shown(rows.tolist()[order.argmin()])}, but no such column")
     if states is not None and len(states := list(states)) == len(labels) and _reorder(states, labels):
-        order = checks.places(labels, states)
+        order = checks.positions(labels, states)
         frame = frame.iloc[order, order]
     return frame, labels if states is None else states
 

@@ -12,7 +12,7 @@ import numpy as np
 
 from crawlrank.graphs.arrays.kernel import Array, kernel
 from crawlrank.graphs.markov.hidden.forward import SURE, Forward, arrivals, multiply
-from crawlrank.graphs.markov.hidden.trellis import Moves, Trellis
+from crawlrank.graphs.markov.hidden.trellis import HiddenChain, Trellis
 
 
 class Backward:
@@ -22,12 +22,12 @@ class Backward:
         self.forward = Forward(trellis)
         self.checkpoints: list[Array] = []
         self.log_likelihood = self.forward.sweep(self.checkpoints)
-        self.counts = np.zeros_like(trellis.moves.matrix)
+        self.counts = np.zeros_like(trellis.chain.matrix)
 
     def blocks(self) -> Iterator[tuple[slice, Array]]:
         """Steps and their posteriors, last block first. Each table is overwritten by the next."""
         forward, trellis = self.forward, self.forward.trellis
-        matrix, posteriors = trellis.moves.matrix, np.zeros_like(forward.filtered)
+        matrix, posteriors = trellis.chain.matrix, np.zeros_like(forward.filtered)
         reverse = np.ascontiguousarray(matrix.T)
         for steps, before in zip([*trellis.blocks()][::-1], self.checkpoints[::-1], strict=True):
             length = steps.stop - steps.start
@@ -35,14 +35,20 @@ class Backward:
                 forward.run(steps, before)
             posteriors[length] = posteriors[0]
             firsts, filtered, ratios = trellis.firsts(steps), forward.filtered, forward.predicted
-            _smooth(trellis.moves, reverse, firsts, filtered, ratios, posteriors, self.counts)
+            _smooth(trellis.chain, reverse, firsts, filtered, ratios, posteriors, self.counts)
             self.counts += matrix * _outer_sum(filtered, ratios[:length])
             yield steps, posteriors[1 : length + 1]
 
 
 @kernel
 def _smooth(
-    moves: Moves, reverse: Array, firsts: Array, filtered: Array, predicted: Array, posteriors: Array, counts: Array
+    chain: HiddenChain,
+    reverse: Array,
+    firsts: Array,
+    filtered: Array,
+    predicted: Array,
+    posteriors: Array,
+    counts: Array,
 ) -> None:
     """Fill `posteriors`, whose rows match those of `filtered`, from its last row up.
 
@@ -70,21 +76,21 @@ def _smooth(
         for i in range(count):
             posteriors[step, i] *= max(filtered[step, i], 0.0)
         if doubtful:
-            _share_out(moves, filtered, step, faint, shares, posteriors, counts)
+            _share_out(chain, filtered, step, faint, shares, posteriors, counts)
         if step == 0:  # once a block is enough to stop rounding errors from adding up
             posteriors[0] /= posteriors[0].sum()
 
 
 @kernel
 def _share_out(
-    moves: Moves, filtered: Array, step: int, faint: Array, shares: Array, posteriors: Array, counts: Array
+    chain: HiddenChain, filtered: Array, step: int, faint: Array, shares: Array, posteriors: Array, counts: Array
 ) -> None:
     """Hand the posteriors in `faint` back to the states of the step before, by way of logarithms."""
     for j in range(len(faint)):
         if faint[j] > 0:
-            _, total = arrivals(moves.offsets, moves.sources, moves.logs, filtered, step, j, shares)
-            for move in range(moves.offsets[j + 1] - moves.offsets[j]):
-                source, share = moves.sources[moves.offsets[j] + move], faint[j] * shares[move] / total
+            _, total = arrivals(chain.offsets, chain.sources, chain.logs, filtered, step, j, shares)
+            for move in range(chain.offsets[j + 1] - chain.offsets[j]):
+                source, share = chain.sources[chain.offsets[j] + move], faint[j] * shares[move] / total
                 posteriors[step, source] += share
                 counts[source, j] += share
 

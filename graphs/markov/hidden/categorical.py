@@ -9,7 +9,7 @@ from crawlrank.graphs.arrays.kernel import Array, kernel
 from crawlrank.graphs.errors import InputError, shown, suggestion
 from crawlrank.graphs.markov.hidden.sequences import ordered
 from crawlrank.graphs.markov.hidden.trellis import UNSEEN, Evidence
-from crawlrank.graphs.markov.sampling import Sampler
+from crawlrank.graphs.markov.sampling import AliasSampler
 
 
 class Categorical:
@@ -63,7 +63,7 @@ class Categorical:
         return self.by_symbol
 
     def draw(self, path: Array, random: np.random.Generator) -> pd.Series:
-        return pd.Series(self.symbols.take(Sampler(self.matrix).draw(path, random)), name="symbol")
+        return pd.Series(self.symbols.take(AliasSampler(self.matrix).draw(path, random)), name="symbol")
 
     def parameters(self, states: pd.Index) -> pd.DataFrame:
         return pd.DataFrame(self.matrix, states, self.symbols, copy=True)

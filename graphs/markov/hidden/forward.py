@@ -14,7 +14,7 @@ import numpy as np
 
 from crawlrank.graphs.arrays.kernel import Array, add_exactly, kernel, unsigned
 from crawlrank.graphs.errors import InputError
-from crawlrank.graphs.markov.hidden.trellis import Moves, Trellis
+from crawlrank.graphs.markov.hidden.trellis import HiddenChain, Trellis
 
 SURE = 1e-250
 _LOG_FAINT = math.log(1e-280)
@@ -28,7 +28,7 @@ class Forward:
 
     def __init__(self, trellis: Trellis) -> None:
         self.trellis = trellis
-        self.filtered = np.zeros((trellis.block + 1, len(trellis.moves.initial)))
+        self.filtered = np.zeros((trellis.block + 1, len(trellis.chain.initial)))
         self.predicted = np.empty_like(self.filtered[1:])
 
     def run(self, steps: slice, before: Array) -> float:
@@ -37,7 +37,7 @@ class Forward:
         evidence = trellis.emissions.evidence(trellis.observations[steps])
         densities, firsts = trellis.emissions.densities(evidence), trellis.firsts(steps)
         done, log = _filter(
-            trellis.moves, firsts, evidence.rows, densities, evidence.logs, self.filtered, self.predicted
+            trellis.chain, firsts, evidence.rows, densities, evidence.logs, self.filtered, self.predicted
         )
         if done < len(evidence.rows):
             raise trellis.dead_end(steps.start + done)
@@ -105,12 +105,12 @@ def _log(stored: float) -> float:
 
 @kernel
 def _filter(
-    moves: Moves, firsts: Array, rows: Array, densities: Array, logs: Array, filtered: Array, predicted: Array
+    chain: HiddenChain, firsts: Array, rows: Array, densities: Array, logs: Array, filtered: Array, predicted: Array
 ) -> tuple[int, float]:
     """Returns the number of steps before the first impossible one, and their log likelihood."""
-    initial, matrix = moves.initial, moves.matrix
+    initial, matrix = chain.initial, chain.matrix
     # Where every move is likely enough, the leading states feed all others, and what underflows is never missed.
-    forgetful = moves.logs.size == matrix.size and moves.logs.min() > math.log(_AMPLE)
+    forgetful = chain.logs.size == matrix.size and chain.logs.min() > math.log(_AMPLE)
     count, shares = len(matrix), np.empty(len(matrix))
     log, product = 0.0, 1.0
     for step in range(len(rows)):
@@ -127,7 +127,7 @@ def _filter(
             total += joint
             doubtful |= joint < SURE
         if doubtful and not (forgetful and total > _AMPLE):
-            log += _rescue(moves, firsts[step], logs, row, filtered, predicted, step, total, shares)
+            log += _rescue(chain, firsts[step], logs, row, filtered, predicted, step, total, shares)
             if log == -np.inf:
                 return step, log
             continue
@@ -142,7 +142,7 @@ def _filter(
 
 @kernel
 def _rescue(
-    moves: Moves,
+    chain: HiddenChain,
     first: bool,
     logs: Array,
     row: int,
@@ -153,7 +153,7 @@ def _rescue(
     shares: Array,
 ) -> float:
     """Finish a step at which some joint probability is below `SURE`. Returns the logarithm of their total."""
-    offsets, sources, move_logs = moves.offsets, moves.sources, moves.logs  # unpacked once, to spare reference counts
+    offsets, sources, move_logs = chain.offsets, chain.sources, chain.logs  # unpacked once, to spare reference counts
     now, count, scale = step + 1, filtered.shape[1], -np.inf
     for j in range(count):
         if filtered[now, j] < SURE:

@@ -8,7 +8,7 @@ import numpy as np
 from crawlrank.graphs.markov.hidden.backward import Backward
 from crawlrank.graphs.markov.hidden.categorical import proportions
 from crawlrank.graphs.markov.hidden.forward import Forward
-from crawlrank.graphs.markov.hidden.trellis import Moves, Trellis
+from crawlrank.graphs.markov.hidden.trellis import HiddenChain, Trellis
 
 PARTS = ("initial", "transitions", "emissions")
 
@@ -33,15 +33,15 @@ def train(
 
 
 def _improved(trellis: Trellis, backward: Backward, fixed: Collection[str], floor: Any) -> Trellis:
-    moves, emissions = trellis.moves, trellis.emissions
-    begun, tally = np.zeros_like(moves.initial), emissions.tally()
+    chain, emissions = trellis.chain, trellis.emissions
+    begun, tally = np.zeros_like(chain.initial), emissions.tally()
     for steps, posteriors in backward.blocks():
         begun += posteriors[trellis.firsts(steps)[:-1]].sum(axis=0)
         tally.add(trellis.observations[steps], posteriors)
     return trellis._replace(
-        moves=Moves.of(
-            moves.initial if "initial" in fixed else begun / begun.sum(),
-            moves.matrix if "transitions" in fixed else proportions(backward.counts, moves.matrix),
+        chain=HiddenChain.of(
+            chain.initial if "initial" in fixed else begun / begun.sum(),
+            chain.matrix if "transitions" in fixed else proportions(backward.counts, chain.matrix),
         ),
         emissions=emissions if "emissions" in fixed else emissions.refitted(tally, floor),
     )

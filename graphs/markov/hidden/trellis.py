@@ -13,7 +13,7 @@ BLOCK_CELLS = 2**16  # steps times states, so that a block's tables stay in cach
 UNSEEN = 1e-200  # an expected count below this is mostly underflow, and says nothing about a state
 
 
-class Moves(NamedTuple):
+class HiddenChain(NamedTuple):
     """The hidden chain. The moves into state j are entries `offsets[j]` to `offsets[j + 1]` of the last two arrays."""
 
     initial: Array
@@ -23,7 +23,7 @@ class Moves(NamedTuple):
     logs: Array
 
     @classmethod
-    def of(cls, initial: Array, matrix: Array) -> "Moves":
+    def of(cls, initial: Array, matrix: Array) -> "HiddenChain":
         targets, sources = np.nonzero(matrix.T)
         offsets = np.searchsorted(targets, np.arange(len(matrix) + 1))
         return cls(initial, matrix, offsets, sources.astype(np.uint64), np.log(matrix[sources, targets]))
@@ -73,14 +73,14 @@ class Impossible(InputError):
 class Trellis(NamedTuple):
     """Sequences end to end. `starts` holds the first step of each, and then the number of steps."""
 
-    moves: Moves
+    chain: HiddenChain
     emissions: Emissions
     observations: Array
     starts: Array
 
     @property
     def block(self) -> int:
-        return min(max(BLOCK_CELLS // len(self.moves.initial), 256), max(len(self.observations), 1))
+        return min(max(BLOCK_CELLS // len(self.chain.initial), 256), max(len(self.observations), 1))
 
     def blocks(self) -> Iterator[slice]:
         steps = len(self.observations)

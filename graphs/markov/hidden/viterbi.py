@@ -10,7 +10,7 @@ from crawlrank.graphs.markov.hidden.trellis import Trellis
 def best_path(trellis: Trellis) -> tuple[Array, float]:
     """For one sequence: the path, and the log probability of it and the observations together."""
     with np.errstate(divide="ignore"):
-        scores, log_matrix = np.log(trellis.moves.initial), np.log(trellis.moves.matrix)
+        scores, log_matrix = np.log(trellis.chain.initial), np.log(trellis.chain.matrix)
     pointers = np.empty((len(trellis.observations), len(scores)), np.min_scalar_type(len(scores) - 1))
     total, lost = 0.0, 0.0
     for steps in trellis.blocks():

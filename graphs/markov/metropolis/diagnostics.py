@@ -14,7 +14,7 @@ from crawlrank.graphs.arrays.kernel import Array
 _FEWEST = 4  # draws: each half of a chain needs a variance
 
 
-def r_hat(draws: Array) -> float:
+def split_r_hat(draws: Array) -> float:
     """Near 1 where all half-chains agree in location and in spread. NaN where nothing varies."""
     if draws.shape[1] < _FEWEST:
         return np.nan

@@ -10,7 +10,7 @@ from scipy import sparse
 from crawlrank.graphs.arrays.kernel import Array
 from crawlrank.graphs.errors import InputError, shown
 from crawlrank.graphs.markov.chain import MarkovChain
-from crawlrank.graphs.markov.checks import numbers, places, probability_rows, state_index
+from crawlrank.graphs.markov.checks import numbers, positions, probability_rows, state_index
 from crawlrank.graphs.markov.metropolis.target import Target
 
 _MOST_UNIFORM = 10_000  # states, whose dense matrix takes 0.8 GB
@@ -19,15 +19,36 @@ _MOST_UNIFORM = 10_000  # states, whose dense matrix takes 0.8 GB
 def metropolis_chain(
     target: Any, states: Any = None, *, proposal: Any = None, log: bool = False, initial: Any = None
 ) -> MarkovChain:
-    """The chain that Metropolis-Hastings follows on a finite target, with which it is in detailed balance.
+    """Make the chain that Metropolis-Hastings follows on a finite target.
 
-    `target` holds weights, or with `log` their logarithms: a dict or Series by state, or a list in the
-    order of `states`. Or it is a log density, which is called on each of `states`.
-    Row x of `proposal` holds the probability of proposing each state from x, and need not be symmetric.
-    A sparse one gives a sparse chain. By default all states are proposed equally, x included.
-    From a state of weight zero, every proposal is accepted.
+    The chain is in detailed balance with the target. From a state of weight 0, every proposal is accepted.
 
-    >>> metropolis_chain({"rain": 1, "sun": 3}).stationary().round(12).to_dict()
+    Parameters
+    ----------
+    target : dict, Series, sequence or callable
+        Weights, by state or in the order of `states`. Or a log density, which is called on each of `states`.
+    states : sequence, optional
+        The states, in order. By default the target's keys, or 0, 1, 2 and so on.
+    proposal : array, DataFrame or sparse matrix, optional
+        Row x holds the probability of proposing each state from x. It need not be symmetric, and a sparse one gives
+        a sparse chain. By default all states are proposed equally, x included, for up to 10,000 states.
+    log : bool, default False
+        The target holds the logarithms of the weights.
+    initial : state or distribution, optional
+        As for `MarkovChain`.
+
+    Returns
+    -------
+    MarkovChain
+
+    Raises
+    ------
+    InputError
+        If a weight is negative or not finite, all are 0, or the proposal does not fit the states.
+
+    Examples
+    --------
+    >>> crawlrank.metropolis_chain({"rain": 1, "sun": 3}).stationary().round(12).to_dict()
     {'rain': 0.25, 'sun': 0.75}
     """
     if states is None and isinstance(proposal, pd.DataFrame) and not isinstance(target, pd.Series | Mapping):
@@ -71,7 +92,7 @@ def _levels(target: Any, states: Any, log: bool) -> tuple[pd.Index, Array]:
         if states is None:
             states = named
         else:
-            target = [target[place] for place in places(named, state_index(states, len(named)))]
+            target = [target[place] for place in positions(named, state_index(states, len(named)))]
     values = numbers(target, "the target's weights")
     if values.ndim != 1 or not len(values):
         raise InputError(f"the target must have one weight for each state, and its shape is {values.shape}")
@@ -99,6 +120,6 @@ def _proposal(proposal: Any, states: pd.Index) -> Any:
     if proposal.shape != (count, count):
         raise InputError(f"proposal must have a row and a column for each of {count:,} states, not {proposal.shape}")
     if isinstance(proposal, pd.DataFrame):
-        rows, columns = (np.argsort(places(states, state_index(axis, count))) for axis in proposal.axes)
+        rows, columns = (np.argsort(positions(states, state_index(axis, count))) for axis in proposal.axes)
         proposal = proposal.iloc[rows, columns]
     return probability_rows(proposal, "proposal", states)

@@ -39,21 +39,56 @@ def metropolis_hastings(
     names: Sequence[str] | None = None,
     seed: Any = None,
 ) -> Samples:
-    """Draw from the distribution whose density is proportional to exp(log_density(state)).
+    """Draw from a distribution whose density is known only up to a constant.
 
-    A state is a number or a vector. All `chains` (4) begin at `start`, or each at its own among
-    `starts`. Each discards `warmup` steps, and then keeps every `thin`-th until it has `draws`.
-    A `vectorized` density takes the states of all chains, stacked, and returns a number for each.
+    Poor mixing raises nothing, so check the result's `converged`.
 
-    Proposals are a Gaussian random walk. Its `step` is a standard deviation, one for each coordinate,
-    or a covariance matrix; with `tune`, warm-up adapts it. Or `proposal(state, random)` returns the
-    candidate, which may be discrete or text. Unless that is symmetric, `log_proposal(x, y)` must give
-    the log density of proposing y from x.
+    Parameters
+    ----------
+    log_density : callable
+        Takes a state, which is a number or a vector, and returns the logarithm of its density: -inf where that is 0.
+    start : state, optional
+        Where all chains begin. Give either this or `starts`.
+    draws : int, default 5000
+        How many states to keep from each chain.
+    chains : int, optional
+        The number of chains. By default 4, or the number of `starts`.
+    starts : sequence of states, optional
+        A start for each chain.
+    warmup : int, optional
+        The steps that each chain discards first. By default 1000 + 25 d**2 in d dimensions, capped at the larger
+        of 50,000 and 100 d.
+    thin : int, default 1
+        The steps between draws.
+    step : float, vector or matrix, optional
+        The Gaussian random walk's standard deviation, one for each coordinate, or a covariance matrix.
+        By default 2.38 / sqrt(d).
+    tune : bool, default True
+        Adapt the step's size and shape during warm-up.
+    proposal : callable, optional
+        Replaces the random walk. `proposal(state, random)` returns a candidate, which may be discrete or text.
+    log_proposal : callable, optional
+        `log_proposal(x, y)` is the log density of proposing y from x. Without it, the proposal must be symmetric.
+    vectorized : bool, default False
+        The density takes the states of all chains, stacked, and returns a number for each.
+    names : sequence of str, optional
+        A name for each coordinate.
+    seed : int or numpy.random.Generator, optional
+        The same seed and options give the same draws.
 
-    A log density of -inf is a rejection. Raises `InputError` for NaN or +inf, a start of zero
-    density, and bad shapes or options. Poor mixing raises nothing: see `Samples.converged`.
+    Returns
+    -------
+    Samples
+        The `draws`, and the diagnostics to judge them by.
 
-    >>> samples = metropolis_hastings(lambda x: -((x - 3) ** 2) / 2, 0.0, seed=1)
+    Raises
+    ------
+    InputError
+        If the density returns NaN or +inf, a start has density 0, or a shape or an option is not valid.
+
+    Examples
+    --------
+    >>> samples = crawlrank.metropolis_hastings(lambda x: -((x - 3) ** 2) / 2, 0.0, seed=1)
     >>> samples.draws.shape, round(samples.draws.mean()), samples.converged
     ((4, 5000), 3, True)
     """

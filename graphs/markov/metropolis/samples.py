@@ -9,26 +9,45 @@ import numpy as np
 import pandas as pd
 
 from crawlrank.graphs.arrays.kernel import Array
-from crawlrank.graphs.markov.metropolis import diagnostics
+from crawlrank.graphs.markov.metropolis.diagnostics import effective_size, split_r_hat
 
 _R_HAT, _EFFECTIVE_SIZE = 1.01, 400  # the limits that Vehtari and others recommend
 
 
 @dataclass(frozen=True, eq=False, repr=False)
 class Samples:
-    """Diagnostics are computed on first use: a float for a scalar state, else an array in the order of `summary`."""
+    """What `metropolis_hastings` returns.
+
+    `r_hat` and `ess` are computed on first use. Each is a float for a scalar state, or else an array in the order
+    of the rows of `summary`.
+
+    Attributes
+    ----------
+    draws : ndarray
+        Read-only, shaped (chain, draw) or (chain, draw, coordinate), without the warm-up.
+    acceptance_rates : ndarray
+        The share of proposals that each chain accepted after warm-up.
+    step : float, ndarray or None
+        The random walk's step after tuning: a standard deviation for a scalar state, or else a covariance matrix.
+        It is None with a proposal of your own.
+    names : tuple of str
+        The names of the coordinates.
+
+    Examples
+    --------
+    >>> samples = crawlrank.metropolis_hastings(lambda x: -(x @ x) / 2, [0, 0], names=["a", "b"], seed=1)
+    >>> samples.posterior["a"].shape, samples.stuck
+    ((4, 5000), [])
+    """
 
     draws: Array
-    """Shaped (chain, draw) or (chain, draw, coordinate), without the warm-up."""
     acceptance_rates: Array
-    """By chain, after warm-up."""
     step: Any
-    """The random walk's frozen step: a standard deviation for a scalar state, else a covariance. Otherwise None."""
     names: tuple[str, ...]
-    """Of the coordinates."""
 
     @property
     def acceptance_rate(self) -> float:
+        """The share of proposals that were accepted after warm-up, over all chains."""
         return float(self.acceptance_rates.mean())
 
     @property
@@ -38,11 +57,13 @@ class Samples:
 
     @cached_property
     def r_hat(self) -> Any:
-        return self._each(diagnostics.r_hat)
+        """The rank-normalised split R-hat, which is near 1 where the chains agree."""
+        return self._each(split_r_hat)
 
     @cached_property
     def ess(self) -> Any:
-        return self._each(diagnostics.effective_size)
+        """The bulk effective sample size: how many independent draws these are worth."""
+        return self._each(effective_size)
 
     @property
     def stuck(self) -> list[int]:
@@ -55,7 +76,20 @@ class Samples:
         return bool(not self.stuck and np.all(self.r_hat < _R_HAT) and np.all(self.ess >= _EFFECTIVE_SIZE))
 
     def summary(self) -> pd.DataFrame:
-        """A row for each coordinate. Where states are text, a row for each one drawn, whose mean is its share."""
+        """Describe each coordinate's draws.
+
+        Returns
+        -------
+        DataFrame
+            A row for each coordinate: `mean`, `sd`, three quantiles, `ess_bulk` and `r_hat`. Where states are text, a
+            row for each state that was drawn, whose mean is its share of the draws.
+
+        Examples
+        --------
+        >>> samples = crawlrank.metropolis_hastings(lambda x: -((x - 3) ** 2) / 2, 0.0, seed=1)
+        >>> samples.summary().loc["x", ["mean", "sd"]].round().tolist()
+        [3.0, 1.0]
+        """
         rows = {
             name: [draws.mean(), draws.std(ddof=int(draws.size > 1)), *np.quantile(draws, [0.05, 0.5, 0.95])]
             for name, draws in self._quantities()

@@ -6,8 +6,8 @@ from typing import Any
 import numpy as np
 from markupsafe import Markup
 
+from crawlrank.graphs.markov.analysis.mixing import distances, unabsorbed
 from crawlrank.graphs.markov.description import Description, spelled
-from crawlrank.graphs.markov.mixing import distances, unabsorbed
 from crawlrank.graphs.questions.answer import largest, percent
 from crawlrank.pipeline.output.report.charts import curves
 from crawlrank.pipeline.output.report.diagram import Node, diagram
@@ -38,7 +38,7 @@ def _drawing(description: Description) -> tuple[dict[str, Any], bool]:
     shares = np.zeros(len(chain)) if description.shares is None else description.shares
     states = np.sort(largest(shares, DRAWN))
     closed, pairs = (
-        chain._classes.closed[chain._classes.of[states]],
+        chain._classes.closed[chain._classes.labels[states]],
         np.indices((len(states), len(states))).reshape(2, -1),
     )
     nodes = [
@@ -50,26 +50,28 @@ def _drawing(description: Description) -> tuple[dict[str, Any], bool]:
         )
         for name, share, is_closed in zip(spelled(chain.states[states]), shares[states], closed, strict=True)
     ]
-    chances = chain._moves.chances(*states[pairs])
+    probabilities = chain._transition_matrix.probabilities(*states[pairs])
     arrows = [
-        (int(pairs[0, at]), int(pairs[1, at]), f"{chances[at]:.2g}") for at in largest(chances, ARROWS) if chances[at]
+        (int(pairs[0, at]), int(pairs[1, at]), f"{probabilities[at]:.2g}")
+        for at in largest(probabilities, ARROWS)
+        if probabilities[at]
     ]
-    return diagram(nodes, arrows), len(states) == len(chain) and len(arrows) == np.count_nonzero(chances)
+    return diagram(nodes, arrows), len(states) == len(chain) and len(arrows) == np.count_nonzero(probabilities)
 
 
 def _curve(description: Description) -> Markup | None:
     """To the stationary distribution if there is just one, or else into the closed classes."""
     chain, found = description.chain, []
     if description.is_unique and len(chain) > 1:
-        course, measure = distances(chain._moves, chain.stationary().to_numpy()), "Distance from stationary"
+        course, measure = distances(chain._transition_matrix, chain.stationary().to_numpy()), "Distance from stationary"
     elif (is_transient := chain.classes["kind"].to_numpy() == "transient").any():
-        course, measure = unabsorbed(chain._moves, is_transient), "Chance of being transient"
+        course, measure = unabsorbed(chain._transition_matrix, is_transient), "Chance of being transient"
     else:
         return None
     most = (
         40
         if chain.period > 1 and description.is_unique
-        else min(STEPS, int(WORK / 10 / (chain._moves.rows.nnz + 10 * len(chain))) + 2)
+        else min(STEPS, int(WORK / 10 / (chain._transition_matrix.csr.nnz + 10 * len(chain))) + 2)
     )
     for step, distance in enumerate(islice(course, most)):
         found.append((step, distance))

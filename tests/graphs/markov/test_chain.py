@@ -11,7 +11,7 @@ from hypothesis import strategies as st
 from scipy import sparse
 
 from crawlrank import ConvergenceError, InputError, MarkovChain
-from crawlrank.graphs.markov import elimination
+from crawlrank.graphs.markov.analysis import elimination
 from tests.graphs.rank.test_pagerank import graph_of, problems
 from tests.oracles import period_by_powers, transitions
 
@@ -217,7 +217,7 @@ def test_a_large_chain_is_iterated_to_a_bound_that_holds(sides):
 
 def test_a_small_residual_is_not_taken_for_accuracy(monkeypatch):
     monkeypatch.setattr(elimination, "MAX_DENSE", 300)
-    monkeypatch.setattr("crawlrank.graphs.markov.stationary.WORK", 1e8)
+    monkeypatch.setattr("crawlrank.graphs.markov.analysis.stationary.WORK", 1e8)
     matrix = sparse.block_diag([scattered(2500, 1), scattered(2500, 2)], "lil")
     matrix[0, 2500], matrix[2500, 0] = 1e-15, 9e-15
     with pytest.raises(ConvergenceError, match="can be proven"):

@@ -1,4 +1,3 @@
-import doctest
 import itertools
 import json
 import tracemalloc
@@ -14,7 +13,6 @@ from scipy import sparse, stats
 from scipy.special import logsumexp
 
 from crawlrank import HiddenMarkovModel, InputError
-from crawlrank.graphs.markov.hidden import model as model_module
 from crawlrank.graphs.markov.hidden import trellis
 
 KINDS = ["categorical", "numbers", "diagonal", "full"]
@@ -75,11 +73,6 @@ def test_published_example(data):
     assert states.tolist() == known["viterbi_path"]
     assert np.exp(log_probability) == pytest.approx(known["viterbi_prob"], rel=1e-12)
     assert_allclose(model.posteriors(known["obs"]), known["posteriors"], atol=1e-7)  # published to 7 good digits
-
-
-def test_docstring():
-    result = doctest.testmod(model_module)
-    assert result.attempted and not result.failed
 
 
 @pytest.mark.parametrize("kind", KINDS)

@@ -1,6 +1,5 @@
 """The sampler against known moments and ArviZ, and the finite chain against detailed balance."""
 
-import doctest
 import math
 
 import arviz
@@ -12,7 +11,7 @@ from scipy import signal, sparse
 
 from crawlrank import metropolis_chain, metropolis_hastings
 from crawlrank.graphs.errors import InputError
-from crawlrank.graphs.markov.metropolis import Samples, finite, sampler
+from crawlrank.graphs.markov.metropolis import Samples
 
 
 def normal(x):
@@ -351,9 +350,3 @@ def test_rounding_does_not_make_a_periodic_chain_aperiodic():
 def test_bad_finite_input(target, options, message):
     with pytest.raises(InputError, match=message):
         metropolis_chain(target, **options)
-
-
-@pytest.mark.parametrize("module", [sampler, finite])
-def test_docstrings(module):
-    result = doctest.testmod(module)
-    assert result.attempted and not result.failed

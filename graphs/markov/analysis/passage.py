@@ -9,47 +9,49 @@ from scipy.sparse.linalg import bicgstab
 
 from crawlrank.graphs.arrays.kernel import Array
 from crawlrank.graphs.errors import ConvergenceError
-from crawlrank.graphs.markov.classes import Classes, adjacency
-from crawlrank.graphs.markov.elimination import TooDense, accumulated
-from crawlrank.graphs.markov.moves import Moves, check_fits
-from crawlrank.graphs.markov.stationary import DIRECT_STATES, QUICK_STEPS
+from crawlrank.graphs.markov.analysis.classes import Classes, adjacency
+from crawlrank.graphs.markov.analysis.elimination import TooDense, accumulated
+from crawlrank.graphs.markov.analysis.stationary import DIRECT_STATES, QUICK_STEPS
+from crawlrank.graphs.markov.transition_matrix import TransitionMatrix, check_fits
 
 TOL = 1e-6  # of a column's largest value, where it is found by iteration
 
 
-def hitting_times(moves: Moves, targets: Array) -> Array:
+def hitting_times(transitions: TransitionMatrix, targets: Array) -> Array:
     """By state. A walk that may never arrive takes infinitely long on average."""
     never, sure, doubtful, target = range(4)
-    inward, labels = adjacency(moves.rows.tocsc()), np.full(moves.size, never, np.int32)
+    inward, labels = adjacency(transitions.csr.tocsc()), np.full(transitions.size, never, np.int32)
     labels[targets] = target
     inward.relabel_reachable(labels, labels == target, never, sure)
     inward.relabel_reachable(labels, labels == never, sure, doubtful)
     times, walking = np.where(labels == target, 0.0, np.inf), np.flatnonzero(labels == sure)
-    times[walking] = _gathered(moves, walking, 1.0 * (walking < moves.states)[:, None])[:, 0]
-    return times[: moves.states]
+    times[walking] = _gathered(transitions, walking, 1.0 * (walking < transitions.state_count)[:, None])[:, 0]
+    return times[: transitions.state_count]
 
 
-def absorption(moves: Moves, classes: Classes) -> Array:
+def absorption_probabilities(transitions: TransitionMatrix, classes: Classes) -> Array:
     """By state, the chance of ending in each closed class."""
     closed = np.flatnonzero(classes.closed)
-    check_fits(moves.states * len(closed), "the table of absorption probabilities")
-    is_settled = np.isin(classes.of, closed)
-    chances, walking = np.zeros((moves.size, len(closed))), np.flatnonzero(~is_settled)
-    chances[is_settled, closed.searchsorted(classes.of[is_settled])] = 1
-    chances[walking] = 1 if len(closed) == 1 else _gathered(moves, walking, moves.matrix[walking] @ chances)
-    return chances[: moves.states]
+    check_fits(transitions.state_count * len(closed), "the table of absorption probabilities")
+    is_settled = np.isin(classes.labels, closed)
+    probabilities, walking = np.zeros((transitions.size, len(closed))), np.flatnonzero(~is_settled)
+    probabilities[is_settled, closed.searchsorted(classes.labels[is_settled])] = 1
+    probabilities[walking] = (
+        1 if len(closed) == 1 else _gathered(transitions, walking, transitions.matrix[walking] @ probabilities)
+    )
+    return probabilities[: transitions.state_count]
 
 
-def _gathered(moves: Moves, members: Array, gains: Array) -> Array:
+def _gathered(transitions: TransitionMatrix, members: Array, gains: Array) -> Array:
     if not len(members):
         return gains
-    among, exits = moves.leaving(members)
-    is_large = sparse.issparse(among) and len(members) > DIRECT_STATES
-    if is_large and gains.shape[1] <= 10 and (found := _iterated(among, exits, gains, QUICK_STEPS)) is not None:
+    off_diagonal, exits = transitions.restricted_to(members)
+    is_large = sparse.issparse(off_diagonal) and len(members) > DIRECT_STATES
+    if is_large and gains.shape[1] <= 10 and (found := _iterated(off_diagonal, exits, gains, QUICK_STEPS)) is not None:
         return found
     with suppress(TooDense):
-        return accumulated(among, exits, gains)
-    if (found := _iterated(among, exits, gains, 20 * QUICK_STEPS)) is None:
+        return accumulated(off_diagonal, exits, gains)
+    if (found := _iterated(off_diagonal, exits, gains, 20 * QUICK_STEPS)) is None:
         raise ConvergenceError(
             f"no answer can be proven to within {TOL:g}: {len(members):,} states are too densely connected "
             "to eliminate, and are left too slowly for iteration"
@@ -57,11 +59,11 @@ def _gathered(moves: Moves, members: Array, gains: Array) -> Array:
     return found
 
 
-def _iterated(among: Any, exits: Array, gains: Array, steps: int) -> Array | None:
+def _iterated(off_diagonal: Any, exits: Array, gains: Array, steps: int) -> Array | None:
     """A residual is itself a gain at every step. So its largest entry, times the expected steps, bounds the error."""
-    leaving = among.sum(axis=1) + exits
-    system, scaling = (sparse.diags_array(leaving) - among).tocsr(), sparse.diags_array(1 / leaving)
-    precise = among.astype(np.longdouble)
+    leaving = off_diagonal.sum(axis=1) + exits
+    system, scaling = (sparse.diags_array(leaving) - off_diagonal).tocsr(), sparse.diags_array(1 / leaving)
+    precise = off_diagonal.astype(np.longdouble)
     precise_leaving = precise.sum(axis=1) + exits
 
     def solved(wanted: Array) -> tuple[Array, float]:

@@ -17,7 +17,7 @@ from scipy.linalg import solve_triangular
 
 from crawlrank.graphs.arrays.kernel import Array, kernel
 from crawlrank.graphs.errors import ConvergenceError
-from crawlrank.graphs.markov.moves import without_diagonal
+from crawlrank.graphs.markov.transition_matrix import drop_diagonal
 
 PANEL, SMALL, MAX_DENSE, MAX_FILL = 128, 200, 10_000, 30_000_000
 TINY = 1e-290  # beside a smaller chance of leaving, what underflows may matter
@@ -35,13 +35,13 @@ class _Round(NamedTuple):
     leaving: Array
 
 
-def balance(among: Any) -> Array:
+def balance(off_diagonal: Any) -> Array:
     """The stationary distribution of an irreducible chain, from its chances off the diagonal, which are overwritten.
 
     Masses are held as fractions and exponents: along a path, they can fall far below the floats' range and rise again.
     """
-    original = among.copy()
-    rounds, rest, _ = _thinned(among, np.zeros(among.shape[0]))
+    original = off_diagonal.copy()
+    rounds, rest, _ = _thinned(off_diagonal, np.zeros(off_diagonal.shape[0]))
     order = np.arange(len(rest))
     while (stuck := _factor(factors := rest[np.ix_(order, order)], np.zeros(len(rest)))) < len(rest) - 1:
         if order[-1] != len(rest) - 1:
@@ -65,9 +65,9 @@ def balance(among: Any) -> Array:
     return shares / shares.sum()
 
 
-def accumulated(among: Any, exits: Array, gains: Array) -> Array:
+def accumulated(off_diagonal: Any, exits: Array, gains: Array) -> Array:
     """From each state, the expected total of each column of `gains`, which are earned at every step until an exit."""
-    rounds, rest, exits = _thinned(among, exits)
+    rounds, rest, exits = _thinned(off_diagonal, exits)
     alone = []
     for done in rounds:
         alone.append(gains[done.gone] / done.leaving[:, None])
@@ -94,26 +94,28 @@ def _merged(done: _Round, gone: Array, kept: Array) -> Array:
     return whole
 
 
-def _thinned(among: Any, exits: Array) -> tuple[list[_Round], Array, Array]:
+def _thinned(off_diagonal: Any, exits: Array) -> tuple[list[_Round], Array, Array]:
     rounds: list[_Round] = []
-    if not sparse.issparse(among):
-        return rounds, among, exits.copy()
-    room, random = max(MAX_FILL, 3 * among.nnz), np.random.default_rng(0)
-    while (size := among.shape[0]) > SMALL and among.nnz < 0.03 * size**2:
-        leaving, columns = among.sum(axis=1) + exits, among.tocsc()
-        fill = np.diff(among.indptr).astype(np.int64) * np.diff(columns.indptr)
+    if not sparse.issparse(off_diagonal):
+        return rounds, off_diagonal, exits.copy()
+    room, random = max(MAX_FILL, 3 * off_diagonal.nnz), np.random.default_rng(0)
+    while (size := off_diagonal.shape[0]) > SMALL and off_diagonal.nnz < 0.03 * size**2:
+        leaving, columns = off_diagonal.sum(axis=1) + exits, off_diagonal.tocsc()
+        fill = np.diff(off_diagonal.indptr).astype(np.int64) * np.diff(columns.indptr)
         order = np.argsort(fill + random.random(size))[: size * 2 // 3]
-        taken = _apart(order[leaving[order] >= TINY], among.indptr, among.indices, columns.indptr, columns.indices)
+        taken = _apart(
+            order[leaving[order] >= TINY], off_diagonal.indptr, off_diagonal.indices, columns.indptr, columns.indices
+        )
         gone, kept = np.flatnonzero(taken), np.flatnonzero(~taken)
-        if len(gone) < size / 200 or among.nnz + fill[gone].sum() / 2 > room:
+        if len(gone) < size / 200 or off_diagonal.nnz + fill[gone].sum() / 2 > room:
             break
-        staying, onward = among[kept], sparse.diags_array(1 / leaving[gone]) @ among[gone][:, kept]
+        staying, onward = off_diagonal[kept], sparse.diags_array(1 / leaving[gone]) @ off_diagonal[gone][:, kept]
         rounds.append(done := _Round(gone, kept, staying[:, gone], onward, leaving[gone]))
-        among = without_diagonal(staying[:, kept] + done.arriving @ onward)
+        off_diagonal = drop_diagonal(staying[:, kept] + done.arriving @ onward)
         exits = exits[kept] + done.arriving @ (exits[gone] / done.leaving)
-    if among.shape[0] > MAX_DENSE:
+    if off_diagonal.shape[0] > MAX_DENSE:
         raise TooDense
-    return rounds, among.toarray(), exits.copy()
+    return rounds, off_diagonal.toarray(), exits.copy()
 
 
 def _factor(matrix: Array, exits: Array) -> int:
@@ -172,11 +174,13 @@ def _apart(order: Array, out_offsets: Array, targets: Array, in_offsets: Array, 
 
 
 @kernel
-def _inflow(fractions: Array, exponents: Array, sources: Array, chances: Array, leaving: float) -> tuple[float, int]:
+def _inflow(
+    fractions: Array, exponents: Array, sources: Array, probabilities: Array, leaving: float
+) -> tuple[float, int]:
     """The sum of mass times chance over these sources, divided by `leaving`, as a fraction and an exponent."""
     total, top = 0.0, -(1 << 60)
     for place, source in enumerate(sources):
-        term = abs(fractions[source] * chances[place])
+        term = abs(fractions[source] * probabilities[place])
         if term and exponents[source] > top:
             total, top = math.ldexp(total, max(top - exponents[source], -4000)), exponents[source]
         if term:
@@ -195,10 +199,10 @@ def _dense_masses(columns: Array, fractions: Array, exponents: Array) -> None:
 
 @kernel
 def _sparse_masses(
-    offsets: Array, sources: Array, chances: Array, leaving: Array, fractions: Array, exponents: Array
+    offsets: Array, sources: Array, probabilities: Array, leaving: Array, fractions: Array, exponents: Array
 ) -> tuple[Array, Array]:
     found, powers = np.empty(len(leaving)), np.empty(len(leaving), np.int64)
     for state in range(len(leaving)):
         own = slice(offsets[state], offsets[state + 1])
-        found[state], powers[state] = _inflow(fractions, exponents, sources[own], chances[own], leaving[state])
+        found[state], powers[state] = _inflow(fractions, exponents, sources[own], probabilities[own], leaving[state])
     return found, powers

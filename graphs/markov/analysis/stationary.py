@@ -17,7 +17,7 @@ from scipy import sparse
 from crawlrank.graphs.arrays.kernel import Array
 from crawlrank.graphs.blocks.block import Links
 from crawlrank.graphs.errors import ConvergenceError
-from crawlrank.graphs.markov.elimination import TooDense, balance
+from crawlrank.graphs.markov.analysis.elimination import TooDense, balance
 from crawlrank.graphs.model.block_graph import BlockGraph
 from crawlrank.graphs.rank.block_state import BlockState
 from crawlrank.graphs.rank.jumps import JumpModel, UnlinkedMass
@@ -27,40 +27,40 @@ DIRECT_STATES, QUICK_STEPS, WORK = 4000, 200, 1e10
 MOVING = 0.9  # the chain is made this lazy, which keeps its answer and ends any period
 
 
-class Balance(NamedTuple):
+class Stationary(NamedTuple):
     shares: Array
     method: str
     error_bound: float | None = None  # elimination needs none
 
 
-def stationary(among: Any, tol: float) -> Balance:
+def solve_stationary(off_diagonal: Any, tol: float) -> Stationary:
     """From an irreducible chain's chances off the diagonal, which are overwritten."""
-    if among.shape[0] == 1:
-        return Balance(np.ones(1), "elimination")
-    if not sparse.issparse(among) or among.shape[0] <= DIRECT_STATES:
-        return Balance(balance(among), "elimination")
-    leaving = among.sum(axis=1)
-    pace, steps = MOVING / leaving.max(), max(int(WORK / (among.nnz + 10 * len(leaving))), QUICK_STEPS)
-    lazy = (among * pace + sparse.diags_array(1 - leaving * pace)).tocsr()
+    if off_diagonal.shape[0] == 1:
+        return Stationary(np.ones(1), "elimination")
+    if not sparse.issparse(off_diagonal) or off_diagonal.shape[0] <= DIRECT_STATES:
+        return Stationary(balance(off_diagonal), "elimination")
+    leaving = off_diagonal.sum(axis=1)
+    pace, steps = MOVING / leaving.max(), max(int(WORK / (off_diagonal.nnz + 10 * len(leaving))), QUICK_STEPS)
+    lazy = (off_diagonal * pace + sparse.diags_array(1 - leaving * pace)).tocsr()
     reaching = _hitting_bounds(lazy)
 
-    def iterated(patience: int) -> Balance | None:
+    def iterated(patience: int) -> Stationary | None:
         with suppress(StopIteration, ConvergenceError):
             longest = next(filter(None, islice(reaching, patience)))
             shares = _settled(lazy, Goal(lambda change: 2 * longest * change, tol / 2, 40 * patience))
-            if (bound := 2 * longest * pace * _residual(among, shares)) <= tol:
-                return Balance(shares, "iteration", bound)
+            if (bound := 2 * longest * pace * _residual(off_diagonal, shares)) <= tol:
+                return Stationary(shares, "iteration", bound)
         return None
 
     if found := iterated(QUICK_STEPS):
         return found
     with suppress(TooDense):
-        return Balance(balance(among.copy()), "elimination")
+        return Stationary(balance(off_diagonal.copy()), "elimination")
     reaching = _hitting_bounds(lazy)
     if found := iterated(steps):
         return found
     raise ConvergenceError(
-        f"no stationary distribution can be proven to within {tol:g} for a class of {among.shape[0]:,} states: it is "
+        f"no stationary distribution can be proven to within {tol:g} for a class of {len(leaving):,} states: it is "
         "too densely connected to eliminate, and mixes too slowly for iteration. A larger tol, or damping, may help"
     )
 
@@ -83,18 +83,18 @@ def _settled(lazy: Any, goal: Goal) -> Array:
     entries = lazy.tocoo()
     links = Links(entries.row.astype(np.uint32), entries.col.astype(np.uint32), entries.data)
     graph = BlockGraph.numbered(lazy.shape[0], [links], weighted=True)
-    team = graph.local_blocks(JumpModel(lazy.shape[0], 1.0, None, None))
+    blocks = graph.local_blocks(JumpModel(lazy.shape[0], 1.0, None, None))
     iterate(
-        team,
-        SolverState(UnlinkedMass(*team.map_reduce(BlockState.start))),
+        blocks,
+        SolverState(UnlinkedMass(*blocks.map_reduce(BlockState.start))),
         goal._replace(tol=max(goal.tol, goal.bound(4e-16))),
     )
-    return team.scores() / team.scores().sum()
+    return blocks.scores() / blocks.scores().sum()
 
 
-def _residual(among: Any, shares: Array) -> float:
+def _residual(off_diagonal: Any, shares: Array) -> float:
     """An upper bound on the L1 imbalance of flows, in extended precision where the machine has it."""
-    chances, mass = among.astype(np.longdouble), shares.astype(np.longdouble)
-    arriving, leaving = mass @ chances, mass * chances.sum(axis=1)
-    terms = np.bincount(among.indices, minlength=len(mass)) + np.diff(among.indptr) + 2
+    probabilities, mass = off_diagonal.astype(np.longdouble), shares.astype(np.longdouble)
+    arriving, leaving = mass @ probabilities, mass * probabilities.sum(axis=1)
+    terms = np.bincount(off_diagonal.indices, minlength=len(mass)) + np.diff(off_diagonal.indptr) + 2
     return float((np.abs(arriving - leaving) + terms * np.finfo(np.longdouble).eps * (arriving + leaving)).sum())

@@ -2,7 +2,7 @@
 
 import cmath
 from collections.abc import Iterator
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
 from scipy import sparse
@@ -10,8 +10,8 @@ from scipy.sparse.linalg import ArpackError, LinearOperator, eigs
 
 from crawlrank.graphs.arrays.kernel import Array
 from crawlrank.graphs.errors import ConvergenceError
-from crawlrank.graphs.markov.classes import Classes
-from crawlrank.graphs.markov.moves import Moves, check_fits, without_diagonal
+from crawlrank.graphs.markov.analysis.classes import Classes
+from crawlrank.graphs.markov.transition_matrix import TransitionMatrix, check_fits, drop_diagonal
 
 DENSE_STATES, STARTS, WORK, MAX_BYTES = 2000, 8, 2e10, 2 << 30
 
@@ -25,6 +25,11 @@ class MixingTime(int):
         return f"{int(self)}" if self.exact else f"at least {int(self)} (an estimate from {STARTS} starts)"
 
 
+class Spectrum(NamedTuple):
+    second_eigenvalue: complex
+    gap: float  # not taken from the rounded eigenvalue, which would lose a gap below 1e-16
+
+
 def power(matrix: Any, steps: int) -> Any:
     result = sparse.eye_array(matrix.shape[0], format="csr") if sparse.issparse(matrix) else np.eye(len(matrix))
     for digit in f"{steps:b}":
@@ -33,41 +38,43 @@ def power(matrix: Any, steps: int) -> Any:
     return result
 
 
-def advanced(moves: Moves, start: Array, steps: int) -> Array:
-    if moves.states <= DENSE_STATES and steps * (moves.rows.nnz + 20_000) > moves.states**3 * steps.bit_length() / 20:
-        return start @ power(moves.dense(), steps)
+def distribution_after(transitions: TransitionMatrix, start: Array, steps: int) -> Array:
+    if (
+        transitions.state_count <= DENSE_STATES
+        and steps * (transitions.csr.nnz + 20_000) > transitions.state_count**3 * steps.bit_length() / 20
+    ):
+        return start @ power(transitions.dense(), steps)
     for _ in range(steps):
-        start, before = moves.after(start), start
+        start, before = transitions.step(start), start
         if np.abs(start - before).sum() * steps <= 1e-15:  # no later step moves it further than this one
             break
     return start / start.sum()
 
 
-def second_eigenvalue(moves: Moves, classes: Classes) -> tuple[complex, float]:
-    """And the spectral gap, which is not taken from the rounded eigenvalue."""
+def spectrum(transitions: TransitionMatrix, classes: Classes) -> Spectrum:
     if classes.closed.sum() > 1:
-        return 1, 0.0
+        return Spectrum(1, 0.0)
     if (period := int(classes.period[classes.closed][0])) > 1:
-        return -1 if period == 2 else cmath.rect(1, cmath.tau / period), 0.0
-    if moves.states == 1:
-        return 0, 1.0
-    if moves.states <= DENSE_STATES:
+        return Spectrum(-1 if period == 2 else cmath.rect(1, cmath.tau / period), 0.0)
+    if transitions.state_count == 1:
+        return Spectrum(0, 1.0)
+    if transitions.state_count <= DENSE_STATES:
         # The eigenvalues less 1, from a matrix whose diagonal does not round a small chance of leaving away.
-        change = without_diagonal(moves.dense().copy())
+        change = drop_diagonal(transitions.dense().copy())
         shifts = np.linalg.eigvals(change - np.diag(change.sum(axis=1)))
         shifts = np.delete(shifts, np.abs(shifts).argmin())
     else:
-        shifts = _leading_eigenvalues(moves) - 1
+        shifts = _leading_eigenvalues(transitions) - 1
     gaps = -(2 * shifts.real + np.abs(shifts) ** 2) / (1 + np.abs(1 + shifts))
     value = complex(1 + shifts[gaps.argmin()])
-    return complex(value.real, abs(value.imag)), float(gaps.min().clip(0, 1))
+    return Spectrum(complex(value.real, abs(value.imag)), float(gaps.min().clip(0, 1)))
 
 
-def mixing_time(moves: Moves, limit: Array, eps: float) -> MixingTime:
+def mixing_time(transitions: TransitionMatrix, limit: Array, eps: float) -> MixingTime:
     """The distance never grows, so the answer's binary digits follow from the powers of 2."""
-    if moves.states > DENSE_STATES:
-        return _estimate(moves, limit, eps)
-    reached, steps, powers = np.eye(moves.states), 0, [moves.dense()]
+    if transitions.state_count > DENSE_STATES:
+        return _estimate(transitions, limit, eps)
+    reached, steps, powers = np.eye(transitions.state_count), 0, [transitions.dense()]
     if _distance(reached, limit) <= eps:
         return MixingTime(0)
     while _distance(powers[-1], limit) > eps:
@@ -80,30 +87,30 @@ def mixing_time(moves: Moves, limit: Array, eps: float) -> MixingTime:
     return MixingTime(steps + 1)
 
 
-def distances(moves: Moves, limit: Array) -> Iterator[float]:
+def distances(transitions: TransitionMatrix, limit: Array) -> Iterator[float]:
     """The worst distance from the limit after 0, 1, 2 and so on steps: from all starts, or from a few of many."""
-    if moves.states <= 200:
-        starts = np.arange(moves.states)
+    if transitions.state_count <= 200:
+        starts = np.arange(transitions.state_count)
     else:  # rare states tend to be remote, and so do the ends of the numbering
-        drawn = np.random.default_rng(0).integers(moves.states, size=STARTS - 4)
-        starts = np.r_[limit.argmin(), limit.argmax(), 0, moves.states - 1, drawn]
-    rows = 1.0 * (starts[:, None] == np.arange(moves.states))
+        drawn = np.random.default_rng(0).integers(transitions.state_count, size=STARTS - 4)
+        starts = np.r_[limit.argmin(), limit.argmax(), 0, transitions.state_count - 1, drawn]
+    rows = 1.0 * (starts[:, None] == np.arange(transitions.state_count))
     while True:
         yield _distance(rows, limit)
-        rows = moves.after(rows)
+        rows = transitions.step(rows)
 
 
-def unabsorbed(moves: Moves, is_transient: Array) -> Iterator[float]:
+def unabsorbed(transitions: TransitionMatrix, is_transient: Array) -> Iterator[float]:
     """From the worst start, the chance of being outside all closed classes after 0, 1, 2 and so on steps."""
-    chances = 1.0 * is_transient
+    probabilities = 1.0 * is_transient
     while True:
-        yield float(chances.max())
-        chances = moves.expected(chances)
+        yield float(probabilities.max())
+        probabilities = transitions.expected(probabilities)
 
 
-def _estimate(moves: Moves, limit: Array, eps: float) -> MixingTime:
-    most = int(WORK / STARTS / (moves.rows.nnz + 10 * moves.states))
-    for steps, distance in zip(range(most), distances(moves, limit), strict=False):
+def _estimate(transitions: TransitionMatrix, limit: Array, eps: float) -> MixingTime:
+    most = int(WORK / STARTS / (transitions.csr.nnz + 10 * transitions.state_count))
+    for steps, distance in zip(range(most), distances(transitions, limit), strict=False):
         if distance <= eps:
             found = MixingTime(steps)
             found.exact = False
@@ -126,15 +133,17 @@ def _product(left: Any, right: Any) -> Any:
     return sparse.diags_array(1 / (product := left @ right).sum(axis=1)) @ product
 
 
-def _leading_eigenvalues(moves: Moves) -> Array:
+def _leading_eigenvalues(transitions: TransitionMatrix) -> Array:
     """Of the chain's action on vectors that total 0, which has every eigenvalue but the first."""
-    size = moves.states
-    action = LinearOperator((size, size), lambda vector: moves.after(vector.ravel() - vector.mean()), dtype=np.float64)
+    size = transitions.state_count
+    action = LinearOperator(
+        (size, size), lambda vector: transitions.step(vector.ravel() - vector.mean()), dtype=np.float64
+    )
     start, restarts = (
         np.random.default_rng(0).standard_normal(size),
-        max(int(WORK / 40 / (moves.rows.nnz + 60 * size)), 3),
+        max(int(WORK / 40 / (transitions.csr.nnz + 60 * size)), 3),
     )
-    if np.abs(moves.after(start - start.mean())).max() < 1e-13:
+    if np.abs(transitions.step(start - start.mean())).max() < 1e-13:
         return np.zeros(1)
     try:
         return np.asarray(eigs(action, 3, v0=start, ncv=40, tol=1e-8, maxiter=restarts, return_eigenvectors=False))

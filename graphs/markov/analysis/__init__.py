@@ -1,0 +1,1 @@
+"""What follows from a transition matrix: classes, stationary distributions, hitting times and mixing."""

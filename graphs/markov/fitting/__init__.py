@@ -1,0 +1,1 @@
+"""From observed sequences to transition counts, and statistical tests on those counts."""
