@@ -40,7 +40,8 @@ def positions(states: pd.Index, labels: Any) -> Array:
     """The place of each label among the states. Raises `InputError` for one that is no state."""
     given = pd.Index(array_or_list(labels), tupleize_cols=False)
     found = states.get_indexer(given)
-    for row in np.flatnonzero(found < 0)[:1]:
+    if (found < 0).any():
+        row = found.argmin()
         label = given[row : row + 1].tolist()[0]
         raise InputError(f"{shown(label)} is not a state.{suggestion(str(label), map(str, states[:1000]))}")
     return found
@@ -61,7 +62,9 @@ def probability_rows(matrix: Any, what: str, rows: Sequence[Any] | pd.Index | No
         row = np.searchsorted(values.indptr, bad, "right") - 1 if sparse.issparse(values) else bad // values.shape[1]
         raise InputError(f"{row_name(int(row))} holds {entries[bad]}, which is not a probability")
     totals = values.sum(axis=1)
-    for row in np.flatnonzero(np.abs(totals - 1) > SLACK)[:1].tolist():
+    is_wrong = np.abs(totals - 1) > SLACK
+    if is_wrong.any():
+        row = int(is_wrong.argmax())
         raise InputError(f"{row_name(row)} sums to {totals[row]:.10g}, not 1.{_hint(values, totals, row)}")
     if (off := np.abs(totals - 1) > 1e-15).any():
         entries /= np.repeat(
@@ -136,4 +139,6 @@ def _hint(values: Any, totals: Array, row: int) -> str:
         return " If these are percentages, divide them by 100."
     if abs(totals[row] - 1) <= 0.02:
         return " If the numbers were rounded, give more digits or divide each row by its sum."
-    return " A state that is never left needs a 1 on the diagonal." * (not totals[row])
+    if totals[row] == 0:
+        return " A state that is never left needs a 1 on the diagonal."
+    return ""

@@ -13,7 +13,8 @@ from crawlrank.graphs.markov.chain import MarkovChain
 from crawlrank.graphs.markov.transition_matrix import MAX_ENTRIES
 from crawlrank.graphs.questions.answer import Answer, Columns, counted, largest, table
 
-FEW, EXAMPLES = 50, 6
+FEW = 50
+EXAMPLES = 6
 
 
 def spelled(states: Iterable[Any]) -> list[str]:
@@ -28,12 +29,14 @@ def dead_ends(chain: MarkovChain) -> list[str]:
 
 
 class Description(Answer):
-    """What cannot be established is said so, and the rest is still given."""
+    """A quantity that cannot be computed reliably is reported as such, and the others are still given."""
 
     MAIN = "states"
 
     def __init__(self, chain: MarkovChain) -> None:
-        self.chain, self._classes, self._closed = chain, chain._classes, chain._closed
+        self.chain = chain
+        self._classes = chain._classes
+        self._closed = chain._closed
         self._failures: list[str] = []
         times = self._tried(chain.mean_return_times)
         self.shares = None if times is None else 1 / times.to_numpy()
@@ -68,7 +71,8 @@ class Description(Answer):
     @table
     def classes(self, limit: int | None) -> Columns:
         """Communicating classes"""
-        found, rows = self._classes, np.arange(len(self._classes.size))[:limit]
+        found = self._classes
+        rows = np.arange(len(self._classes.size))[:limit]
         members = [
             self.chain.states[each[: min(EXAMPLES, size)]]
             for each, size in zip(found.members(rows), found.size, strict=False)
@@ -79,7 +83,7 @@ class Description(Answer):
             "closed": found.closed[rows],
             "period": to_arrow(found.period[rows], found.period[rows] > 0),
             "states": [
-                ", ".join(spelled(some)) + ", ..." * int(size > EXAMPLES)
+                ", ".join(spelled(some)) + (", ..." if size > EXAMPLES else "")
                 for some, size in zip(members, found.size, strict=False)
             ],
         }
@@ -101,7 +105,8 @@ class Description(Answer):
         return columns
 
     def sentences(self) -> list[str]:
-        chain, facts = self.chain, self.summary
+        chain = self.chain
+        facts = self.summary
         if chain.is_irreducible:
             said = [f"The chain has {counted(len(chain), 'state')}, and each can reach every other: it is irreducible."]
         else:
@@ -146,13 +151,15 @@ class Description(Answer):
             return None
 
 
-class Framed(Answer):
+class FrameAnswer(Answer):
     """One DataFrame as an answer."""
 
     MAIN = "result"
 
     def __init__(self, frame: Any, *said: str) -> None:
-        self._frame, self._said, self.summary = frame, list(said), {}
+        self._frame = frame
+        self._said = list(said)
+        self.summary = {}
 
     @table
     def result(self, limit: int | None) -> Columns:

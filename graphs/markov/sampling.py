@@ -9,7 +9,8 @@ from crawlrank.graphs.arrays.intrinsics import prefetch
 from crawlrank.graphs.arrays.kernel import Array, kernel, unsigned
 
 # One slot is one read from memory. A walk would wait for each in turn, but the reads for several draws overlap.
-_AHEAD, _CACHED_ROWS = 32, 1 << 13
+_AHEAD = 32
+_CACHED_ROWS = 1 << 13
 _SLOT = np.dtype([("below", np.float64), ("own", np.uint32), ("other", np.uint32)])
 
 
@@ -18,7 +19,8 @@ class AliasSampler:
 
     def __init__(self, matrix: Any) -> None:
         rows = sparse.csr_array(matrix)
-        self.offsets, self.slots = rows.indptr.astype(np.uint64), np.empty(rows.nnz, _SLOT)
+        self.offsets = rows.indptr.astype(np.uint64)
+        self.slots = np.empty(rows.nnz, _SLOT)
         _fill(self.offsets, rows.indices.astype(np.uint32), rows.data.astype(np.float64), self.slots)
 
     def draw(self, rows: Array, random: np.random.Generator) -> Array:
@@ -49,11 +51,16 @@ def _draw(offsets: Array, slots: Array, rows: Array, random: np.random.Generator
 @kernel
 def _walk(offsets: Array, slots: Array, state: int, length: int, states: int, random: np.random.Generator) -> Array:
     """Each row's successors are drawn ahead, some at a time, and used in turn. That is the same chain."""
-    rows, path, step = len(offsets) - 1, np.empty(length, np.int64), 0
+    rows = len(offsets) - 1
+    path = np.empty(length, np.int64)
+    step = 0
     depth = _AHEAD if rows <= _CACHED_ROWS else 1
-    drawn, left, uniforms = np.empty((rows, depth), np.uint32), np.zeros(rows, np.uint8), np.empty(depth)
+    drawn = np.empty((rows, depth), np.uint32)
+    left = np.zeros(rows, np.uint8)
+    uniforms = np.empty(depth)
     while step < length:
-        path[step], row = state, unsigned(state)
+        path[step] = state
+        row = unsigned(state)
         step += state < states
         if not left[row]:
             for index in range(depth):
@@ -72,11 +79,16 @@ def _fill(offsets: Array, columns: Array, weights: Array, slots: Array) -> None:
     """Vose's construction. The small slots wait at the front of one list, and the large ones at its back."""
     waiting = np.empty(len(weights), np.int64)
     for row in range(len(offsets) - 1):
-        start, stop = np.int64(offsets[row]), np.int64(offsets[row + 1])
-        scale, small, large = (stop - start) / weights[start:stop].sum(), start, stop
+        start = np.int64(offsets[row])
+        stop = np.int64(offsets[row + 1])
+        scale = (stop - start) / weights[start:stop].sum()
+        small = start
+        large = stop
         for place in range(start, stop):
             weights[place] *= scale
-            slots[place].below, slots[place].own, slots[place].other = 1.0, columns[place], columns[place]
+            slots[place].below = 1.0
+            slots[place].own = columns[place]
+            slots[place].other = columns[place]
             if weights[place] < 1:
                 waiting[small] = place
                 small += 1
@@ -84,8 +96,10 @@ def _fill(offsets: Array, columns: Array, weights: Array, slots: Array) -> None:
                 large -= 1
                 waiting[large] = place
         while small > start and large < stop:
-            short, tall = waiting[small - 1], waiting[large]
-            slots[short].below, slots[short].other = weights[short], columns[tall]
+            short = waiting[small - 1]
+            tall = waiting[large]
+            slots[short].below = weights[short]
+            slots[short].other = columns[tall]
             weights[tall] -= 1 - weights[short]
             if weights[tall] < 1:
                 waiting[small - 1] = tall

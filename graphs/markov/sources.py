@@ -1,4 +1,4 @@
-"""A chain's moves and states, from a user's matrix or graph."""
+"""A chain's transition matrix and states, from a user's matrix or graph."""
 
 from collections.abc import Callable
 from functools import partial
@@ -34,15 +34,16 @@ def from_graph(
     """With damping, also the way to its stationary distribution within a tolerance, which is PageRank."""
     if states is not None:
         raise InputError("a graph's states are its pages, so states cannot be given")
-    prepared, is_damped = graph._block_graph, damping is not None and damping != 1
+    block_graph = graph._block_graph
+    is_damped = damping is not None and damping != 1
     settings = RankSettings.checked({"dangling": dangling} | ({"damping": damping} if is_damped else {}))
-    teleport = None if seeds is None else given_seeds(prepared.label_index, seeds)
+    teleport = None if seeds is None else given_seeds(block_graph.label_index, seeds)
     jumps = JumpModel.following(
         settings if is_damped else settings.model_copy(update={"damping": 1.0}), len(graph), teleport
     )
-    labels = prepared.label_index.labels(prepared.label_index.names.take(np.arange(len(graph))))
-    ranking = partial(_ranked, prepared, settings, teleport) if is_damped else None
-    return TransitionMatrix.of_graph(prepared, jumps), labels.rename("state"), ranking
+    labels = block_graph.label_index.labels(block_graph.label_index.names.take(np.arange(len(graph))))
+    ranking = partial(_ranked, block_graph, settings, teleport) if is_damped else None
+    return TransitionMatrix.of_graph(block_graph, jumps), labels.rename("state"), ranking
 
 
 def _ranked(graph: BlockGraph, settings: RankSettings, seeds: Seeds | None, tol: float) -> Solution:
@@ -51,11 +52,14 @@ def _ranked(graph: BlockGraph, settings: RankSettings, seeds: Seeds | None, tol:
 
 def _aligned(frame: pd.DataFrame, states: Any) -> tuple[pd.DataFrame, Any]:
     """Columns are matched to rows by label. Labels that were read from a file may be text on one side only."""
-    rows, columns, plain = frame.index, frame.columns, pd.RangeIndex(len(frame))
+    rows = frame.index
+    columns = frame.columns
+    plain = pd.RangeIndex(len(frame))
     if frame.shape[0] != frame.shape[1]:
         extra = columns[~columns.map(str).isin(rows.map(str))]
         hint = f". The column {shown(extra.tolist()[0])} has no row" if len(extra) else ""
-        hint += ". If it names the states, make it the index" * (rows.equals(plain) and len(columns) == len(rows) + 1)
+        if rows.equals(plain) and len(columns) == len(rows) + 1:
+            hint += ". If it names the states, make it the index"
         raise InputError(f"the matrix must be square, and it has {len(rows):,} rows and {len(columns):,} columns{hint}")
     labels = checks.state_index(rows, len(rows))
     order = checks.state_index(columns.map(str), len(rows)).get_indexer(rows.map(str))
@@ -72,6 +76,6 @@ def _aligned(frame: pd.DataFrame, states: Any) -> tuple[pd.DataFrame, Any]:
 
 
 def _reorder(states: list[Any], labels: pd.Index) -> bool:
-    """Or else they rename. Where only some are the frame's labels, one is likelier to be misspelt."""
+    """Whether `states` reorder the labels rather than rename them. A partial match counts: it is likely a typo."""
     shared = set(states) & set(labels)
     return len(shared) == len(labels) or (bool(shared) and not isinstance(labels, pd.RangeIndex))

@@ -15,7 +15,8 @@ from crawlrank.pipeline.messages.printable import escaped, printable
 from crawlrank.pipeline.messages.redact import redacted
 from crawlrank.pipeline.settings.run_settings import ChainFileSettings
 
-ROWS, MATRIX_STATES = 30, 200
+ROWS = 30
+MATRIX_STATES = 200
 _HTML = click.option(
     "--html", metavar="FILE", help="Also write a page with the diagram, the classes and the convergence."
 )
@@ -87,12 +88,12 @@ def fit(model: Any, html: str | None) -> Any:
 
     At order 1, the table that --out writes can be read as a chain again.
     """
-    from crawlrank.graphs.markov.description import Framed, dead_ends
+    from crawlrank.graphs.markov.description import FrameAnswer, dead_ends
 
     if html is not None:
         _described(model, html)
     said = " ".join([f"{len(model):,} states.", *dead_ends(model)])
-    return Framed(model.transitions if getattr(model, "order", 1) > 1 else _steps_table(model, 1), said)
+    return FrameAnswer(model.transitions if getattr(model, "order", 1) > 1 else _steps_table(model, 1), said)
 
 
 @chain.command()
@@ -102,12 +103,14 @@ def fit(model: Any, html: str | None) -> Any:
 @_modelled
 def step(model: Any, steps: int, start: str | None) -> Any:
     """Show the chances of moving in a number of steps."""
-    from crawlrank.graphs.markov.description import Framed
+    from crawlrank.graphs.markov.description import FrameAnswer
 
     if start is None:
-        return Framed(_steps_table(model, steps))
+        return FrameAnswer(_steps_table(model, steps))
     found = model.distribution(steps, _state(model, start))
-    return Framed((found if len(found) <= ROWS else found.sort_values(ascending=False, kind="stable")).reset_index())
+    return FrameAnswer(
+        (found if len(found) <= ROWS else found.sort_values(ascending=False, kind="stable")).reset_index()
+    )
 
 
 @chain.command()
@@ -134,7 +137,7 @@ def sample(model: Any, length: int, start: str | None, seed: int | None) -> None
 def drift(before: str, after: str, order: int | None, reading: ChainFileSettings) -> Any:
     """Test whether transitions changed between two files of sequences."""
     from crawlrank.graphs.markov.chain import MarkovChain
-    from crawlrank.graphs.markov.description import Framed
+    from crawlrank.graphs.markov.description import FrameAnswer
 
     periods = _sequences(before, reading), _sequences(after, reading)
     with _about(f"{before} or {after}"):
@@ -142,7 +145,9 @@ def drift(before: str, after: str, order: int | None, reading: ChainFileSettings
     verdict = "The transitions differ" if found.p_value < 0.05 else "No difference shows"
     said = f"{verdict} at the 5% level: "
     said += f"chi-square {found.statistic:.4g}, {found.df:,} degrees of freedom, p {found.p_value:.2g}."
-    return Framed(found.states.reset_index(), said + " Many counts are small, so p is rough." * (not found.reliable))
+    if not found.reliable:
+        said += " Many counts are small, so p is rough."
+    return FrameAnswer(found.states.reset_index(), said)
 
 
 @chain.command()
@@ -153,12 +158,12 @@ def drift(before: str, after: str, order: int | None, reading: ChainFileSettings
 def orders(file: str, max_order: int, reading: ChainFileSettings) -> Any:
     """Compare how well each order explains a file of sequences."""
     from crawlrank.graphs.markov.chain import MarkovChain
-    from crawlrank.graphs.markov.description import Framed
+    from crawlrank.graphs.markov.description import FrameAnswer
 
     sequences = _sequences(file, reading)
     with _about(file):
         table = MarkovChain.compare_orders(sequences, max_order)
-    return Framed(table.reset_index(), f"Order {table['bic'].idxmin()} has the lowest BIC.")
+    return FrameAnswer(table.reset_index(), f"Order {table['bic'].idxmin()} has the lowest BIC.")
 
 
 def _read(file: str, reading: ChainFileSettings) -> Any:
@@ -200,7 +205,8 @@ def _steps_table(model: Any, steps: int) -> Any:
 
     from crawlrank.graphs.markov.description import spelled
 
-    matrix, names = model.n_step(steps), pd.Index(spelled(model.states))
+    matrix = model.n_step(steps)
+    names = pd.Index(spelled(model.states))
     if len(model) <= MATRIX_STATES:
         corner = next(name for name in ("state", "from/to", "\\") if name not in names)
         return pd.DataFrame(matrix.to_numpy(), names.rename(corner), names).reset_index()

@@ -36,7 +36,8 @@ def classify(transitions: TransitionMatrix) -> Classes:
     if not sparse.issparse(transitions.matrix) and transitions.matrix.all():
         zeros = np.zeros(states, np.int32)
         return Classes(zeros, zeros, np.array([states]), np.array([0]), np.array([True]), np.array([1]))
-    outward, inward = adjacency(transitions.csr), adjacency(transitions.csr.tocsc())
+    outward = adjacency(transitions.csr)
+    inward = adjacency(transitions.csr.tocsc())
     components = strong_labels(inward, outward)
     own, size, first = numbered(
         np.unique(components[:states], return_inverse=True)[1] if transitions.size > states else components
@@ -45,12 +46,14 @@ def classify(transitions: TransitionMatrix) -> Classes:
     labels[components[:states]] = own
     labels = labels[components]
     inner, leaks, _ = tally(*inward, labels, len(size) + 1)
-    period, cyclic = np.zeros(len(size), np.int64), np.flatnonzero(inner[:-1])
+    period = np.zeros(len(size), np.int64)
+    cyclic = np.flatnonzero(inner[:-1])
     period[cyclic], levels = periods(outward, labels, first[cyclic])
     for hub in range(transitions.size - 1, states - 1, -1):  # the first hub, where damping leads, has the last word
         if labels[hub] < len(size):
             inside = (labels == labels[hub]).astype(np.int32)
-            inside[states:], jumping = 0, np.zeros(transitions.size, bool)
+            inside[states:] = 0
+            jumping = np.zeros(transitions.size, bool)
             jumping[inward.neighbours[inward.offsets[hub] : inward.offsets[hub + 1]]] = True
             landing = outward.neighbours[outward.offsets[hub] : outward.offsets[hub + 1]]
             period[labels[hub]], found = jump_period(outward, inside, landing[inside[landing] == 1], jumping)

@@ -19,7 +19,10 @@ from crawlrank.graphs.arrays.kernel import Array, kernel
 from crawlrank.graphs.errors import ConvergenceError
 from crawlrank.graphs.markov.transition_matrix import drop_diagonal
 
-PANEL, SMALL, MAX_DENSE, MAX_FILL = 128, 200, 10_000, 30_000_000
+PANEL = 128
+SMALL = 200
+MAX_DENSE = 10_000
+MAX_FILL = 30_000_000
 TINY = 1e-290  # beside a smaller chance of leaving, what underflows may matter
 
 
@@ -28,20 +31,20 @@ class TooDense(Exception):
 
 
 class _Round(NamedTuple):
-    gone: Array  # places among the states before the round
+    eliminated: Array  # places among the states before the round
     kept: Array
     arriving: Any  # from the kept to the gone
     onward: Any  # from the gone to the kept, as shares of their leaving
     leaving: Array
 
 
-def balance(off_diagonal: Any) -> Array:
+def stationary_by_elimination(off_diagonal: Any) -> Array:
     """The stationary distribution of an irreducible chain, from its chances off the diagonal, which are overwritten.
 
     Masses are held as fractions and exponents: along a path, they can fall far below the floats' range and rise again.
     """
     original = off_diagonal.copy()
-    rounds, rest, _ = _thinned(off_diagonal, np.zeros(off_diagonal.shape[0]))
+    rounds, rest, _ = _eliminate_sparse(off_diagonal, np.zeros(off_diagonal.shape[0]))
     order = np.arange(len(rest))
     while (stuck := _factor(factors := rest[np.ix_(order, order)], np.zeros(len(rest)))) < len(rest) - 1:
         if order[-1] != len(rest) - 1:
@@ -59,22 +62,22 @@ def balance(off_diagonal: Any) -> Array:
     fractions, exponents = masses
     if len(lost := np.flatnonzero(fractions == 0)):  # underflow cut them off, which is harmless if they are soon left
         rows = original[lost]
-        if not accumulated(rows[:, lost], rows @ (fractions > 0), np.ones((len(lost), 1))).max() < 1e-20 / TINY:
+        if not expected_rewards(rows[:, lost], rows @ (fractions > 0), np.ones((len(lost), 1))).max() < 1e-20 / TINY:
             raise _out_of_range()
     shares = np.ldexp(fractions, (exponents - exponents[fractions > 0].max()).clip(-2000, 0))
     return shares / shares.sum()
 
 
-def accumulated(off_diagonal: Any, exits: Array, gains: Array) -> Array:
-    """From each state, the expected total of each column of `gains`, which are earned at every step until an exit."""
-    rounds, rest, exits = _thinned(off_diagonal, exits)
+def expected_rewards(off_diagonal: Any, exits: Array, rewards: Array) -> Array:
+    """From each state, the expected total of each column of `rewards`, which are earned at every step until an exit."""
+    rounds, rest, exits = _eliminate_sparse(off_diagonal, exits)
     alone = []
     for done in rounds:
-        alone.append(gains[done.gone] / done.leaving[:, None])
-        gains = gains[done.kept] + done.arriving @ alone[-1]
+        alone.append(rewards[done.eliminated] / done.leaving[:, None])
+        rewards = rewards[done.kept] + done.arriving @ alone[-1]
     if _factor(rest, exits) < len(rest):
         raise _out_of_range()
-    totals = _solved(rest, _solved(rest, gains, lower=True), lower=False)
+    totals = _solved(rest, _solved(rest, rewards, lower=True), lower=False)
     for done, own in zip(reversed(rounds), reversed(alone), strict=True):
         totals = _merged(done, own + done.onward @ totals, totals)
     if not np.isfinite(totals).all():
@@ -88,31 +91,36 @@ def _out_of_range() -> ConvergenceError:
     )
 
 
-def _merged(done: _Round, gone: Array, kept: Array) -> Array:
-    whole = np.empty((len(gone) + len(kept), *kept.shape[1:]), kept.dtype)
-    whole[done.gone], whole[done.kept] = gone, kept
+def _merged(done: _Round, eliminated: Array, kept: Array) -> Array:
+    whole = np.empty((len(eliminated) + len(kept), *kept.shape[1:]), kept.dtype)
+    whole[done.eliminated] = eliminated
+    whole[done.kept] = kept
     return whole
 
 
-def _thinned(off_diagonal: Any, exits: Array) -> tuple[list[_Round], Array, Array]:
+def _eliminate_sparse(off_diagonal: Any, exits: Array) -> tuple[list[_Round], Array, Array]:
     rounds: list[_Round] = []
     if not sparse.issparse(off_diagonal):
         return rounds, off_diagonal, exits.copy()
-    room, random = max(MAX_FILL, 3 * off_diagonal.nnz), np.random.default_rng(0)
+    room = max(MAX_FILL, 3 * off_diagonal.nnz)
+    random = np.random.default_rng(0)
     while (size := off_diagonal.shape[0]) > SMALL and off_diagonal.nnz < 0.03 * size**2:
-        leaving, columns = off_diagonal.sum(axis=1) + exits, off_diagonal.tocsc()
+        leaving = off_diagonal.sum(axis=1) + exits
+        columns = off_diagonal.tocsc()
         fill = np.diff(off_diagonal.indptr).astype(np.int64) * np.diff(columns.indptr)
         order = np.argsort(fill + random.random(size))[: size * 2 // 3]
-        taken = _apart(
+        taken = _independent_set(
             order[leaving[order] >= TINY], off_diagonal.indptr, off_diagonal.indices, columns.indptr, columns.indices
         )
-        gone, kept = np.flatnonzero(taken), np.flatnonzero(~taken)
-        if len(gone) < size / 200 or off_diagonal.nnz + fill[gone].sum() / 2 > room:
+        eliminated = np.flatnonzero(taken)
+        kept = np.flatnonzero(~taken)
+        if len(eliminated) < size / 200 or off_diagonal.nnz + fill[eliminated].sum() / 2 > room:
             break
-        staying, onward = off_diagonal[kept], sparse.diags_array(1 / leaving[gone]) @ off_diagonal[gone][:, kept]
-        rounds.append(done := _Round(gone, kept, staying[:, gone], onward, leaving[gone]))
+        staying = off_diagonal[kept]
+        onward = sparse.diags_array(1 / leaving[eliminated]) @ off_diagonal[eliminated][:, kept]
+        rounds.append(done := _Round(eliminated, kept, staying[:, eliminated], onward, leaving[eliminated]))
         off_diagonal = drop_diagonal(staying[:, kept] + done.arriving @ onward)
-        exits = exits[kept] + done.arriving @ (exits[gone] / done.leaving)
+        exits = exits[kept] + done.arriving @ (exits[eliminated] / done.leaving)
     if off_diagonal.shape[0] > MAX_DENSE:
         raise TooDense
     return rounds, off_diagonal.toarray(), exits.copy()
@@ -125,7 +133,8 @@ def _factor(matrix: Array, exits: Array) -> int:
     """
     np.negative(matrix, out=matrix)
     for start in range(0, len(matrix), PANEL):
-        own, later = slice(start, start + PANEL), slice(start + PANEL, None)
+        own = slice(start, start + PANEL)
+        later = slice(start + PANEL, None)
         panel = matrix[own, own].copy()
         done = _factor_panel(panel, exits[own] - matrix[own, later].sum(axis=1))
         matrix[own, own] = panel
@@ -160,9 +169,10 @@ def _factor_panel(panel: Array, beyond: Array) -> int:
 
 
 @kernel
-def _apart(order: Array, out_offsets: Array, targets: Array, in_offsets: Array, sources: Array) -> Array:
+def _independent_set(order: Array, out_offsets: Array, targets: Array, in_offsets: Array, sources: Array) -> Array:
     """Take each state in turn, unless a neighbour was taken."""
-    taken, barred = np.zeros(len(out_offsets) - 1, np.bool_), np.zeros(len(out_offsets) - 1, np.bool_)
+    taken = np.zeros(len(out_offsets) - 1, np.bool_)
+    barred = np.zeros(len(out_offsets) - 1, np.bool_)
     for state in order:
         if not barred[state]:
             taken[state] = True
@@ -178,11 +188,13 @@ def _inflow(
     fractions: Array, exponents: Array, sources: Array, probabilities: Array, leaving: float
 ) -> tuple[float, int]:
     """The sum of mass times chance over these sources, divided by `leaving`, as a fraction and an exponent."""
-    total, top = 0.0, -(1 << 60)
+    total = 0.0
+    top = -(1 << 60)
     for place, source in enumerate(sources):
         term = abs(fractions[source] * probabilities[place])
         if term and exponents[source] > top:
-            total, top = math.ldexp(total, max(top - exponents[source], -4000)), exponents[source]
+            total = math.ldexp(total, max(top - exponents[source], -4000))
+            top = exponents[source]
         if term:
             total += math.ldexp(term, max(exponents[source] - top, -4000))
     fraction, exponent = math.frexp(total / leaving)
@@ -201,7 +213,8 @@ def _dense_masses(columns: Array, fractions: Array, exponents: Array) -> None:
 def _sparse_masses(
     offsets: Array, sources: Array, probabilities: Array, leaving: Array, fractions: Array, exponents: Array
 ) -> tuple[Array, Array]:
-    found, powers = np.empty(len(leaving)), np.empty(len(leaving), np.int64)
+    found = np.empty(len(leaving))
+    powers = np.empty(len(leaving), np.int64)
     for state in range(len(leaving)):
         own = slice(offsets[state], offsets[state + 1])
         found[state], powers[state] = _inflow(fractions, exponents, sources[own], probabilities[own], leaving[state])

@@ -13,7 +13,10 @@ from crawlrank.graphs.errors import ConvergenceError
 from crawlrank.graphs.markov.analysis.classes import Classes
 from crawlrank.graphs.markov.transition_matrix import TransitionMatrix, check_fits, drop_diagonal
 
-DENSE_STATES, STARTS, WORK, MAX_BYTES = 2000, 8, 2e10, 2 << 30
+DENSE_STATES = 2000
+STARTS = 8
+WORK = 2e10
+MAX_BYTES = 2 << 30
 
 
 class MixingTime(int):
@@ -74,7 +77,9 @@ def mixing_time(transitions: TransitionMatrix, limit: Array, eps: float) -> Mixi
     """The distance never grows, so the answer's binary digits follow from the powers of 2."""
     if transitions.state_count > DENSE_STATES:
         return _estimate(transitions, limit, eps)
-    reached, steps, powers = np.eye(transitions.state_count), 0, [transitions.dense()]
+    reached = np.eye(transitions.state_count)
+    steps = 0
+    powers = [transitions.dense()]
     if _distance(reached, limit) <= eps:
         return MixingTime(0)
     while _distance(powers[-1], limit) > eps:
@@ -83,7 +88,8 @@ def mixing_time(transitions: TransitionMatrix, limit: Array, eps: float) -> Mixi
         powers.append(_product(powers[-1], powers[-1]))
     for digit in reversed(range(len(powers) - 1)):
         if _distance(further := _product(reached, powers[digit]), limit) > eps:
-            reached, steps = further, steps + 2**digit
+            reached = further
+            steps = steps + 2**digit
     return MixingTime(steps + 1)
 
 
@@ -139,10 +145,8 @@ def _leading_eigenvalues(transitions: TransitionMatrix) -> Array:
     action = LinearOperator(
         (size, size), lambda vector: transitions.step(vector.ravel() - vector.mean()), dtype=np.float64
     )
-    start, restarts = (
-        np.random.default_rng(0).standard_normal(size),
-        max(int(WORK / 40 / (transitions.csr.nnz + 60 * size)), 3),
-    )
+    start = np.random.default_rng(0).standard_normal(size)
+    restarts = max(int(WORK / 40 / (transitions.csr.nnz + 60 * size)), 3)
     if np.abs(transitions.step(start - start.mean())).max() < 1e-13:
         return np.zeros(1)
     try:

@@ -17,13 +17,15 @@ from scipy import sparse
 from crawlrank.graphs.arrays.kernel import Array
 from crawlrank.graphs.blocks.block import Links
 from crawlrank.graphs.errors import ConvergenceError
-from crawlrank.graphs.markov.analysis.elimination import TooDense, balance
+from crawlrank.graphs.markov.analysis.elimination import TooDense, stationary_by_elimination
 from crawlrank.graphs.model.block_graph import BlockGraph
 from crawlrank.graphs.rank.block_state import BlockState
 from crawlrank.graphs.rank.jumps import JumpModel, UnlinkedMass
 from crawlrank.graphs.rank.solve import Goal, SolverState, iterate
 
-DIRECT_STATES, QUICK_STEPS, WORK = 4000, 200, 1e10
+DIRECT_STATES = 4000
+QUICK_STEPS = 200
+WORK = 1e10
 MOVING = 0.9  # the chain is made this lazy, which keeps its answer and ends any period
 
 
@@ -38,9 +40,10 @@ def solve_stationary(off_diagonal: Any, tol: float) -> Stationary:
     if off_diagonal.shape[0] == 1:
         return Stationary(np.ones(1), "elimination")
     if not sparse.issparse(off_diagonal) or off_diagonal.shape[0] <= DIRECT_STATES:
-        return Stationary(balance(off_diagonal), "elimination")
+        return Stationary(stationary_by_elimination(off_diagonal), "elimination")
     leaving = off_diagonal.sum(axis=1)
-    pace, steps = MOVING / leaving.max(), max(int(WORK / (off_diagonal.nnz + 10 * len(leaving))), QUICK_STEPS)
+    pace = MOVING / leaving.max()
+    steps = max(int(WORK / (off_diagonal.nnz + 10 * len(leaving))), QUICK_STEPS)
     lazy = (off_diagonal * pace + sparse.diags_array(1 - leaving * pace)).tocsr()
     reaching = _hitting_bounds(lazy)
 
@@ -55,7 +58,7 @@ def solve_stationary(off_diagonal: Any, tol: float) -> Stationary:
     if found := iterated(QUICK_STEPS):
         return found
     with suppress(TooDense):
-        return Stationary(balance(off_diagonal.copy()), "elimination")
+        return Stationary(stationary_by_elimination(off_diagonal.copy()), "elimination")
     reaching = _hitting_bounds(lazy)
     if found := iterated(steps):
         return found
@@ -70,10 +73,13 @@ def _hitting_bounds(lazy: Any) -> Iterator[float | None]:
     weight = np.ones(lazy.shape[0])
     for _ in range(5):
         weight = weight @ lazy
-    column, target, visits = np.zeros(len(weight)), int(weight.argmax()), 0.0
+    column = np.zeros(len(weight))
+    target = int(weight.argmax())
+    visits = 0.0
     column[target] = 1
     while True:
-        visits, column = visits + column[target], lazy @ column
+        visits = visits + column[target]
+        column = lazy @ column
         least = column.min()
         yield 1.01 * visits / least if least > 0.7 * column[target] else None
 
@@ -94,7 +100,9 @@ def _settled(lazy: Any, goal: Goal) -> Array:
 
 def _residual(off_diagonal: Any, shares: Array) -> float:
     """An upper bound on the L1 imbalance of flows, in extended precision where the machine has it."""
-    probabilities, mass = off_diagonal.astype(np.longdouble), shares.astype(np.longdouble)
-    arriving, leaving = mass @ probabilities, mass * probabilities.sum(axis=1)
+    probabilities = off_diagonal.astype(np.longdouble)
+    mass = shares.astype(np.longdouble)
+    arriving = mass @ probabilities
+    leaving = mass * probabilities.sum(axis=1)
     terms = np.bincount(off_diagonal.indices, minlength=len(mass)) + np.diff(off_diagonal.indptr) + 2
     return float((np.abs(arriving - leaving) + terms * np.finfo(np.longdouble).eps * (arriving + leaving)).sum())

@@ -26,15 +26,19 @@ class Backward:
 
     def blocks(self) -> Iterator[tuple[slice, Array]]:
         """Steps and their posteriors, last block first. Each table is overwritten by the next."""
-        forward, trellis = self.forward, self.forward.trellis
-        matrix, posteriors = trellis.chain.matrix, np.zeros_like(forward.filtered)
+        forward = self.forward
+        trellis = self.forward.trellis
+        matrix = trellis.chain.matrix
+        posteriors = np.zeros_like(forward.filtered)
         reverse = np.ascontiguousarray(matrix.T)
         for steps, before in zip([*trellis.blocks()][::-1], self.checkpoints[::-1], strict=True):
             length = steps.stop - steps.start
             if steps.stop < len(trellis.observations):
                 forward.run(steps, before)
             posteriors[length] = posteriors[0]
-            firsts, filtered, ratios = trellis.firsts(steps), forward.filtered, forward.predicted
+            firsts = trellis.firsts(steps)
+            filtered = forward.filtered
+            ratios = forward.predicted
             _smooth(trellis.chain, reverse, firsts, filtered, ratios, posteriors, self.counts)
             self.counts += matrix * _outer_sum(filtered, ratios[:length])
             yield steps, posteriors[1 : length + 1]
@@ -55,8 +59,10 @@ def _smooth(
     A prediction becomes the ratio of the posterior to it. Where it is below `SURE` it becomes 0 instead, and the moves
     into that state are added to `counts` here.
     """
-    count, length = len(reverse), len(firsts) - 1
-    shares, faint = np.empty(count), np.empty(count)
+    count = len(reverse)
+    length = len(firsts) - 1
+    shares = np.empty(count)
+    faint = np.empty(count)
     for back in range(length):
         step = length - 1 - back
         if firsts[step + 1]:
@@ -90,7 +96,8 @@ def _share_out(
         if faint[j] > 0:
             _, total = arrivals(chain.offsets, chain.sources, chain.logs, filtered, step, j, shares)
             for move in range(chain.offsets[j + 1] - chain.offsets[j]):
-                source, share = chain.sources[chain.offsets[j] + move], faint[j] * shares[move] / total
+                source = chain.sources[chain.offsets[j] + move]
+                share = faint[j] * shares[move] / total
                 posteriors[step, source] += share
                 counts[source, j] += share
 
@@ -103,8 +110,10 @@ def _outer_sum(filtered: Array, ratios: Array) -> Array:
     for quarter in range(length // 4):
         t = 4 * quarter
         for i in range(count):
-            a, b = max(filtered[t, i], 0.0), max(filtered[t + 1, i], 0.0)
-            c, d = max(filtered[t + 2, i], 0.0), max(filtered[t + 3, i], 0.0)
+            a = max(filtered[t, i], 0.0)
+            b = max(filtered[t + 1, i], 0.0)
+            c = max(filtered[t + 2, i], 0.0)
+            d = max(filtered[t + 3, i], 0.0)
             for j in range(count):
                 sums[i, j] += (a * ratios[t, j] + b * ratios[t + 1, j]) + (c * ratios[t + 2, j] + d * ratios[t + 3, j])
     for t in range(length - length % 4, length):

@@ -18,7 +18,8 @@ class Categorical:
     axes = 0
 
     def __init__(self, matrix: Array, symbols: pd.Index) -> None:
-        self.matrix, self.symbols = matrix, symbols
+        self.matrix = matrix
+        self.symbols = symbols
         self.numbered = symbols.dtype.kind in "iu" and symbols.equals(pd.RangeIndex(len(symbols)))
         self.by_symbol = np.ascontiguousarray(matrix.T)
         with np.errstate(divide="ignore"):
@@ -50,7 +51,8 @@ class Categorical:
             codes = self.symbols.get_indexer(labels.astype(int) if self.numbered and labels.dtype == bool else labels)
         except TypeError:
             raise InputError("a sequence must hold one symbol a step, and this holds sequences") from None
-        for step in np.flatnonzero(codes < 0)[:1]:
+        if (codes < 0).any():
+            step = codes.argmin()
             label = labels[step : step + 1].tolist()[0]
             hint = suggestion(label, map(str, self.symbols[:1000])) if isinstance(label, str) else ""
             raise InputError(f"step {step} holds {shown(label)}, which is not a symbol of the model.{hint}")

@@ -33,9 +33,11 @@ class Forward:
 
     def run(self, steps: slice, before: Array) -> float:
         """Fill the tables, and return the log likelihood of these steps given the earlier ones."""
-        trellis, self.filtered[0] = self.trellis, before
+        trellis = self.trellis
+        self.filtered[0] = before
         evidence = trellis.emissions.evidence(trellis.observations[steps])
-        densities, firsts = trellis.emissions.densities(evidence), trellis.firsts(steps)
+        densities = trellis.emissions.densities(evidence)
+        firsts = trellis.firsts(steps)
         done, log = _filter(
             trellis.chain, firsts, evidence.rows, densities, evidence.logs, self.filtered, self.predicted
         )
@@ -45,7 +47,8 @@ class Forward:
 
     def sweep(self, checkpoints: list[Array] | None = None) -> float:
         """The log likelihood of all steps. Each block's `before` is added to `checkpoints`."""
-        total, lost = 0.0, 0.0
+        total = 0.0
+        lost = 0.0
         for steps in self.trellis.blocks():
             before = self.filtered[-1].copy()
             if checkpoints is not None:
@@ -63,14 +66,18 @@ def checked(log: float) -> float:
 @kernel
 def multiply(vectors: Array, row: int, matrix: Array, products: Array, into: int) -> None:
     """`products[into] = vectors[row] @ matrix`, less negative entries. Whole tables are passed: views cost more."""
-    count, source, target = len(matrix), unsigned(row), unsigned(into)
+    count = len(matrix)
+    source = unsigned(row)
+    target = unsigned(into)
     for j in range(count):
         products[target, j] = 0.0
     # Four rows at a time, for a quarter of the loads and stores of the sums.
     for quarter in range(count // 4):
         i = 4 * quarter
-        a, b = max(vectors[source, i], 0.0), max(vectors[source, i + 1], 0.0)
-        c, d = max(vectors[source, i + 2], 0.0), max(vectors[source, i + 3], 0.0)
+        a = max(vectors[source, i], 0.0)
+        b = max(vectors[source, i + 1], 0.0)
+        c = max(vectors[source, i + 2], 0.0)
+        d = max(vectors[source, i + 3], 0.0)
         for j in range(count):
             products[target, j] += (a * matrix[i, j] + b * matrix[i + 1, j]) + (
                 c * matrix[i + 2, j] + d * matrix[i + 3, j]
@@ -86,8 +93,10 @@ def arrivals(
     offsets: Array, sources: Array, logs: Array, filtered: Array, row: int, state: int, shares: Array
 ) -> tuple[float, float]:
     """The probability of each move into `state`, as `shares` times exp(scale). Returns the scale and their total."""
-    start, count = offsets[state], offsets[state + 1] - offsets[state]
-    scale, total = -np.inf, 0.0
+    start = offsets[state]
+    count = offsets[state + 1] - offsets[state]
+    scale = -np.inf
+    total = 0.0
     for move in range(count):
         shares[move] = _log(filtered[row, sources[start + move]]) + logs[start + move]
         scale = max(scale, shares[move])
@@ -108,11 +117,14 @@ def _filter(
     chain: HiddenChain, firsts: Array, rows: Array, densities: Array, logs: Array, filtered: Array, predicted: Array
 ) -> tuple[int, float]:
     """Returns the number of steps before the first impossible one, and their log likelihood."""
-    initial, matrix = chain.initial, chain.matrix
+    initial = chain.initial
+    matrix = chain.matrix
     # Where every move is likely enough, the leading states feed all others, and what underflows is never missed.
     forgetful = chain.logs.size == matrix.size and chain.logs.min() > math.log(_AMPLE)
-    count, shares = len(matrix), np.empty(len(matrix))
-    log, product = 0.0, 1.0
+    count = len(matrix)
+    shares = np.empty(len(matrix))
+    log = 0.0
+    product = 1.0
     for step in range(len(rows)):
         row = rows[step]
         if firsts[step]:
@@ -120,7 +132,8 @@ def _filter(
                 predicted[step, j] = initial[j]
         else:
             multiply(filtered, step, matrix, predicted, step)
-        total, doubtful = 0.0, False
+        total = 0.0
+        doubtful = False
         for j in range(count):
             joint = predicted[step, j] * densities[row, j]
             filtered[step + 1, j] = joint
@@ -136,7 +149,8 @@ def _filter(
             filtered[step + 1, j] *= inverse
         product *= total
         if product < 1e-50:  # one logarithm serves many steps, and a further total of SURE still fits
-            log, product = log + math.log(product), 1.0
+            log = log + math.log(product)
+            product = 1.0
     return len(rows), log + math.log(product)
 
 
@@ -154,7 +168,9 @@ def _rescue(
 ) -> float:
     """Finish a step at which some joint probability is below `SURE`. Returns the logarithm of their total."""
     offsets, sources, move_logs = chain.offsets, chain.sources, chain.logs  # unpacked once, to spare reference counts
-    now, count, scale = step + 1, filtered.shape[1], -np.inf
+    now = step + 1
+    count = filtered.shape[1]
+    scale = -np.inf
     for j in range(count):
         if filtered[now, j] < SURE:
             if logs[row, j] == -np.inf:
@@ -165,7 +181,8 @@ def _rescue(
                 top, weight = arrivals(offsets, sources, move_logs, filtered, step, j, shares)
                 filtered[now, j] = top + (0.0 if weight == 1 else math.log(weight)) + logs[row, j]
     if total >= _DOMINANT:
-        scale, weight = math.log(total), 1.0
+        scale = math.log(total)
+        weight = 1.0
     else:
         for j in range(count):
             filtered[now, j] = _log(filtered[now, j])

@@ -19,17 +19,22 @@ class Gaussian:
     """
 
     def __init__(self, means: Array, spreads: Array, variables: pd.Index | None) -> None:
-        self.means, self.spreads, self.variables = means, spreads, variables
-        self.width, self.full = means.shape[1], spreads.ndim == 3
+        self.means = means
+        self.spreads = spreads
+        self.variables = variables
+        self.width = means.shape[1]
+        self.full = spreads.ndim == 3
         self.axes = int(self.width > 1)
         if self.full:
             self.roots = np.linalg.cholesky(spreads)
-            scales, whitening = self.roots.diagonal(axis1=1, axis2=2), np.linalg.inv(self.roots)
+            scales = self.roots.diagonal(axis1=1, axis2=2)
+            whitening = np.linalg.inv(self.roots)
         else:
             scales = self.roots = np.sqrt(spreads)
             whitening = 1 / scales[:, :, None]
         # States come last, so that the kernel's inner loop runs over them and vectorises.
-        self.centres, self.whitening = means.T.copy(), whitening.transpose(1, 2, 0).copy()
+        self.centres = means.T.copy()
+        self.whitening = whitening.transpose(1, 2, 0).copy()
         self.peaks = -np.log(scales).sum(axis=1) - self.width / 2 * np.log(2 * np.pi)
 
     @classmethod
@@ -44,8 +49,9 @@ class Gaussian:
     def encode(self, sequence: Any) -> Array:
         variables = self.variables
         if isinstance(sequence, pd.DataFrame) and variables is not None and not isinstance(variables, pd.RangeIndex):
-            for name in variables.difference(sequence.columns, sort=False)[:1]:
-                raise InputError(f"the sequence has no column {shown(name)}")
+            absent = variables.difference(sequence.columns, sort=False).tolist()
+            if absent:
+                raise InputError(f"the sequence has no column {shown(absent[0])}")
             sequence = sequence[variables]
         return points(sequence, self.width)
 
@@ -78,11 +84,13 @@ class Gaussian:
         return Moments(len(self.means), self.width, self.full)
 
     def refitted(self, tally: Moments, floor: Array) -> Self:
-        means, spreads = self.means.copy(), self.spreads.copy()
+        means = self.means.copy()
+        spreads = self.spreads.copy()
         for state in np.flatnonzero(tally.weights > UNSEEN).tolist():
             mean, spread = tally.estimate(state)
             if np.isfinite(spread).all():
-                means[state], spreads[state] = mean, floored(mean, spread, floor, spreads[state])
+                means[state] = mean
+                spreads[state] = floored(mean, spread, floor, spreads[state])
         return type(self)(means, spreads, self.variables)
 
     def _labelled(self, values: Array, index: pd.Index | None, name: str) -> pd.Series | pd.DataFrame:
@@ -113,13 +121,17 @@ def _log_densities(values: Array, centres: Array, whitening: Array, peaks: Array
 
     `whitening` holds inverse Cholesky factors, or as a single column the inverse standard deviations.
     """
-    count, full = len(peaks), whitening.shape[1] > 1
-    logs, white, shift = np.empty((len(values), count)), np.empty(count), 0.0
+    count = len(peaks)
+    full = whitening.shape[1] > 1
+    logs = np.empty((len(values), count))
+    white = np.empty(count)
+    shift = 0.0
     for step in range(len(values)):
         for j in range(count):
             logs[step, j] = peaks[j]
         for variable in range(values.shape[1]):
-            value, diagonal = values[step, variable], variable if full else 0
+            value = values[step, variable]
+            diagonal = variable if full else 0
             for j in range(count):
                 white[j] = whitening[variable, diagonal, j] * (value - centres[variable, j])
             for other in range(diagonal):

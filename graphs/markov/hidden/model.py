@@ -159,8 +159,10 @@ class HiddenMarkovModel:
         if not isinstance(emissions, str) or emissions not in KINDS:
             raise InputError(f"emissions must be one of {KINDS}, not {shown(emissions)}")
         names = ordered(states) if hasattr(states, "__iter__") else None
-        count, random = whole_number(states if names is None else len(names), "states", 1), generator(seed)
-        index, given = state_index(names, count), listed(sequences)
+        count = whole_number(states if names is None else len(names), "states", 1)
+        random = generator(seed)
+        index = state_index(names, count)
+        given = listed(sequences)
         guessed: Emissions
         if emissions == "categorical":
             alphabet = None if symbols is None else symbol_index(symbols)
@@ -292,7 +294,8 @@ class HiddenMarkovModel:
         [0.92, 0.92]
         """
         sequence = ordered(sequence)
-        backward, table = Backward(self._trellis(sequence)), np.empty((len(sequence), len(self._states)))
+        backward = Backward(self._trellis(sequence))
+        table = np.empty((len(sequence), len(self._states)))
         for steps, posteriors in backward.blocks():
             np.divide(posteriors, posteriors.sum(axis=1, keepdims=True), out=table[steps])
         return pd.DataFrame(table, steps_of(sequence), self._states, copy=False)
@@ -324,7 +327,8 @@ class HiddenMarkovModel:
         >>> states.tolist(), observations.tolist()
         ([0, 1, 0], ['tick', 'tock', 'tick'])
         """
-        length, random = whole_number(n, "n"), generator(seed)
+        length = whole_number(n, "n")
+        random = generator(seed)
         start = int(random.choice(len(self._states), p=self._chain.initial))
         path = AliasSampler(self._chain.matrix).walk(start, length, random)
         observations = self._emissions.draw(path, random)
@@ -383,7 +387,8 @@ class HiddenMarkovModel:
         observations, starts = end_to_end(several(sequences, self._emissions.axes), self._emissions.encode)
         trellis = Trellis(self._chain, self._emissions, observations, starts)
         trellis, history, converged = train(trellis, max_iterations, tol, parts, self._floor(min_variance, trellis))
-        chain, emissions = trellis.chain, trellis.emissions.parameters(self._states)
+        chain = trellis.chain
+        emissions = trellis.emissions.parameters(self._states)
         model = type(self)(chain.initial, chain.matrix, emissions, self._states)
         return Training(model, pd.Series(history, name="log_likelihood").rename_axis("iteration"), converged)
 

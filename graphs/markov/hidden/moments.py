@@ -15,7 +15,9 @@ class Moments:
     """
 
     def __init__(self, count: int, width: int, full: bool) -> None:
-        self.full, self.weights, self.means = full, np.zeros(count), np.zeros((width, count))
+        self.full = full
+        self.weights = np.zeros(count)
+        self.means = np.zeros((width, count))
         self.scatters = np.zeros((width, width if full else 1, count))
 
     def add(self, observations: Array, posteriors: Array) -> None:
@@ -72,12 +74,14 @@ def clusters(observations: Array, count: int, random: np.random.Generator) -> tu
     def distances(centre: Array) -> Array:
         return (((sample - centre) / scales) ** 2).sum(axis=1)
 
-    centres, gaps = np.empty((count, sample.shape[1])), np.full(size, np.inf)
+    centres = np.empty((count, sample.shape[1]))
+    gaps = np.full(size, np.inf)
     for state in range(count):
         # The best of a few candidates seldom lands in a cluster that already has a centre.
         candidates = random.choice(size, 4, p=gaps / gaps.sum() if 0 < gaps.sum() < np.inf else None)
         chosen = min(candidates, key=lambda row: np.minimum(gaps, distances(sample[row])).sum())
-        centres[state], gaps = sample[chosen], np.minimum(gaps, distances(sample[chosen]))
+        centres[state] = sample[chosen]
+        gaps = np.minimum(gaps, distances(sample[chosen]))
     for _ in range(10):
         nearest = np.argmin([distances(centre) for centre in centres], axis=0)
         for state in np.unique(nearest):
@@ -89,7 +93,8 @@ def clusters(observations: Array, count: int, random: np.random.Generator) -> tu
 def _merge(values: Array, posteriors: Array, weights: Array, means: Array, scatters: Array) -> None:
     """`scatters` holds lower triangles, or as a single column the diagonals."""
     (length, width), count, full = values.shape, len(weights), scatters.shape[1] > 1
-    added, centres = np.zeros(count), np.zeros((width, count))
+    added = np.zeros(count)
+    centres = np.zeros((width, count))
     for step in range(length):
         for j in range(count):
             added[j] += posteriors[step, j]
@@ -104,7 +109,8 @@ def _merge(values: Array, posteriors: Array, weights: Array, means: Array, scatt
         for variable in range(width):
             for column in range(variable + 1 if full else 1):
                 other = column if full else variable
-                x, y = values[step, variable], values[step, other]
+                x = values[step, variable]
+                y = values[step, other]
                 for j in range(count):
                     weighted = posteriors[step, j] * (x - centres[variable, j])
                     scatters[variable, column, j] += weighted * (y - centres[other, j])

@@ -68,7 +68,8 @@ def _gaussian(given: Mapping[str, Any], states: pd.Index) -> Gaussian:
     name = "variances" if "variances" in given else "covariances"
     spreads = numbers(_aligned(given[name], name, states, variables), name)
     full = name == "covariances" and means.ndim == 2
-    if spreads.shape != (wanted := means.shape + means.shape[1:] * full):
+    wanted = (*means.shape, means.shape[1]) if full else means.shape
+    if spreads.shape != wanted:
         raise InputError(f"{name} must have the shape {wanted} to match the means, not {spreads.shape}")
     for state, mean, spread in zip(states.tolist(), means, spreads, strict=True):
         if not np.isfinite(mean).all():

@@ -33,8 +33,10 @@ def train(
 
 
 def _improved(trellis: Trellis, backward: Backward, fixed: Collection[str], floor: Any) -> Trellis:
-    chain, emissions = trellis.chain, trellis.emissions
-    begun, tally = np.zeros_like(chain.initial), emissions.tally()
+    chain = trellis.chain
+    emissions = trellis.emissions
+    begun = np.zeros_like(chain.initial)
+    tally = emissions.tally()
     for steps, posteriors in backward.blocks():
         begun += posteriors[trellis.firsts(steps)[:-1]].sum(axis=0)
         tally.add(trellis.observations[steps], posteriors)

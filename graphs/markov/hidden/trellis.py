@@ -96,7 +96,8 @@ class Trellis(NamedTuple):
     def dead_end(self, step: int) -> InputError:
         """The error for a step at which no state is left."""
         sequence = int(np.searchsorted(self.starts, step, "right")) - 1
-        name, place = f"sequence {sequence}" if len(self.starts) > 2 else "the sequence", step - self.starts[sequence]
+        name = f"sequence {sequence}" if len(self.starts) > 2 else "the sequence"
+        place = step - self.starts[sequence]
         if self.observations.dtype.kind == "f":  # a Gaussian gives every value some density
             return InputError(f"step {place} of {name} is so far from the means that its log density overflows")
         return Impossible(f"{name} is impossible: no state that can be reached at step {place} emits its symbol")

@@ -10,9 +10,11 @@ from crawlrank.graphs.markov.hidden.trellis import Trellis
 def best_path(trellis: Trellis) -> tuple[Array, float]:
     """For one sequence: the path, and the log probability of it and the observations together."""
     with np.errstate(divide="ignore"):
-        scores, log_matrix = np.log(trellis.chain.initial), np.log(trellis.chain.matrix)
+        scores = np.log(trellis.chain.initial)
+        log_matrix = np.log(trellis.chain.matrix)
     pointers = np.empty((len(trellis.observations), len(scores)), np.min_scalar_type(len(scores) - 1))
-    total, lost = 0.0, 0.0
+    total = 0.0
+    lost = 0.0
     for steps in trellis.blocks():
         rows, logs, shift = trellis.emissions.evidence(trellis.observations[steps])
         done, log = _advance(log_matrix, steps.start == 0, rows, logs, scores, pointers[steps])
@@ -27,12 +29,15 @@ def _advance(
     log_matrix: Array, first: bool, rows: Array, logs: Array, scores: Array, pointers: Array
 ) -> tuple[int, float]:
     """Returns the number of steps before the first impossible one, and what they add to the best score."""
-    count, log = len(scores), 0.0
-    best, sources = scores.copy(), np.zeros(count, np.int64)
+    count = len(scores)
+    log = 0.0
+    best = scores.copy()
+    sources = np.zeros(count, np.int64)
     for step in range(len(rows)):
         if step or not first:
             _best_moves(scores, log_matrix, best, sources)
-        row, top = rows[step], -np.inf
+        row = rows[step]
+        top = -np.inf
         for j in range(count):
             best[j] += logs[row, j]
             top = max(top, best[j])
@@ -54,7 +59,10 @@ def _best_moves(scores: Array, log_matrix: Array, best: Array, sources: Array) -
     # Four rows at a time, for a quarter of the loads and stores of the best so far.
     for quarter in range(count // 4):
         i = 4 * quarter
-        a, b, c, d = scores[i], scores[i + 1], scores[i + 2], scores[i + 3]
+        a = scores[i]
+        b = scores[i + 1]
+        c = scores[i + 2]
+        d = scores[i + 3]
         for j in range(count):
             low = _better(a + log_matrix[i, j], i, b + log_matrix[i + 1, j], i + 1)
             high = _better(c + log_matrix[i + 2, j], i + 2, d + log_matrix[i + 3, j], i + 3)

@@ -50,13 +50,15 @@ def _scores(values: Array) -> Array:
 def _reduction(scores: Array) -> float:
     if not np.ptp(scores, axis=1).any():
         return np.inf if np.ptp(scores) else np.nan
-    between, within = scores.mean(axis=1).var(ddof=1), scores.var(axis=1, ddof=1).mean()
+    between = scores.mean(axis=1).var(ddof=1)
+    within = scores.var(axis=1, ddof=1).mean()
     return float(np.sqrt(between / within + 1 - 1 / scores.shape[1]))
 
 
 def _autocorrelations(scores: Array) -> Array:
     """By lag, over all chains. A difference between their means counts as correlation at every lag."""
-    length, means = scores.shape[1], scores.mean(axis=1)
+    length = scores.shape[1]
+    means = scores.mean(axis=1)
     padded = fft.next_fast_len(2 * length, real=True)
     power = np.abs(fft.rfft(scores - means[:, None], padded)) ** 2
     covariances = fft.irfft(power.mean(axis=0), padded)[:length] / length

@@ -53,15 +53,16 @@ def metropolis_chain(
     """
     if states is None and isinstance(proposal, pd.DataFrame) and not isinstance(target, pd.Series | Mapping):
         states = proposal.index
-    index, levels = _levels(target, states, log)
+    index, log_densities = _log_weights(target, states, log)
     offers = _proposal(proposal, index)
     if sparse.issparse(offers):
-        rows, columns = np.repeat(np.arange(len(index)), np.diff(offers.indptr)), offers.indices
-        rejected = _reject(offers.data, offers[columns, rows], levels[rows], levels[columns])
+        rows = np.repeat(np.arange(len(index)), np.diff(offers.indptr))
+        columns = offers.indices
+        rejected = _reject(offers.data, offers[columns, rows], log_densities[rows], log_densities[columns])
         offers = offers + sparse.diags_array(np.bincount(rows, rejected, len(index)), format="csr")
     else:
         for row, back in enumerate(offers.T.copy()):  # a row at a time, to keep the temporaries small
-            rejected = _reject(offers[row], back, levels[row], levels)
+            rejected = _reject(offers[row], back, log_densities[row], log_densities)
             offers[row, row] += rejected.sum()
     return MarkovChain(offers, states=index, initial=initial)
 
@@ -76,7 +77,7 @@ def _reject(forward: Array, back: Array, origins: Any, ends: Array) -> Array:
     return rejected
 
 
-def _levels(target: Any, states: Any, log: bool) -> tuple[pd.Index, Array]:
+def _log_weights(target: Any, states: Any, log: bool) -> tuple[pd.Index, Array]:
     """The states, and the logarithm of each one's weight."""
     if not isinstance(log, bool | np.bool_):
         raise InputError(f"log must be True or False, not {shown(log)}")
@@ -86,9 +87,11 @@ def _levels(target: Any, states: Any, log: bool) -> tuple[pd.Index, Array]:
     if callable(target):
         if states is None:
             raise InputError("a log density needs states: the list of all those that it is defined on")
-        target, log = Target(target).levels(state_index(states, len(states)).tolist()), True
+        target = Target(target).log_densities(state_index(states, len(states)).tolist())
+        log = True
     elif isinstance(target, pd.Series | Mapping):
-        named, target = state_index(target.keys(), len(target)), [weight for _, weight in target.items()]
+        named = state_index(target.keys(), len(target))
+        target = [weight for _, weight in target.items()]
         if states is None:
             states = named
         else:
@@ -97,16 +100,18 @@ def _levels(target: Any, states: Any, log: bool) -> tuple[pd.Index, Array]:
     if values.ndim != 1 or not len(values):
         raise InputError(f"the target must have one weight for each state, and its shape is {values.shape}")
     index = state_index(states, len(values))
-    for bad in np.flatnonzero(~((values < np.inf) & (log | (values >= 0))))[:1]:
+    is_valid = (values < np.inf) & (log | (values >= 0))
+    if not is_valid.all():
+        bad = is_valid.argmin()
         hint = " If these are logarithms, give log=True." if values[bad] < 0 else ""
         raise InputError(
             f"state {shown(index.tolist()[bad])} has the {'log-' if log else ''}weight {values[bad]}.{hint}"
         )
     with np.errstate(divide="ignore"):
-        levels = values if log else np.log(values)
-    if levels.max() == -np.inf:
+        log_densities = values if log else np.log(values)
+    if log_densities.max() == -np.inf:
         raise InputError("every state has weight zero")
-    return index, levels
+    return index, log_densities
 
 
 def _proposal(proposal: Any, states: pd.Index) -> Any:

@@ -9,7 +9,7 @@ import numpy as np
 
 from crawlrank.graphs.arrays.kernel import Array
 from crawlrank.graphs.errors import InputError, shown
-from crawlrank.graphs.markov.metropolis.target import Target, copied, described, level
+from crawlrank.graphs.markov.metropolis.target import Target, checked_log_density, copied, described
 
 
 @dataclass(frozen=True)
@@ -33,36 +33,49 @@ class Proposal:
         """The logarithm of q(candidate, state) / q(state, candidate)."""
         if self.log_density is None:
             return 0.0
-        forward = level(self.log_density(copied(state), copied(candidate)), state, "log_proposal")
+        forward = checked_log_density(self.log_density(copied(state), copied(candidate)), state, "log_proposal")
         if forward == -inf:
             raise InputError(
                 f"proposal went from {described(state)} to {described(candidate)}, which log_proposal calls "
                 "impossible. log_proposal(x, y) must be the log density of proposing y from x."
             )
-        return level(self.log_density(copied(candidate), copied(state)), candidate, "log_proposal") - forward
+        return (
+            checked_log_density(self.log_density(copied(candidate), copied(state)), candidate, "log_proposal") - forward
+        )
 
 
 class ProposedChains:
     """They step together, so that a vectorized density gets all their candidates in one call."""
 
     def __init__(
-        self, target: Target, proposal: Proposal, states: list[Any], levels: Array, random: np.random.Generator
+        self, target: Target, proposal: Proposal, states: list[Any], log_densities: Array, random: np.random.Generator
     ) -> None:
-        self.target, self.proposal, self.random = target, proposal, random
-        self.states, self.levels = states, levels.tolist()
+        self.target = target
+        self.proposal = proposal
+        self.random = random
+        self.states = states
+        self.log_densities = log_densities.tolist()
 
     def advance(self, steps: int) -> tuple[Array, Array]:
         """The path, shaped (chain, step, ...), and which proposals were accepted."""
-        states, levels, proposal = self.states, self.levels, self.proposal
-        path, accepted = [], np.zeros((len(states), steps), np.bool_)
+        states = self.states
+        log_densities = self.log_densities
+        proposal = self.proposal
+        path = []
+        accepted = np.zeros((len(states), steps), np.bool_)
         for step, thresholds in enumerate((-self.random.standard_exponential((steps, len(states)))).tolist()):
             candidates = [proposal.candidate(state, self.random) for state in states]
-            for chain, new in enumerate(self.target.levels(candidates)):
+            for chain, new in enumerate(self.target.log_densities(candidates)):
                 # Outside the target's support, the proposal's density need not be defined.
                 if new == -inf:
                     continue
-                if new - levels[chain] + proposal.correction(states[chain], candidates[chain]) > thresholds[chain]:
-                    states[chain], levels[chain], accepted[chain, step] = candidates[chain], new, True
+                if (
+                    new - log_densities[chain] + proposal.correction(states[chain], candidates[chain])
+                    > thresholds[chain]
+                ):
+                    states[chain] = candidates[chain]
+                    log_densities[chain] = new
+                    accepted[chain, step] = True
             path.append(states.copy())
         # The type is inferred last, so that neither an integer start nor a short name truncates what follows.
         return np.array(path).swapaxes(0, 1), accepted

@@ -93,26 +93,32 @@ def metropolis_hastings(
     ((4, 5000), 3, True)
     """
     _check_options(log_density, proposal, log_proposal, step, tune=tune, vectorized=vectorized)
-    draws, thin = whole_number(draws, "draws", 1), whole_number(thin, "thin", 1)
+    draws = whole_number(draws, "draws", 1)
+    thin = whole_number(thin, "thin", 1)
     states = _starts(start, starts, chains, walking=proposal is None)
-    size, shape = states[0].size, states.shape[1:]
+    size = states[0].size
+    shape = states.shape[1:]
     warmup = default_warmup(size) if warmup is None else whole_number(warmup, "warmup")
-    labels, random = _names(names, shape), generator(seed)
+    labels = _names(names, shape)
+    random = generator(seed)
 
-    target, own = Target(log_density, vectorized), list(states) if shape else states.tolist()
-    levels = np.array(target.levels(own))
-    if levels.min() == -np.inf:
+    target = Target(log_density, vectorized)
+    own = list(states) if shape else states.tolist()
+    log_densities = np.array(target.log_densities(own))
+    if log_densities.min() == -np.inf:
         raise InputError(
-            f"the density is zero at the start {described(own[levels.argmin()])}: start inside its support"
+            f"the density is zero at the start {described(own[log_densities.argmin()])}: start inside its support"
         )
 
     advance: _Advance
     if proposal is not None:
-        advance = ProposedChains(target, Proposal(proposal, log_proposal), own, levels, random).advance
+        advance = ProposedChains(target, Proposal(proposal, log_proposal), own, log_densities, random).advance
     else:
-        walk, factor = Walk(target, states, levels, random), _factor(step, size)
+        walk = Walk(target, states, log_densities, random)
+        factor = _factor(step, size)
         if tune:
-            factor, warmup = tuned(walk, factor, warmup), 0
+            factor = tuned(walk, factor, warmup)
+            warmup = 0
         advance = partial(walk.gaussian, factor)
         step = factor @ factor.T if shape else factor.item()
     kept, rates = _collect(advance, warmup, draws, thin, max(1, _BATCH // states.size))
@@ -125,7 +131,9 @@ def _collect(advance: _Advance, warmup: int, draws: int, thin: int, batch: int) 
     """The draws, and each chain's acceptance rate."""
     for done in range(0, warmup, batch):
         advance(min(batch, warmup - done))
-    kept, counts, steps = [], [], draws * thin
+    kept = []
+    counts = []
+    steps = draws * thin
     for done in range(0, steps, batch):
         path, accepted = advance(min(batch, steps - done))
         kept.append(path[:, (-done - 1) % thin :: thin].copy())
@@ -196,7 +204,8 @@ def _factor(step: Any, size: int) -> Array:
         return np.eye(size) * values
     with suppress(np.linalg.LinAlgError):
         if np.isfinite(values).all():
-            factor, spreads = np.linalg.cholesky(values), np.sqrt(values.diagonal())
+            factor = np.linalg.cholesky(values)
+            spreads = np.sqrt(values.diagonal())
             if (np.abs(values - values.T) <= 1e-6 * np.outer(spreads, spreads)).all():
                 return factor
     raise InputError("a step that is a matrix is a covariance, and must be symmetric and positive definite")

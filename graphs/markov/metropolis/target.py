@@ -16,10 +16,10 @@ class Target:
     function: Callable[..., Any]
     vectorized: bool = False
 
-    def levels(self, states: Sequence[Any] | Array) -> Any:
+    def log_densities(self, states: Sequence[Any] | Array) -> Any:
         """The log density of each state. The function sees copies."""
         if not self.vectorized:
-            return [level(self.function(copied(state)), state) for state in states]
+            return [checked_log_density(self.function(copied(state)), state) for state in states]
         values = np.asarray(self.function(np.array(states)))
         if values.shape != (len(states),) or values.dtype.kind not in "fiu":
             raise InputError(
@@ -28,7 +28,7 @@ class Target:
             )
         if not values.max() < inf:
             bad = int(np.argmin(values < inf))
-            level(values[bad], states[bad])
+            checked_log_density(values[bad], states[bad])
         return values.astype(np.float64)
 
 
@@ -47,7 +47,7 @@ def number(value: Any, what: str) -> float:
     return float(array.item())
 
 
-def level(value: Any, state: Any, what: str = "log_density") -> float:
+def checked_log_density(value: Any, state: Any, what: str = "log_density") -> float:
     """A log density: finite, or -inf where the density is zero."""
     found = number(value, what)
     if not found < inf:

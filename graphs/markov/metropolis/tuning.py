@@ -41,18 +41,21 @@ def tuned(walk: Walk, factor: Array, steps: int) -> Array:
 
 def _axis_scales(walk: Walk, axes: Array, most: int) -> tuple[Array, int]:
     """How much to stretch each column, and the number of sweeps over them that it took."""
-    logs, gains, before = np.zeros(len(axes)), np.ones(len(axes)), np.zeros(len(axes))
-    heights = [walk.levels.mean()]
+    logs = np.zeros(len(axes))
+    gains = np.ones(len(axes))
+    before = np.zeros(len(axes))
+    heights = [walk.log_densities.mean()]
     for _ in range(most):
         noise = walk.random.standard_normal((len(walk.states), len(axes), 1))
         rates = walk.advance(noise * (axes * np.exp(logs)).T)[1].mean(axis=0)
-        heights.append(walk.levels.mean())
+        heights.append(walk.log_densities.mean())
         # On a slope half of all moves are accepted, however short they are, so a climb must aim well below that.
         climbing = heights[-1] - heights[max(-4, -len(heights))] > 10 + len(axes)
         errors = rates - (_CLIMBING if climbing else _ONE_AXIS)
         # A gain grows while its errors keep their sign, and halves when they turn.
         gains = np.clip(gains * np.where(errors * before > 0, 1.5, 0.5), 0.3, 5)
-        logs, before = np.clip(logs + gains * errors, -_FARTHEST, _FARTHEST), errors
+        logs = np.clip(logs + gains * errors, -_FARTHEST, _FARTHEST)
+        before = errors
         # The path of a climb from a distant start has the shape of the climb, not of the target, so finish it here.
         if len(heights) > _SWEEPS and heights[-1] - heights[-_SWEEPS // 2] < len(axes):
             break
@@ -62,16 +65,21 @@ def _axis_scales(walk: Walk, axes: Array, most: int) -> tuple[Array, int]:
 def _shaped(walk: Walk, factor: Array, steps: int) -> Array:
     chains, size = walk.states.shape
     stride = -(-size // 4)  # closer draws than this are all but copies, and would only cost memory
-    paths, moved, done, due = [], [], 0, 10.0 * size
+    paths = []
+    moved = []
+    done = 0
+    due = 10.0 * size
     for length in _lengths(walk, steps):
         path, accepted = walk.gaussian(factor, length)
         paths.append(path[:, ::stride].copy())
         moved.append(accepted.sum())
-        factor, done = _resized(factor, accepted, 1), done + length
+        factor = _resized(factor, accepted, 1)
+        done = done + length
         if size > 1 and (done >= due or done == steps):
             recent = len(paths) // 2
             if sum(moved[recent:]) >= 5 * (size + chains):
-                factor, due = _reshaped(factor, np.concatenate(paths[recent:], axis=1)), done * _GROWTH
+                factor = _reshaped(factor, np.concatenate(paths[recent:], axis=1))
+                due = done * _GROWTH
     return factor
 
 
@@ -102,7 +110,8 @@ def _reshaped(factor: Array, path: Array) -> Array:
     first, second = (half.T @ half / len(half) for half in halves)
     # Chance correlations would slow the walk, so keep only the share on which the halves agree. Shrinking
     # the logarithm, not the matrix, lets a correlation of 0.99999 survive.
-    one, other = _logarithm(first), _logarithm(second)
+    one = _logarithm(first)
+    other = _logarithm(second)
     trust = np.clip(4 * np.sum(one * other) / max(np.sum((one + other) ** 2), 1e-300), 0, 1)
     values, vectors = _spectrum((first + second) / 2)
     roots = values ** (trust / 2)

@@ -15,15 +15,18 @@ import numpy as np
 from numba.extending import is_jitted
 
 from crawlrank.graphs.arrays.kernel import Array
-from crawlrank.graphs.markov.metropolis.target import Target, level, number
+from crawlrank.graphs.markov.metropolis.target import Target, checked_log_density, number
 
 
 class Walk:
     """Chains that stand at `states`, shaped (chain, coordinate) even where the user's state is a scalar."""
 
-    def __init__(self, target: Target, starts: Array, levels: Array, random: np.random.Generator) -> None:
-        self.target, self.random, self.shape = target, random, starts.shape[1:]
-        self.states, self.levels = starts.reshape(len(starts), -1), levels
+    def __init__(self, target: Target, starts: Array, log_densities: Array, random: np.random.Generator) -> None:
+        self.target = target
+        self.random = random
+        self.shape = starts.shape[1:]
+        self.states = starts.reshape(len(starts), -1)
+        self.log_densities = log_densities
         self.compiled = _is_compiled(target.function)
 
     def gaussian(self, factor: Array, steps: int) -> tuple[Array, Array]:
@@ -45,23 +48,27 @@ class Walk:
     def _in_turn(self, states: Array, moves: Array, thresholds: Array, accepted: Array) -> None:
         function = self.target.function
         if self.compiled:
-            loop, convert, rows = _compiled(_steps), _compiled(_unchanged), zip(states, moves, thresholds, strict=True)
+            loop = _compiled(_steps)
+            convert = _compiled(_unchanged)
+            rows = zip(states, moves, thresholds, strict=True)
         else:
             # The interpreter works on its own floats several times faster than on NumPy's.
             own = (states, moves) if self.shape else (states.tolist(), moves.tolist())
-            loop, convert, rows = _steps, number, zip(*own, thresholds.tolist(), strict=True)
+            loop = _steps
+            convert = number
+            rows = zip(*own, thresholds.tolist(), strict=True)
         for chain, row in enumerate(rows):
-            state, last = loop(function, convert, self.levels[chain].item(), *row, accepted[chain])
-            self.levels[chain] = level(last, state)
+            state, last = loop(function, convert, self.log_densities[chain].item(), *row, accepted[chain])
+            self.log_densities[chain] = checked_log_density(last, state)
 
     def _together(self, states: Array, moves: Array, thresholds: Array, accepted: Array) -> None:
         states = states.copy()
         for move, threshold, taken in zip(moves.swapaxes(0, 1), thresholds.T, accepted.T, strict=True):
             candidates = states + move
-            levels = self.target.levels(candidates)
-            np.greater(levels - self.levels, threshold, out=taken)
+            log_densities = self.target.log_densities(candidates)
+            np.greater(log_densities - self.log_densities, threshold, out=taken)
             np.copyto(states.T, candidates.T, where=taken)
-            np.copyto(self.levels, levels, where=taken)
+            np.copyto(self.log_densities, log_densities, where=taken)
 
 
 def _steps(
@@ -73,7 +80,9 @@ def _steps(
         new = float(value) if isinstance(value, float) else convert(value, "log_density")
         if not new - current <= thresholds[step]:
             # Added again, since the function may have changed its argument.
-            state, current, accepted[step] = state + move, new, True
+            state = state + move
+            current = new
+            accepted[step] = True
             if not new < inf:
                 break
     return state, current

@@ -13,7 +13,11 @@ from crawlrank.pipeline.output.report.charts import curves
 from crawlrank.pipeline.output.report.diagram import Node, diagram
 from crawlrank.pipeline.output.report.rendering import page, shortened
 
-ROWS, DRAWN, ARROWS, STEPS, WORK = 200, 12, 24, 20_000, 1e9
+ROWS = 200
+DRAWN = 12
+ARROWS = 24
+STEPS = 20_000
+WORK = 1e9
 
 
 def chain_page(description: Description, name: str) -> str:
@@ -37,10 +41,8 @@ def _drawing(description: Description) -> tuple[dict[str, Any], bool]:
     chain = description.chain
     shares = np.zeros(len(chain)) if description.shares is None else description.shares
     states = np.sort(largest(shares, DRAWN))
-    closed, pairs = (
-        chain._classes.closed[chain._classes.labels[states]],
-        np.indices((len(states), len(states))).reshape(2, -1),
-    )
+    closed = chain._classes.closed[chain._classes.labels[states]]
+    pairs = np.indices((len(states), len(states))).reshape(2, -1)
     nodes = [
         Node(
             shortened(name, 8),
@@ -61,11 +63,14 @@ def _drawing(description: Description) -> tuple[dict[str, Any], bool]:
 
 def _curve(description: Description) -> Markup | None:
     """To the stationary distribution if there is just one, or else into the closed classes."""
-    chain, found = description.chain, []
+    chain = description.chain
+    found = []
     if description.is_unique and len(chain) > 1:
-        course, measure = distances(chain._transition_matrix, chain.stationary().to_numpy()), "Distance from stationary"
+        course = distances(chain._transition_matrix, chain.stationary().to_numpy())
+        measure = "Distance from stationary"
     elif (is_transient := chain.classes["kind"].to_numpy() == "transient").any():
-        course, measure = unabsorbed(chain._transition_matrix, is_transient), "Chance of being transient"
+        course = unabsorbed(chain._transition_matrix, is_transient)
+        measure = "Chance of being transient"
     else:
         return None
     most = (

@@ -7,7 +7,8 @@ from collections.abc import Sequence
 from statistics import fmean
 from typing import Any, NamedTuple
 
-GAP, MARGIN = 52, 100 + 66j
+GAP = 52
+MARGIN = 100 + 66j
 
 
 class Node(NamedTuple):
@@ -24,7 +25,8 @@ def diagram(nodes: Sequence[Node], arrows: Sequence[tuple[int, int, str]]) -> di
         len(nodes), 2 * fmean(node.radius for node in nodes) + GAP, [pair for pair in pairs if pair[0] != pair[1]]
     )
     corner, far = (complex(end(at.real for at in places), end(at.imag for at in places)) for end in (min, max))
-    corner, far = corner - MARGIN, far + MARGIN
+    corner = corner - MARGIN
+    far = far + MARGIN
     return {
         "box": [round(side) for side in (corner.real, corner.imag, (far - corner).real, (far - corner).imag)],
         "nodes": [_node(node, place) for node, place in zip(nodes, places, strict=True)],
@@ -40,7 +42,8 @@ def _places(count: int, spacing: float, pairs: list[tuple[int, int]]) -> list[co
     def lineage(node: int) -> list[int]:
         return [*(lineage(beside[node]) if node in beside else []), node]
 
-    ring, places = sorted(set(range(count)) - set(hubs), key=lineage), [0j] * count
+    ring = sorted(set(range(count)) - set(hubs), key=lineage)
+    places = [0j] * count
     radius = spacing * max(len(ring) / math.tau, 1.4 if hubs else 0.95)
     for step, node in enumerate(ring):
         places[node] = cmath.rect(radius, math.tau * step / len(ring) - (math.pi if count == 2 else math.pi / 2))
@@ -60,13 +63,17 @@ def _node(node: Node, place: complex) -> dict[str, Any]:
 def _arrow(
     nodes: Sequence[Node], places: list[complex], source: int, target: int, label: str, mutual: bool
 ) -> dict[str, Any]:
-    start, end, radius = places[source], places[target], nodes[source].radius
+    start = places[source]
+    end = places[target]
+    radius = nodes[source].radius
     if source == target:
         side = -1 if start.real < -1 else 1
         reach = [radius * (0.87 + 0.5j), radius + 34 + 26j, radius + 34 - 26j, (radius + 2) * (0.87 - 0.5j)]
-        points, middle = [start + side * point for point in reach], start + side * (radius + 44)
+        points = [start + side * point for point in reach]
+        middle = start + side * (radius + 44)
     else:
-        along, halfway = end - start, (start + end) / 2
+        along = end - start
+        halfway = (start + end) / 2
         control = halfway - along * 0.13j * mutual
         if start and end and 0 in places and abs(halfway) < 60:  # go round the hub
             control = (halfway / abs(halfway) if abs(halfway) > 1 and not mutual else -1j * along / abs(along)) * 130

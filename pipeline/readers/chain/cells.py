@@ -3,15 +3,19 @@
 import csv
 import io
 import re
+from collections.abc import Iterable
 from fractions import Fraction
 from itertools import islice
 from typing import NamedTuple
 
-from crawlrank.graphs.errors import shown
+from crawlrank.graphs.errors import InputError, shown
 from crawlrank.pipeline.readers.sources.files import InputFile
-from crawlrank.pipeline.readers.text.head import REMARK
+from crawlrank.pipeline.readers.text.head import REMARK, Head
+from crawlrank.pipeline.readers.text.separators import find_separator
 
 NUMBER = re.compile(r"[+-]?(\d+[.,]?\d*|[.,]\d+)([eE][+-]?\d{1,3})?( ?%)?|\d+/0*[1-9]\d*")
+_SAMPLE_LINES = 50
+_SAMPLE_CHARACTERS = 1 << 20
 
 
 class Line(NamedTuple):
@@ -20,16 +24,15 @@ class Line(NamedTuple):
 
 
 def split_lines(file: InputFile, text: str) -> tuple[str, list[Line]]:
-    """Those that hold anything, split at the first separator that most of them have."""
-    filled = (line for line in io.StringIO(text, None) if line.strip() and not re.match(REMARK, line))
-    sample = list(islice(filled, 50))[-30:]
-    separator = next((sign for sign in "\t;,|" if 2 * sum(sign in line for line in sample) >= max(len(sample), 1)), " ")
-    reader, lines = csv.reader(io.StringIO(text, None), delimiter=separator, skipinitialspace=True, strict=True), []
-    split = (
-        enumerate((line.split() for line in io.StringIO(text, None)), 1)
-        if separator == " "
-        else ((reader.line_num, cells) for cells in reader)
-    )
+    """The separator, and the lines that are neither blank nor comments."""
+    separator = _separator(file, text)
+    reader = csv.reader(io.StringIO(text, None), delimiter=separator, skipinitialspace=True, strict=True)
+    split: Iterable[tuple[int, list[str]]]
+    if separator == " ":
+        split = enumerate((line.split() for line in io.StringIO(text, None)), 1)
+    else:
+        split = ((reader.line_num, cells) for cells in reader)
+    lines = []
     try:
         for number, cells in split:
             cells = [cell.strip() for cell in cells]
@@ -44,6 +47,22 @@ def split_lines(file: InputFile, text: str) -> tuple[str, list[Line]]:
     if not lines:
         raise file.error("it holds nothing but comments")
     return separator, lines
+
+
+def _separator(file: InputFile, text: str) -> str:
+    """What `find_separator` finds, or a space if that is only punctuation in a few lines of sequences."""
+    lines = (line for line in io.StringIO(text, None) if line.strip() and not re.match(REMARK, line))
+    sample = "".join(islice(lines, _SAMPLE_LINES))[:_SAMPLE_CHARACTERS]
+    # In `a;0,5;0,5`, commas cut the rows as evenly as semicolons do. So after a tie, try them as decimal marks.
+    for variant in sample, re.sub(r"(?<=\d),(?=\d)", ".", sample):
+        head = Head(variant.encode(), True, "utf-8")
+        try:
+            separator = find_separator(file, head, quotes=True)
+        except InputError:
+            continue
+        rows = head.rows(separator, quotes=True)
+        return separator if 2 * sum(row.fields > 1 for row in rows) >= max(len(rows), 1) else " "
+    raise file.error("two separators fit it equally well. Save it with tabs between its cells")
 
 
 def filled(file: InputFile, lines: list[Line], roles: dict[str, int]) -> list[Line]:
@@ -65,7 +84,8 @@ class Numbers(NamedTuple):
         """0.25, 0,25, 25% or 1/4. A blank is 0."""
         if cell and not NUMBER.fullmatch(cell):
             raise self.file.error(f"{shown(cell)} is not a number", line.number)
-        if self.are_counts and re.fullmatch(rf"[1-9]\d{{0,2}}[,{'.' * (self.separator == ';')}]\d{{3}}", cell):
+        thousands_mark = "[,.]" if self.separator == ";" else ","
+        if self.are_counts and re.fullmatch(rf"[1-9]\d{{0,2}}{thousands_mark}\d{{3}}", cell):
             problem = "has either decimals or a thousands separator. Save counts without one"
             raise self.file.error(f"{shown(cell)} {problem}", line.number)
         if "/" in cell:

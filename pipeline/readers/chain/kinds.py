@@ -42,7 +42,8 @@ def read_chain_file(location: str, settings: ChainFileSettings) -> ChainFile:
         return read_sequences([Line(0, [line.strip()]) for line in text.splitlines() if line.strip()])
     separator, lines = split_lines(file, text)
     width = max(Counter(len(line.cells) for line in lines).most_common(), key=lambda pair: pair[::-1])[0]
-    table = lines[next((at for at, line in enumerate(lines[:TITLE_ROWS]) if len(line.cells) > 1), 0) * (width > 1) :]
+    titles = next((at for at, line in enumerate(lines[:TITLE_ROWS]) if len(line.cells) > 1), 0)
+    table = lines[titles:] if width > 1 else lines
     roles = _roles(file, table[0], settings)
     kind = settings.kind if settings.kind != "auto" else _kind(file, table, roles, separator)
     numbers = Numbers(file, separator, settings.normalize)

@@ -20,13 +20,15 @@ def read_matrix(file: InputFile, table: list[Line], numbers: Numbers) -> ChainFi
     def is_name(cell: str) -> bool:
         return bool(cell) and not NUMBER.fullmatch(cell)
 
-    first, width = table[0].cells, max(len(line.cells) for line in table)
+    first = table[0].cells
+    width = max(len(line.cells) for line in table)
     counting = [[str(number) for number in range(start, start + len(table) - 1)] for start in (0, 1)]
     has_corner = len(table) > 2 and sorted(first[1:]) == sorted(line.cells[0] for line in table[1:]) and all(first[1:])
     has_corner = has_corner and len(set(first[1:])) == len(first) - 1 and (not first[0] or is_name(first[0]))
     is_named_beside = has_corner or all(is_name(line.cells[0]) for line in table[len(table) > 1 :])
     is_named_above = has_corner or is_name(first[-1]) or first in counting
-    body, beside = table[is_named_above:], int(is_named_beside)
+    body = table[is_named_above:]
+    beside = int(is_named_beside)
     size = len(body)
     extra = [
         name for name in first[beside:] if is_named_above and beside and name not in {line.cells[0] for line in body}
@@ -42,14 +44,15 @@ def read_matrix(file: InputFile, table: list[Line], numbers: Numbers) -> ChainFi
         row[: len(line.cells) - beside] = [numbers.read(line, cell) for cell in line.cells[beside:]]
     if width - beside < size and values[:, : width - beside].all():
         raise not_square
-    rows, columns = [line.cells[0] for line in body] if beside else None, first[-size:] if is_named_above else None
+    rows = [line.cells[0] for line in body] if beside else None
+    columns = first[-size:] if is_named_above else None
     names = rows or columns or [str(state) for state in range(size)]
     if len(columns or names) != size:
         raise file.error(f"it names {len(first)} states, and has {size:,} rows", table[0].number)
     if numbers.are_counts:
         values /= np.where((totals := values.sum(axis=1, keepdims=True)) > 0, totals, 1)
     is_whole = not (rows or columns or (values % 1).any())
-    advice = " If each line is a sequence of states, give --kind lines." * is_whole
+    advice = " If each line is a sequence of states, give --kind lines." if is_whole else ""
     chain = _checked(file, pd.DataFrame(values, names, columns or names), None, [line.number for line in body], advice)
     return ChainFile(f"a matrix of {size:,} states", chain)
 
@@ -68,8 +71,8 @@ def read_transitions(file: InputFile, table: list[Line], roles: dict[str, int], 
             raise file.error(f"it is not clear what the column {shown(heading)} holds. {remedy}", table[0].number)
     numbers = numbers._replace(are_counts=numbers.are_counts or measure != "probability")
     weights = np.array([numbers.read(line, line.cells[roles[measure]]) if measure else 1.0 for line in body])
-    for bad in np.flatnonzero(weights < 0)[:1]:
-        raise file.error(f"the {measure} is negative", body[bad].number)
+    if (weights < 0).any():
+        raise file.error(f"the {measure} is negative", body[int(np.argmax(weights < 0))].number)
     ends, states = pd.factorize(pd.Series([line.cells[roles[end]] for line in body for end in ("source", "target")]))
     matrix = sparse.csr_array((weights, (ends[::2], ends[1::2])), (len(states), len(states)))
     if numbers.are_counts:
@@ -87,7 +90,6 @@ def _checked(file: InputFile, matrix: Any, states: Any, lines: list[int], advice
         values = sparse.csr_array(matrix)
         bad = [*np.flatnonzero((values < 0).sum(axis=1)), *np.flatnonzero(np.abs(values.sum(axis=1) - 1) > SLACK)]
         message = str(error).removeprefix("the matrix: ")
-        advice = (" --normalize divides each row by its sum." + advice) * (
-            "sums to" in message and "sums to 0," not in message
-        )
-        raise file.error(message + advice, lines[bad[0]] if bad else None) from None
+        if "sums to" in message and "sums to 0," not in message:
+            message += f" --normalize divides each row by its sum.{advice}"
+        raise file.error(message, lines[bad[0]] if bad else None) from None

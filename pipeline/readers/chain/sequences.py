@@ -10,7 +10,8 @@ from crawlrank.pipeline.settings.run_settings import ChainFileSettings
 
 
 def read_events(file: InputFile, table: list[Line], roles: dict[str, int], settings: ChainFileSettings) -> ChainFile:
-    header, roles = table[0].cells, {role: roles[role] for role in ("sequence", "time", "state") if role in roles}
+    header = table[0].cells
+    roles = {role: roles[role] for role in ("sequence", "time", "state") if role in roles}
     others = [at for at, name in enumerate(header) if name and at not in roles.values()]
     if "state" not in roles:
         raise file.error(f"name the column of states with --state, among {shown(header)}", table[0].number)
@@ -27,7 +28,7 @@ def read_events(file: InputFile, table: list[Line], roles: dict[str, int], setti
         pd.Index([line.number for line in body], name="line"),
     )
     used = ", ".join(f"{role} is column {shown(header[at])}" for role, at in roles.items())
-    ignored = f"; {shown([header[at] for at in others])} not used" * bool(others)
+    ignored = f"; {shown([header[at] for at in others])} not used" if others else ""
     return ChainFile(f"{len(body):,} events: {used}{ignored}", sequences=frame)
 
 
@@ -36,7 +37,7 @@ def read_sequences(lines: list[Line]) -> ChainFile:
         return ChainFile(
             f"one sequence of {len(lines):,} states, a line each", sequences=[line.cells[0] for line in lines]
         )
-    how = f"{len(lines):,} sequence{'s' * (len(lines) > 1)}, a line each" + " (or give --kind words or states)" * (
-        len(lines) > 1
-    )
+    how = "1 sequence, a line each"
+    if len(lines) > 1:
+        how = f"{len(lines):,} sequences, a line each (or give --kind words or states)"
     return ChainFile(how, sequences=[[cell or None for cell in line.cells] for line in lines])

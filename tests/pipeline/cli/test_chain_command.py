@@ -32,6 +32,9 @@ def read(text, name="chain.csv", **settings):
         (",1,2\n1,0.75,0.25\n2,1,0\n", "12"),
         ("\ufeffMy chain,,\r\n\r\nfrom/to,b,a\r\na,25%,75%\r\nb,,100%\r\n", "ab"),
         ("sep=;\n;a;b\na;0,75;0,25\nb;1;0\n", "ab"),
+        ("a;0,75;0,25\nb;1,0;0,0\n", "ab"),
+        ("0,75 0,25\n1,0 0,0\n", "01"),
+        ("0.75, 0.25\n1, 0\n", "01"),
         ("# typed\n    a    b\na  3/4  1/4\nb   1    0\n", "ab"),
         ("From,To,Probability\na,a,0.75\na,b,0.25\nb,a,1\n", "ab"),
         ("source\ttarget\tcount\na\ta\t6\na\tb\t2\nb\ta\t5\n", "ab"),
@@ -65,6 +68,8 @@ def test_one_chain_as_people_write_it(here, text, states):
         ("who,when,what\nx,1,a\nx,2,b\n", "--state"),
         ("weather\nsun\nrain\nsun\n", "--state"),
         ("\n", "empty"),
+        ("# a comment\n", "nothing but comments"),
+        ("a,b;c\nd,e;f\n", "two separators .* tabs"),
         ('from,to,count\na,a,"1,200"\na,b,300\n', "line 2: '1,200' has either decimals or a thousands"),
         ("from;to;count\na;a;1.200\na;b;300\n", "thousands"),
         ("from,to,customers\na,a,9\na,b,1\n", "column 'customers'"),
@@ -84,6 +89,10 @@ def test_counts_can_be_normalized_and_states_can_hold_spaces(here):
     assert list(read("very hot\ncold\nvery hot\n", kind="states").states) == ["cold", "very hot"]
     Path("last.txt").write_text("a b a b c")
     assert "Never seen to be left" in command("chain", "describe", "last.txt").stdout
+
+
+def test_a_comma_in_one_line_of_sequences_is_no_separator(here):
+    assert list(read("a b a\nb a b\na b, a\n").states) == ["a", "b", "b,"]
 
 
 def test_describe_step_fit_and_sample(here):
