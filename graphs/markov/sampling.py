@@ -8,7 +8,7 @@ from scipy import sparse
 from crawlrank.graphs.arrays.intrinsics import prefetch
 from crawlrank.graphs.arrays.kernel import Array, kernel, unsigned
 
-# One slot is one read from memory. A walk would wait for each in turn, but the reads for several draws overlap.
+# A draw reads one slot from memory. Drawing several successors of a state at once lets those reads overlap.
 _AHEAD = 32
 _CACHED_ROWS = 1 << 13
 _SLOT = np.dtype([("below", np.float64), ("own", np.uint32), ("other", np.uint32)])

@@ -39,7 +39,7 @@ def chain() -> None:
     """
 
 
-def _reading(command: Callable[..., Any]) -> Callable[..., Any]:
+def _with_file_settings(command: Callable[..., Any]) -> Callable[..., Any]:
     @flags_of(ChainFileSettings)
     @wraps(command)
     def checked(**arguments: Any) -> Any:
@@ -49,19 +49,19 @@ def _reading(command: Callable[..., Any]) -> Callable[..., Any]:
     return checked
 
 
-def _modelled(command: Callable[..., Any]) -> Callable[..., Any]:
+def _with_model(command: Callable[..., Any]) -> Callable[..., Any]:
     """The command gets the `model` that its FILE gives."""
 
     @click.argument("file")
     @_ORDER
     @click.option("--smoothing", type=float, help="For sequences: add this to every count.  [default: 0]")
-    @_reading
+    @_with_file_settings
     @wraps(command)
     def fitted(file: str, order: int | None, smoothing: float | None, reading: ChainFileSettings, **others: Any) -> Any:
         from crawlrank.graphs.markov.chain import MarkovChain
 
         if (read := _read(file, reading)).chain is None:
-            with _about(file):
+            with _errors_naming(file):
                 return command(model=MarkovChain.fit(read.sequences, order or 1, smoothing or 0.0), **others)
         if order or smoothing:
             raise InputError(f"--order and --smoothing are for sequences, and {redacted(file)} holds {read.how}")
@@ -73,7 +73,7 @@ def _modelled(command: Callable[..., Any]) -> Callable[..., Any]:
 @chain.command()
 @_HTML
 @answering("states", "classes", "absorption", rows=ROWS)
-@_modelled
+@_with_model
 def describe(model: Any, html: str | None) -> Any:
     """Show a chain's classes, period, stationary distribution and mixing time."""
     return _described(model, html)
@@ -82,7 +82,7 @@ def describe(model: Any, html: str | None) -> Any:
 @chain.command()
 @_HTML
 @answering("result", rows=ROWS)
-@_modelled
+@_with_model
 def fit(model: Any, html: str | None) -> Any:
     """Fit a chain to sequences, and show its transition probabilities.
 
@@ -100,7 +100,7 @@ def fit(model: Any, html: str | None) -> Any:
 @click.option("--steps", type=click.IntRange(min=0), default=1, show_default=True, help="How many steps.")
 @click.option("--start", metavar="STATE", help="Show the distribution from this state, and not the whole matrix.")
 @answering("result", rows=ROWS)
-@_modelled
+@_with_model
 def step(model: Any, steps: int, start: str | None) -> Any:
     """Show the chances of moving in a number of steps."""
     from crawlrank.graphs.markov.description import FrameAnswer
@@ -117,12 +117,12 @@ def step(model: Any, steps: int, start: str | None) -> Any:
 @click.option("--length", type=click.IntRange(1, 10**8), default=20, show_default=True, help="How many states.")
 @click.option("--start", metavar="STATE", help="The first state; at a higher order, the first few.")
 @click.option("--seed", type=click.IntRange(min=0), help="The same seed gives the same path.")
-@_modelled
+@_with_model
 def sample(model: Any, length: int, start: str | None, seed: int | None) -> None:
     """Print a random path: a state a line, or running text with --kind words or letters."""
     path = model.sample(length, seed, None if start is None else _state(model, start))
-    if (joint := {"words": " ", "letters": ""}.get(_kind())) is not None:
-        show_text(joint.join(path))
+    if (separator := {"words": " ", "letters": ""}.get(_kind())) is not None:
+        show_text(separator.join(path))
     else:
         spelled = {state: escaped(state) for state in set(path)}
         click.echo("\n".join(map(spelled.__getitem__, path)).encode())
@@ -133,14 +133,14 @@ def sample(model: Any, length: int, start: str | None, seed: int | None) -> None
 @click.argument("after")
 @_ORDER
 @answering("result", rows=ROWS)
-@_reading
+@_with_file_settings
 def drift(before: str, after: str, order: int | None, reading: ChainFileSettings) -> Any:
     """Test whether transitions changed between two files of sequences."""
     from crawlrank.graphs.markov.chain import MarkovChain
     from crawlrank.graphs.markov.description import FrameAnswer
 
     periods = _sequences(before, reading), _sequences(after, reading)
-    with _about(f"{before} or {after}"):
+    with _errors_naming(f"{before} or {after}"):
         found = MarkovChain.drift(*periods, order or 1)
     verdict = "The transitions differ" if found.p_value < 0.05 else "No difference shows"
     said = f"{verdict} at the 5% level: "
@@ -154,14 +154,14 @@ def drift(before: str, after: str, order: int | None, reading: ChainFileSettings
 @click.argument("file")
 @click.option("--max-order", type=click.IntRange(min=1), default=3, show_default=True, help="The highest to try.")
 @answering("result", rows=ROWS)
-@_reading
+@_with_file_settings
 def orders(file: str, max_order: int, reading: ChainFileSettings) -> Any:
     """Compare how well each order explains a file of sequences."""
     from crawlrank.graphs.markov.chain import MarkovChain
     from crawlrank.graphs.markov.description import FrameAnswer
 
     sequences = _sequences(file, reading)
-    with _about(file):
+    with _errors_naming(file):
         table = MarkovChain.compare_orders(sequences, max_order)
     return FrameAnswer(table.reset_index(), f"Order {table['bic'].idxmin()} has the lowest BIC.")
 
@@ -181,7 +181,7 @@ def _sequences(file: str, reading: ChainFileSettings) -> Any:
 
 
 @contextmanager
-def _about(file: str) -> Iterator[None]:
+def _errors_naming(file: str) -> Iterator[None]:
     try:
         yield
     except InputError as error:

@@ -49,7 +49,7 @@ def classify(transitions: TransitionMatrix) -> Classes:
     period = np.zeros(len(size), np.int64)
     cyclic = np.flatnonzero(inner[:-1])
     period[cyclic], levels = periods(outward, labels, first[cyclic])
-    for hub in range(transitions.size - 1, states - 1, -1):  # the first hub, where damping leads, has the last word
+    for hub in range(transitions.size - 1, states - 1, -1):  # the teleport hub is the first, so its period wins
         if labels[hub] < len(size):
             inside = (labels == labels[hub]).astype(np.int32)
             inside[states:] = 0

@@ -4,8 +4,8 @@ Removing a state hands its moves on to the states that lead to it. The chance of
 as the sum of its moves elsewhere, and never as 1 minus the diagonal. Nothing is subtracted, so every result has a
 small relative error, however nearly the chain falls apart.
 
-A sparse chain first loses rounds of states that are not neighbours, cheapest first. What is left is dense, and goes
-in panels, so that nearly all the work is one matrix product.
+In a sparse chain, each round eliminates a set of states that are not neighbours, choosing those that add the fewest
+entries. What is left is dense, and is eliminated in panels, so that nearly all the work is one matrix product.
 """
 
 import math
@@ -19,11 +19,11 @@ from crawlrank.graphs.arrays.kernel import Array, kernel
 from crawlrank.graphs.errors import ConvergenceError
 from crawlrank.graphs.markov.transition_matrix import drop_diagonal
 
-PANEL = 128
-SMALL = 200
-MAX_DENSE = 10_000
-MAX_FILL = 30_000_000
-TINY = 1e-290  # beside a smaller chance of leaving, what underflows may matter
+PANEL = 128  # states that are eliminated together in a dense matrix
+SMALL = 200  # states, at or below which a matrix is made dense
+MAX_DENSE = 10_000  # states of the dense matrix that is left
+MAX_FILL = 30_000_000  # entries that a sparse matrix may grow to
+TINY = 1e-290  # if a state is left with a smaller probability, terms that underflow may matter
 
 
 class TooDense(Exception):
@@ -33,8 +33,8 @@ class TooDense(Exception):
 class _Round(NamedTuple):
     eliminated: Array  # places among the states before the round
     kept: Array
-    arriving: Any  # from the kept to the gone
-    onward: Any  # from the gone to the kept, as shares of their leaving
+    arriving: Any  # from the kept states to the eliminated ones
+    onward: Any  # from the eliminated states to the kept ones, given that they are left
     leaving: Array
 
 

@@ -13,10 +13,10 @@ from crawlrank.graphs.errors import ConvergenceError
 from crawlrank.graphs.markov.analysis.classes import Classes
 from crawlrank.graphs.markov.transition_matrix import TransitionMatrix, check_fits, drop_diagonal
 
-DENSE_STATES = 2000
-STARTS = 8
-WORK = 2e10
-MAX_BYTES = 2 << 30
+DENSE_STATES = 2000  # the most for which dense powers and eigenvalues are computed
+STARTS = 8  # the starting states from which a larger chain is followed
+WORK = 2e10  # roughly the arithmetic operations allowed for one estimate
+MAX_BYTES = 2 << 30  # for the stored powers of the matrix
 
 
 class MixingTime(int):
@@ -34,6 +34,7 @@ class Spectrum(NamedTuple):
 
 
 def power(matrix: Any, steps: int) -> Any:
+    """By repeated squaring."""
     result = sparse.eye_array(matrix.shape[0], format="csr") if sparse.issparse(matrix) else np.eye(len(matrix))
     for digit in f"{steps:b}":
         result = _product(result, result)
@@ -74,7 +75,7 @@ def spectrum(transitions: TransitionMatrix, classes: Classes) -> Spectrum:
 
 
 def mixing_time(transitions: TransitionMatrix, limit: Array, eps: float) -> MixingTime:
-    """The distance never grows, so the answer's binary digits follow from the powers of 2."""
+    """A binary search over the matrix's repeated squares, which works because the distance never grows."""
     if transitions.state_count > DENSE_STATES:
         return _estimate(transitions, limit, eps)
     reached = np.eye(transitions.state_count)

@@ -1,4 +1,4 @@
-"""Hitting times and absorption probabilities: what a walk gathers until it leaves a set of states."""
+"""Hitting times and absorption probabilities: the expected rewards of a walk until it leaves a set of states."""
 
 from contextlib import suppress
 from typing import Any
@@ -69,7 +69,7 @@ def _rewards_until_exit(transitions: TransitionMatrix, members: Array, rewards: 
 
 
 def _iterated(off_diagonal: Any, exits: Array, rewards: Array, steps: int) -> Array | None:
-    """A residual is itself a gain at every step. So its largest entry, times the expected steps, bounds the error."""
+    """A residual acts as a reward at every step. So its largest entry, times the expected steps, bounds the error."""
     leaving = off_diagonal.sum(axis=1) + exits
     system = (sparse.diags_array(leaving) - off_diagonal).tocsr()
     scaling = sparse.diags_array(1 / leaving)

@@ -23,10 +23,10 @@ from crawlrank.graphs.rank.block_state import BlockState
 from crawlrank.graphs.rank.jumps import JumpModel, UnlinkedMass
 from crawlrank.graphs.rank.solve import Goal, SolverState, iterate
 
-DIRECT_STATES = 4000
-QUICK_STEPS = 200
-WORK = 1e10
-MOVING = 0.9  # the chain is made this lazy, which keeps its answer and ends any period
+DIRECT_STATES = 4000  # the most that go straight to elimination
+QUICK_STEPS = 200  # of the short iteration that a larger chain tries before elimination
+WORK = 1e10  # sets the length of the last iteration, in arithmetic operations
+MOVING = 0.9  # the highest probability of moving in the lazy chain, which has the same answer and no period
 
 
 class Stationary(NamedTuple):

@@ -4,8 +4,8 @@
 
 Dividing by the total keeps the likeliest state in range, but not the others, and one that has underflowed may later be
 the only one left. Logarithms throughout would be safe and many times slower. So a filtered probability below 1e-280
-is stored as its logarithm, which its sign gives away. The matrix product skips those, and only a result below `SURE`,
-to which they could matter, is worked out again in logarithms.
+is stored as its logarithm, and is recognised by being negative. The matrix product skips those. Only a result
+below `SURE`, to which they could matter, is worked out again in logarithms.
 """
 
 import math
@@ -18,8 +18,8 @@ from crawlrank.graphs.markov.hidden.trellis import HiddenChain, Trellis
 
 SURE = 1e-250
 _LOG_FAINT = math.log(1e-280)
-_DOMINANT = 1e-220  # a total beside which terms below SURE are lost in rounding
-_AMPLE = 1e-100  # a total times a transition, both above this, dwarfs those terms too
+_DOMINANT = 1e-220  # in a total above this, terms below SURE are lost in rounding
+_AMPLE = 1e-100  # so they are if the total and every transition probability are above this
 _LOG_NEGLIGIBLE = math.log(1e-30)
 
 
@@ -120,7 +120,7 @@ def _filter(
     initial = chain.initial
     matrix = chain.matrix
     # Where every move is likely enough, the leading states feed all others, and what underflows is never missed.
-    forgetful = chain.logs.size == matrix.size and chain.logs.min() > math.log(_AMPLE)
+    is_well_mixed = chain.logs.size == matrix.size and chain.logs.min() > math.log(_AMPLE)
     count = len(matrix)
     shares = np.empty(len(matrix))
     log = 0.0
@@ -133,14 +133,14 @@ def _filter(
         else:
             multiply(filtered, step, matrix, predicted, step)
         total = 0.0
-        doubtful = False
+        may_underflow = False
         for j in range(count):
             joint = predicted[step, j] * densities[row, j]
             filtered[step + 1, j] = joint
             total += joint
-            doubtful |= joint < SURE
-        if doubtful and not (forgetful and total > _AMPLE):
-            log += _rescue(chain, firsts[step], logs, row, filtered, predicted, step, total, shares)
+            may_underflow |= joint < SURE
+        if may_underflow and not (is_well_mixed and total > _AMPLE):
+            log += _finish_in_logs(chain, firsts[step], logs, row, filtered, predicted, step, total, shares)
             if log == -np.inf:
                 return step, log
             continue
@@ -155,7 +155,7 @@ def _filter(
 
 
 @kernel
-def _rescue(
+def _finish_in_logs(
     chain: HiddenChain,
     first: bool,
     logs: Array,

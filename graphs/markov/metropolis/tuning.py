@@ -16,11 +16,11 @@ from crawlrank.graphs.markov.metropolis.walk import Walk
 _ONE_AXIS = 0.44  # the best acceptance rate in one dimension
 _MANY_AXES = 0.234  # and its limit in many
 _CLIMBING = 0.25  # and the rate to aim for far below the mode
-_SWEEPS = 30  # over the axes, at the least: enough to find a scale that is 1e15 from the first guess
-_FARTHEST = 70  # from the first guess that a scale may go, as a logarithm
-_TRIALS = 100  # behind each change of size, over all chains
-_GROWTH = 1.15  # of the path, between estimates of the shape
-_LARGEST = 1e50  # step, beyond which the density is taken to be flat
+_SWEEPS = 30  # the fewest passes over the axes: enough to find a scale that is 1e15 from the first guess
+_FARTHEST = 70  # the limit on the logarithm of a scale, relative to the first guess
+_TRIALS = 100  # the proposals, over all chains, on which each change of size is based
+_GROWTH = 1.15  # the factor by which the path grows between estimates of the shape
+_LARGEST = 1e50  # if the step grows beyond this, the density is taken to be flat
 
 
 def default_warmup(size: int) -> int:

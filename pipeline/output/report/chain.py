@@ -37,7 +37,7 @@ def chain_page(description: Description, name: str) -> str:
 
 
 def _drawing(description: Description) -> tuple[dict[str, Any], bool]:
-    """And whether it shows every state and every move."""
+    """The diagram of the likeliest states, and whether it shows every state and every transition."""
     chain = description.chain
     shares = np.zeros(len(chain)) if description.shares is None else description.shares
     states = np.sort(largest(shares, DRAWN))
@@ -62,7 +62,7 @@ def _drawing(description: Description) -> tuple[dict[str, Any], bool]:
 
 
 def _curve(description: Description) -> Markup | None:
-    """To the stationary distribution if there is just one, or else into the closed classes."""
+    """A chart of convergence: to the stationary distribution if it is unique, or else into the closed classes."""
     chain = description.chain
     found = []
     if description.is_unique and len(chain) > 1:

@@ -6,7 +6,7 @@ from crawlrank.graphs.markov.chain import MarkovChain
 
 
 class ChainFile(NamedTuple):
-    """It gives a chain, or else sequences."""
+    """What a file holds: either a chain or sequences. `how` tells the user how it was read."""
 
     how: str
     chain: MarkovChain | None = None

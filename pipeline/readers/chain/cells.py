@@ -66,6 +66,7 @@ def _separator(file: InputFile, text: str) -> str:
 
 
 def filled(file: InputFile, lines: list[Line], roles: dict[str, int]) -> list[Line]:
+    """Check that there are lines, and that each has a cell in the column of every role."""
     if not lines:
         raise file.error("it holds only a header")
     for line in lines:
