@@ -65,5 +65,5 @@ if __name__ == "__main__":
     from crawlrank.pipeline.cli import main
     from crawlrank.pipeline.stages import publish
 
-    with patch.multiple(publish, contents_of=lambda _: None, crawl_page=lambda *_: ""):
+    with patch.multiple(publish, report_contents=lambda _: None, crawl_page=lambda *_: ""):
         main()

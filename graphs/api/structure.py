@@ -36,7 +36,7 @@ class Structure:
         self._label_index = _graph.label_index
         self._structure = _graph.structure
         self._solution = _solution
-        jumps = _solution.jumps if _solution else JumpModel.following(RankSettings(), len(_graph), None)
+        jumps = _solution.jumps if _solution else JumpModel.from_settings(RankSettings(), len(_graph), None)
         self.undamped = _graph.undamped(jumps)
 
     @cached_property

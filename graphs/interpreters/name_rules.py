@@ -11,10 +11,9 @@ from itertools import product
 import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
-from numba.cpython.unsafe.numbers import trailing_zeros
 
 from crawlrank.graphs.arrays.columns import TEXT, text_buffers, texts, to_arrow, to_numpy
-from crawlrank.graphs.arrays.intrinsics import matches
+from crawlrank.graphs.arrays.intrinsics import matches, trailing_zeros
 from crawlrank.graphs.arrays.kernel import Array, kernel, signed, unsigned
 from crawlrank.graphs.names.encoding import narrowed
 from crawlrank.graphs.tables import cells

@@ -38,7 +38,7 @@ def from_graph(
     is_damped = damping is not None and damping != 1
     settings = RankSettings.checked({"dangling": dangling} | ({"damping": damping} if is_damped else {}))
     teleport = None if seeds is None else given_seeds(block_graph.label_index, seeds)
-    jumps = JumpModel.following(
+    jumps = JumpModel.from_settings(
         settings if is_damped else settings.model_copy(update={"damping": 1.0}), len(graph), teleport
     )
     labels = block_graph.label_index.labels(block_graph.label_index.names.take(np.arange(len(graph))))

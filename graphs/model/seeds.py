@@ -34,4 +34,4 @@ def weighted_seeds(pages: Array, weights: Array, origin: str = "") -> Seeds:
     if not weights.any():
         problem = "every seed weighs 0" if len(pages) else "there are no seeds"
         raise InputError(origin + problem)
-    return Seeds.weighing(pages[weights > 0], weights[weights > 0])
+    return Seeds.from_weights(pages[weights > 0], weights[weights > 0])

@@ -122,7 +122,7 @@ def solve_graph(
     threads: int | None = None,
 ) -> Solution:
     """Rank a graph in this process. `earlier` scores by page give a warm start, and are overwritten."""
-    jumps = JumpModel.following(settings, len(graph), seeds)
+    jumps = JumpModel.from_settings(settings, len(graph), seeds)
     start = None if earlier is None else graph.warm_start(earlier, jumps)
     blocks = graph.local_blocks(jumps, start, threads)
     state = solve(blocks, settings)

@@ -74,7 +74,7 @@ def _by_page(given: Mapping[Any, float] | None, nodes: list[Any], name: str) -> 
 
 
 def _seeds(shares: Array | None) -> Seeds | None:
-    return None if shares is None else Seeds.weighing(np.flatnonzero(shares), shares[shares > 0])
+    return None if shares is None else Seeds.from_weights(np.flatnonzero(shares), shares[shares > 0])
 
 
 def _scores(

@@ -95,7 +95,8 @@ def _postorder(offsets: Array, targets: Array) -> Array:
         depth = 1
         while depth:
             page = path[depth - 1]
-            link, end = next_link[page], offsets[page + 1]
+            link = next_link[page]
+            end = offsets[page + 1]
             while link < end and seen[targets[link]]:
                 link += 1
             next_link[page] = link

@@ -154,7 +154,8 @@ class Comparison(Answer):
     def sentences(self) -> list[str]:
         summary = self.summary
         old, new = self._old.figures, self._new.figures
-        old_mass, new_mass = old["rank_mass"], new["rank_mass"]
+        old_mass = old["rank_mass"]
+        new_mass = new["rank_mass"]
         lines = [
             f"The graph went from {counted(old['nodes'], 'page')} and {counted(old['links'], 'link')} to "
             f"{new['nodes']:,} and {new['links']:,}: {summary['new_pages']:,} new, {summary['lost_pages']:,} lost.",
@@ -195,7 +196,8 @@ class Comparison(Answer):
         new = _settings_that_move_ranks(self._new)
         changed = [name for name in old if name in new and old[name] != new[name]]
         differences = [f"{name} was {_setting(old[name])} and is {_setting(new[name])}" for name in changed]
-        old_seeds, new_seeds = self._old.jumps.teleport, self._new.jumps.teleport
+        old_seeds = self._old.jumps.teleport
+        new_seeds = self._new.jumps.teleport
         if self._old.is_seeded != self._new.is_seeded:
             differences.append(f"only the {'old' if self._old.is_seeded else 'new'} ranking has seeds")
         elif old_seeds is not None and new_seeds is not None:
@@ -212,7 +214,8 @@ class Comparison(Answer):
         tops = [top for top in TOPS if top <= fewest]
         if not tops:
             tops = [fewest]
-        old_order, new_order = self._old.ranked.order, self._new.ranked.order
+        old_order = self._old.ranked.order
+        new_order = self._new.ranked.order
         return {top: int(np.isin(self._new_number[old_order[:top]], new_order[:top]).sum()) for top in tops}
 
     def _movers(self, measure: Array, above: float, limit: int | None) -> Columns:

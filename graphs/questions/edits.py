@@ -57,7 +57,7 @@ def edited(solution: Solution, edits: Edits) -> Solution:
         kept = staying[seeds.pages]
         if not kept.any():
             raise InputError("that would remove every seed")
-        seeds = Seeds.weighing(new_numbers[seeds.pages[kept]].astype(np.int64), seeds.shares[kept])
+        seeds = Seeds.from_weights(new_numbers[seeds.pages[kept]].astype(np.int64), seeds.shares[kept])
     if solution.settings.iterations:  # a fixed number of steps must begin where a fresh run would
         return solve_graph(changed, solution.settings, seeds)
     earlier = np.zeros(pages)

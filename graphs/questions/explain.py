@@ -87,7 +87,8 @@ class Explanation(Answer):
     @table
     def destinations(self, limit: int | None) -> Columns:
         """Where its rank goes"""
-        targets, weights = [], []
+        targets = []
+        weights = []
         for block in self._graph.blocks:  # links are stored by target, so this reads them all
             links = np.flatnonzero(block.sources == self._page)
             targets.append(block.first + np.searchsorted(block.offsets, links.astype(np.uint64), "right") - 1)

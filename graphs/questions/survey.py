@@ -5,19 +5,19 @@ from bisect import bisect_right
 from typing import Any
 
 import numpy as np
-from numba.cpython.unsafe.numbers import leading_zeros
 
+from crawlrank.graphs.arrays.intrinsics import leading_zeros
 from crawlrank.graphs.arrays.kernel import Array, kernel
 from crawlrank.graphs.model.solution import Solution
 from crawlrank.graphs.questions.answer import largest
 from crawlrank.graphs.structure.analysis import REGIONS
 
-Rows = list[dict[str, Any]]
+ReportRows = list[dict[str, Any]]
 EXAMPLES = 3  # pages that are named for each component
 SCAN = 1 << 16  # pages that are looked at in one go, by searches from the top that usually end early
 
 
-def best_pages(solution: Solution, count: int, only_dangling: bool = False) -> Rows:
+def best_pages(solution: Solution, count: int, only_dangling: bool = False) -> ReportRows:
     structure = solution.graph.structure
     scores, order = solution.ranked
     places = np.empty(0, np.int64)
@@ -39,7 +39,7 @@ def best_pages(solution: Solution, count: int, only_dangling: bool = False) -> R
     )
 
 
-def leading_components(solution: Solution, largest_count: int, trap_count: int) -> tuple[Rows, Rows]:
+def leading_components(solution: Solution, largest_count: int, trap_count: int) -> tuple[ReportRows, ReportRows]:
     """The largest components with a cycle, and the traps that hold the most rank; each with its best pages."""
     structure = solution.graph.structure
     mass = solution.component_ranks[0]
@@ -115,7 +115,7 @@ def certain_positions(solution: Solution) -> tuple[int, int]:
     return strictly_proven, len(order)
 
 
-def _rows(**columns: Any) -> Rows:
+def _rows(**columns: Any) -> ReportRows:
     lists = [column if isinstance(column, list) else column.tolist() for column in columns.values()]
     return [dict(zip(columns, cells, strict=True)) for cells in zip(*lists, strict=True)]
 

@@ -41,7 +41,7 @@ class Trust(Answer):
         trusted = solve_graph(graph, settings, seeds)
         evenly_trusted = trusted  # spam mass ignores the seeds' weights
         if (seeds.shares != seeds.shares[0]).any():
-            evenly_trusted = solve_graph(graph, settings, Seeds.weighing(seeds.pages, np.ones(len(seeds.pages))))
+            evenly_trusted = solve_graph(graph, settings, Seeds.from_weights(seeds.pages, np.ones(len(seeds.pages))))
         trusted_share = len(seeds.pages) / len(graph) if good_share is None else good_share
         self._mass = 1 - trusted_share * _linear_scores(evenly_trusted) / _linear_scores(unseeded)
         if good_share is None:

@@ -36,7 +36,8 @@ class WhatIf(Comparison):
         return self._about_edits() + self._about_new_pages() + super().sentences()
 
     def _about_edits(self) -> list[str]:
-        added, removed = self._edits.add_links, self._edits.remove_links
+        added = self._edits.add_links
+        removed = self._edits.remove_links
         edits_by_kind: dict[str, list[tuple[Any, ...]]] = {
             "Links removed": list(zip(removed.sources, removed.targets, strict=True)),
             "Pages removed": [(page,) for page in self._edits.remove_pages],

@@ -21,7 +21,7 @@ class Seeds(NamedTuple):
     shares: Array
 
     @classmethod
-    def weighing(cls, pages: Array, weights: Array) -> "Seeds":
+    def from_weights(cls, pages: Array, weights: Array) -> "Seeds":
         """From positive weights in any order. A page given twice gets both."""
         order = np.argsort(pages, kind="stable")
         distinct, starts, counts = np.unique(pages[order], return_index=True, return_counts=True)
@@ -49,7 +49,7 @@ class JumpModel:
     dangling: Seeds | None
 
     @classmethod
-    def following(cls, settings: RankSettings, pages: int, seeds: Seeds | None) -> "JumpModel":
+    def from_settings(cls, settings: RankSettings, pages: int, seeds: Seeds | None) -> "JumpModel":
         return cls(pages, settings.damping, seeds, seeds if settings.dangling == "teleport" else None)
 
     @property

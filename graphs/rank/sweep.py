@@ -63,8 +63,14 @@ def mix(flow: Array, flow_steps: Array, coefficients: Array, next_place: int, ro
     A step leads from one iteration's swept flow to the next one's. So this correction is the first part of the
     next step, and is stored at `next_place` in the history, over the oldest step. `_record` adds the rest.
     """
-    c0, c1, c2, c3 = coefficients[0], coefficients[1], coefficients[2], coefficients[3]
-    step0, step1, step2, step3 = flow_steps[0], flow_steps[1], flow_steps[2], flow_steps[3]
+    c0 = coefficients[0]
+    c1 = coefficients[1]
+    c2 = coefficients[2]
+    c3 = coefficients[3]
+    step0 = flow_steps[0]
+    step1 = flow_steps[1]
+    step2 = flow_steps[2]
+    step3 = flow_steps[3]
     next_step = flow_steps[next_place]
     correction = np.empty(len(rows))
     # These are three loops so that the first two vectorise.
@@ -91,7 +97,10 @@ def _gauss_seidel(
     flow: Array,
 ) -> None:
     """One sweep over the block's inner links, a slice at a time. `a` to `d` are the sums of the four lanes."""
-    one, two, three, four = unsigned(1), unsigned(2), unsigned(3), unsigned(4)
+    one = unsigned(1)
+    two = unsigned(2)
+    three = unsigned(3)
+    four = unsigned(4)
     slot = link = unsigned(0)
     for index in range(len(slice_ends)):
         end = four * unsigned(slice_ends[index])
@@ -135,7 +144,10 @@ def _record(
         step = flow[slot] - before[slot]
         new_change[slot] = step * out_weight[slot]
         flow_step[slot] += step
-    change0, change1, change2, change3 = changes[0], changes[1], changes[2], changes[3]
+    change0 = changes[0]
+    change1 = changes[1]
+    change2 = changes[2]
+    change3 = changes[3]
     # A fixed number of partial sums vectorises, and gives the same bits on any processor.
     sums = np.zeros((7, _PARTIAL_SUMS))
     for first in range(0, slots, _PARTIAL_SUMS):

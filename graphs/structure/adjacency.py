@@ -131,7 +131,8 @@ def _gather(offsets: Array, neighbours: Array, first: int, cursors: Array, gathe
     one = unsigned(1)
     stop = first + len(cursors)
     for page in range(len(offsets) - 1):
-        link, end = offsets[page], offsets[page + 1]
+        link = offsets[page]
+        end = offsets[page + 1]
         if link == end or neighbours[end - one] < first:
             continue
         while neighbours[link] < first:  # skip to the range, 16 links at a time while that is safe

@@ -17,7 +17,7 @@ from crawlrank.pipeline.cli.flags import GroupedCommand, flags_of, given_setting
 from crawlrank.pipeline.cli.output import show_summary
 from crawlrank.pipeline.cli.scheduled import scheduled
 from crawlrank.pipeline.messages.printable import printable
-from crawlrank.pipeline.messages.redact import remember, scrubbed
+from crawlrank.pipeline.messages.redact import remember_secrets, without_known_secrets
 from crawlrank.pipeline.settings.run_settings import RunSettings
 
 
@@ -74,13 +74,13 @@ def main() -> None:
     signal.signal(signal.SIGTERM, signal.default_int_handler)
     startup.tune_process()
     for argument in sys.argv[1:]:  # any of them may be a URL with a secret that error messages must hide
-        remember(argument.partition("=")[2] if argument.startswith("--") else argument)
+        remember_secrets(argument.partition("=")[2] if argument.startswith("--") else argument)
     try:
         sys.exit(crawlrank.main(standalone_mode=False))
     except click.ClickException as error:
         usage = io.StringIO()
         error.show(usage)
-        click.echo(scrubbed(usage.getvalue()), err=True, nl=False)
+        click.echo(without_known_secrets(usage.getvalue()), err=True, nl=False)
         sys.exit(error.exit_code)
     except (click.Abort, KeyboardInterrupt):
         click.echo("Error: interrupted. Earlier results are whole, and the same command carries on from here", err=True)
@@ -100,5 +100,5 @@ def main() -> None:
 
 
 def _fail(message: str, status: int) -> NoReturn:
-    click.echo(f"Error: {printable(scrubbed(message))}", err=True)
+    click.echo(f"Error: {printable(without_known_secrets(message))}", err=True)
     sys.exit(status)

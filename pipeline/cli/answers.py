@@ -6,10 +6,11 @@ from typing import TYPE_CHECKING, Any
 
 import click
 
+from crawlrank.graphs.locations import without_secrets
 from crawlrank.pipeline.cli.flags import flag, given_settings
 from crawlrank.pipeline.cli.output import show_table, show_text
 from crawlrank.pipeline.messages.printable import printable
-from crawlrank.pipeline.messages.redact import redacted, storage_errors
+from crawlrank.pipeline.messages.redact import storage_errors
 from crawlrank.pipeline.settings.run_settings import InputSettings
 
 if TYPE_CHECKING:
@@ -18,7 +19,7 @@ if TYPE_CHECKING:
 Decorator = Callable[[Callable[..., Any]], Callable[..., Any]]
 
 
-def answering(*shown: str, also: Sequence[str] = (), rows: int = 10) -> Decorator:
+def prints_answer(*shown: str, also: Sequence[str] = (), rows: int = 10) -> Decorator:
     """Decorate a command that returns an `Answer`, and give it the flags --count, --table and --out.
 
     By default, the first `rows` rows of the tables in `shown` are printed. --table also offers those in `also`.
@@ -73,7 +74,7 @@ def show_saved(out: str, rows: dict[str, int]) -> None:
     from crawlrank.graphs.questions.answer import counted
 
     tables = ", ".join(f"{name} ({counted(count, 'row')})" for name, count in rows.items())
-    click.echo(f"Wrote {tables} to {printable(redacted(out))}", err=True)
+    click.echo(f"Wrote {tables} to {printable(without_secrets(out))}", err=True)
 
 
 def _show(answer: "Answer", tables: Sequence[str], count: int) -> None:

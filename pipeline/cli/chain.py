@@ -8,11 +8,11 @@ from typing import Any
 import click
 
 from crawlrank.graphs.errors import InputError
-from crawlrank.pipeline.cli.answers import answering
+from crawlrank.graphs.locations import without_secrets
+from crawlrank.pipeline.cli.answers import prints_answer
 from crawlrank.pipeline.cli.flags import flags_of, given_settings
 from crawlrank.pipeline.cli.output import show_text
 from crawlrank.pipeline.messages.printable import escaped, printable
-from crawlrank.pipeline.messages.redact import redacted
 from crawlrank.pipeline.settings.run_settings import ChainFileSettings
 
 ROWS = 30
@@ -64,7 +64,7 @@ def _with_model(command: Callable[..., Any]) -> Callable[..., Any]:
             with _errors_naming(file):
                 return command(model=MarkovChain.fit(read.sequences, order or 1, smoothing or 0.0), **others)
         if order or smoothing:
-            raise InputError(f"--order and --smoothing are for sequences, and {redacted(file)} holds {read.how}")
+            raise InputError(f"--order and --smoothing are for sequences, and {without_secrets(file)} holds {read.how}")
         return command(model=read.chain, **others)
 
     return fitted
@@ -72,7 +72,7 @@ def _with_model(command: Callable[..., Any]) -> Callable[..., Any]:
 
 @chain.command()
 @_HTML
-@answering("states", "classes", "absorption", rows=ROWS)
+@prints_answer("states", "classes", "absorption", rows=ROWS)
 @_with_model
 def describe(model: Any, html: str | None) -> Any:
     """Show a chain's classes, period, stationary distribution and mixing time."""
@@ -81,7 +81,7 @@ def describe(model: Any, html: str | None) -> Any:
 
 @chain.command()
 @_HTML
-@answering("result", rows=ROWS)
+@prints_answer("result", rows=ROWS)
 @_with_model
 def fit(model: Any, html: str | None) -> Any:
     """Fit a chain to sequences, and show its transition probabilities.
@@ -99,7 +99,7 @@ def fit(model: Any, html: str | None) -> Any:
 @chain.command()
 @click.option("--steps", type=click.IntRange(min=0), default=1, show_default=True, help="How many steps.")
 @click.option("--start", metavar="STATE", help="Show the distribution from this state, and not the whole matrix.")
-@answering("result", rows=ROWS)
+@prints_answer("result", rows=ROWS)
 @_with_model
 def step(model: Any, steps: int, start: str | None) -> Any:
     """Show the chances of moving in a number of steps."""
@@ -132,7 +132,7 @@ def sample(model: Any, length: int, start: str | None, seed: int | None) -> None
 @click.argument("before")
 @click.argument("after")
 @_ORDER
-@answering("result", rows=ROWS)
+@prints_answer("result", rows=ROWS)
 @_with_file_settings
 def drift(before: str, after: str, order: int | None, reading: ChainFileSettings) -> Any:
     """Test whether transitions changed between two files of sequences."""
@@ -153,7 +153,7 @@ def drift(before: str, after: str, order: int | None, reading: ChainFileSettings
 @chain.command()
 @click.argument("file")
 @click.option("--max-order", type=click.IntRange(min=1), default=3, show_default=True, help="The highest to try.")
-@answering("result", rows=ROWS)
+@prints_answer("result", rows=ROWS)
 @_with_file_settings
 def orders(file: str, max_order: int, reading: ChainFileSettings) -> Any:
     """Compare how well each order explains a file of sequences."""
@@ -170,13 +170,13 @@ def _read(file: str, reading: ChainFileSettings) -> Any:
     from crawlrank.pipeline.readers.chain.kinds import read_chain_file
 
     read = read_chain_file(file, reading)
-    click.echo(printable(f"{redacted(file)}: read as {read.how}"), err=True)
+    click.echo(printable(f"{without_secrets(file)}: read as {read.how}"), err=True)
     return read
 
 
 def _sequences(file: str, reading: ChainFileSettings) -> Any:
     if (read := _read(file, reading)).sequences is None:
-        raise InputError(f"this takes observed sequences, and {redacted(file)} holds {read.how}")
+        raise InputError(f"this takes observed sequences, and {without_secrets(file)} holds {read.how}")
     return read.sequences
 
 
@@ -185,7 +185,7 @@ def _errors_naming(file: str) -> Iterator[None]:
     try:
         yield
     except InputError as error:
-        raise InputError(f"{redacted(file)}{',' if str(error).startswith('line ') else ':'} {error}") from None
+        raise InputError(f"{without_secrets(file)}{',' if str(error).startswith('line ') else ':'} {error}") from None
 
 
 def _kind() -> str:
@@ -221,7 +221,7 @@ def _described(model: Any, html: str | None) -> Any:
 
     description = Description(model)
     if html is not None:
-        name = redacted(click.get_current_context().params["file"]).rpartition("/")[2]
+        name = without_secrets(click.get_current_context().params["file"]).rpartition("/")[2]
         save_page(html, chain_page(description, name))
-        click.echo(f"Wrote {printable(redacted(html))}", err=True)
+        click.echo(f"Wrote {printable(without_secrets(html))}", err=True)
     return description

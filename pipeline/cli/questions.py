@@ -5,10 +5,10 @@ from typing import TYPE_CHECKING, Any
 
 import click
 
-from crawlrank.pipeline.cli.answers import answering, list_flags, show_saved
+from crawlrank.graphs.locations import without_secrets
+from crawlrank.pipeline.cli.answers import list_flags, prints_answer, show_saved
 from crawlrank.pipeline.cli.output import show_pages
 from crawlrank.pipeline.messages.printable import printable
-from crawlrank.pipeline.messages.redact import redacted
 from crawlrank.pipeline.settings.run_settings import InputSettings
 
 if TYPE_CHECKING:
@@ -57,7 +57,7 @@ def report(run: str, out: str | None) -> None:
 @click.command()
 @click.argument("run")
 @click.argument("node")
-@answering("sources", "destinations")
+@prints_answer("sources", "destinations")
 def explain(run: str, node: str) -> Any:
     """Show where a page's rank comes from, and where it goes."""
     return _open(run).explain(node)
@@ -67,7 +67,7 @@ def explain(run: str, node: str) -> Any:
 @click.argument("old")
 @click.argument("new")
 @_HTML
-@answering(*_CHANGES, also=["pages"])
+@prints_answer(*_CHANGES, also=["pages"])
 def compare(old: str, new: str, html: str | None) -> Any:
     """Show what changed between the runs in the folders OLD and NEW.
 
@@ -92,7 +92,7 @@ def compare(old: str, new: str, html: str | None) -> Any:
 @click.option("--remove-pages", multiple=True, metavar="FILE", help="Remove the pages of a list.")
 @list_flags("encoding", "header", "source", "target", "weight", "names", "decimal", "format")
 @_HTML
-@answering(*_CHANGES, also=["pages"])
+@prints_answer(*_CHANGES, also=["pages"])
 def what_if(
     run: str,
     add_link: tuple[tuple[str, str], ...],
@@ -143,7 +143,7 @@ def what_if(
 @click.option("--seeds", multiple=True, metavar="FILE", help="A set of seeds. Its column is named after the file.")
 @click.option("--damping", multiple=True, metavar="X", help="A value of damping.")
 @list_flags("encoding")
-@answering("pages")
+@prints_answer("pages")
 def rerank(run: str, seeds: tuple[str, ...], damping: tuple[str, ...], input_settings: InputSettings) -> Any:
     """Rank a run's graph under several sets of seeds or values of damping.
 
@@ -161,11 +161,11 @@ def rerank(run: str, seeds: tuple[str, ...], damping: tuple[str, ...], input_set
 
 def _column_names(files: tuple[str, ...]) -> list[str]:
     """The files' stems; or their whole paths, if the stems clash with each other or with the table's own columns."""
-    stems = [PurePosixPath(redacted(file)).stem for file in files]
+    stems = [PurePosixPath(without_secrets(file)).stem for file in files]
     columns = ["node", "rank", *stems]
     if len(set(columns)) == len(columns):
         return stems
-    return [redacted(file) for file in files]
+    return [without_secrets(file) for file in files]
 
 
 @click.command()
@@ -173,7 +173,7 @@ def _column_names(files: tuple[str, ...]) -> list[str]:
 @click.option("--seeds", required=True, metavar="FILE", help="The trusted pages.")
 @click.option("--good-share", type=float, metavar="SHARE", help="The share of all pages that they stand for.")
 @list_flags("encoding")
-@answering("pages", "suspects")
+@prints_answer("pages", "suspects")
 def trust(run: str, seeds: str, good_share: float | None, input_settings: InputSettings) -> Any:
     """Show TrustRank and spam mass, from a list of trusted pages."""
     from crawlrank.graphs.questions.trust import Trust
@@ -189,7 +189,7 @@ def trust(run: str, seeds: str, good_share: float | None, input_settings: InputS
 @click.option("--starts", metavar="FILE", help="A list of further start pages.")
 @click.option("--nodes", metavar="FILE", help="Pages that should be there. Those that are not count as orphans.")
 @list_flags("encoding")
-@answering("levels", "orphans", also=["pages"])
+@prints_answer("levels", "orphans", also=["pages"])
 def depth(
     run: str, start: tuple[str, ...], starts: str | None, nodes: str | None, input_settings: InputSettings
 ) -> Any:
@@ -204,7 +204,7 @@ def depth(
 
 @click.command()
 @click.argument("run")
-@answering("hosts")
+@prints_answer("hosts")
 def hosts(run: str) -> Any:
     """Show rank by host, where pages are named by URL."""
     from crawlrank.graphs.questions.hosts import Hosts

@@ -20,11 +20,11 @@ import pyarrow.compute as pc
 from crawlrank.graphs.arrays.columns import to_arrow, whole
 from crawlrank.graphs.arrays.kernel import Array
 from crawlrank.graphs.errors import CrawlrankError, InputError
+from crawlrank.graphs.locations import without_secrets
 from crawlrank.graphs.tables.rows import missing, name_column
 from crawlrank.graphs.tables.values import column_of
 from crawlrank.pipeline.databases.connector import Connector, LinkBatch, Nodes, choose_name, import_driver, quoted
 from crawlrank.pipeline.messages.progress import log
-from crawlrank.pipeline.messages.redact import redacted
 
 READ_ROWS = 100_000
 WRITE_ROWS = 10_000
@@ -42,7 +42,7 @@ class Bolt(Connector):
     def opened(cls, location: Any, writing: bool) -> Iterator[Self]:
         neo4j = import_driver("neo4j", "bolt")
         logging.getLogger("neo4j").addHandler(logging.NullHandler())  # or servers' advice would be printed
-        name = redacted(location)
+        name = without_secrets(location)
         url = _server_url(location)
         address = f"{url.scheme}://{url.netloc.rpartition('@')[2]}"
         options = {
@@ -164,7 +164,7 @@ def _server_url(location: str) -> SplitResult:
     except ValueError:
         is_valid = False
     if not is_valid:
-        raise InputError(f"{redacted(location)}: a server's URL has the form bolt://HOST:7687/DATABASE")
+        raise InputError(f"{without_secrets(location)}: a server's URL has the form bolt://HOST:7687/DATABASE")
     return url
 
 

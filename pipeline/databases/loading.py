@@ -22,7 +22,8 @@ _COMMENT_START = "Loaded by crawlrank"
 def load_tables(solution: Solution, database: Any, settings: LoadSettings) -> dict[str, int]:
     graph = solution.graph
     label_index = graph.label_index
-    node, link = settings.node, settings.link
+    node = settings.node
+    link = settings.link
     if isinstance(database, str) and "://" in database.removeprefix("ladybug://"):
         raise InputError("load makes a Ladybug database, at a path. For nodes that a server has already, use write")
     if label_index.objects is not None:
@@ -52,7 +53,8 @@ def load_tables(solution: Solution, database: Any, settings: LoadSettings) -> di
 
 def _tables_to_replace(ladybug: Ladybug, settings: LoadSettings) -> list[str]:
     """Those of the link table and the node table that exist, in the order in which they can be dropped."""
-    node, link = settings.node, settings.link
+    node = settings.node
+    link = settings.link
     existing = {name.lower(): (name, kind, comment) for _, name, kind, _, comment in ladybug.tables()}
     old_tables = [table for table in (link, node) if table.lower() in existing]
     if not settings.overwrite:

@@ -18,9 +18,10 @@ import distributed
 
 from crawlrank.graphs.arrays.threads import thread_count
 from crawlrank.graphs.errors import Busy, CrawlrankError, InputError
+from crawlrank.graphs.locations import without_secrets
 from crawlrank.pipeline.engines.base import Engine, Holders, InOrder, Makers, WorkerLost, outcome_of
 from crawlrank.pipeline.messages.progress import log
-from crawlrank.pipeline.messages.redact import redacted, remember, scrubbed
+from crawlrank.pipeline.messages.redact import remember_secrets, without_known_secrets
 from crawlrank.pipeline.storage.fingerprints import code_version
 from crawlrank.pipeline.storage.scratch import ScratchAllocator
 from crawlrank.pipeline.storage.store import Store
@@ -40,7 +41,7 @@ class _Failure(NamedTuple):
             return WorkerLost()
         if isinstance(self.error, distributed.KilledWorker):
             return CrawlrankError("a task killed each worker that ran it. They may be short of memory")
-        return CrawlrankError(scrubbed(f"the cluster could not run a task: {self.error!r}"))
+        return CrawlrankError(without_known_secrets(f"the cluster could not run a task: {self.error!r}"))
 
 
 class ClusterEngine(Engine):
@@ -167,9 +168,9 @@ def on_cluster(client: Any, address: str | None, shared: Store) -> Iterator[Engi
                 client = stack.enter_context(distributed.Client(address, set_as_default=False))
             except (OSError, ValueError, TypeError, RuntimeError, MemoryError) as error:
                 url = str(address) if "://" in str(address) else f"tcp://{address}"  # as Dask reads it
-                remember(url)
-                reason = scrubbed(str(error)) or "no answer"
-                raise Busy(f"cannot connect to the scheduler {redacted(url)}: {reason}") from None
+                remember_secrets(url)
+                reason = without_known_secrets(str(error)) or "no answer"
+                raise Busy(f"cannot connect to the scheduler {without_secrets(url)}: {reason}") from None
         engine = ClusterEngine(client, ScratchAllocator())
         _check_workers(client, shared)
         yield engine

@@ -10,7 +10,7 @@ from contextlib import contextmanager
 from urllib.parse import unquote
 
 from crawlrank.graphs.errors import CrawlrankError
-from crawlrank.graphs.locations import Url, urls_in, without_secrets
+from crawlrank.graphs.locations import Url, urls_in
 
 # Shorter pieces, such as the 1 of `?dl=1`, are hidden only as part of their URL: alone they could be anything.
 _SHORTEST_PASSWORD = 3
@@ -19,18 +19,13 @@ _SHORTEST_TOKEN = 8
 _remembered: dict[str, list[Url]] = {}
 
 
-def remember(location: str) -> None:
+def remember_secrets(location: str) -> None:
     """Call this before a library sees the location, in each process that may report its errors."""
     if urls := urls_in(location):
         _remembered[location] = urls
 
 
-def redacted(location: str) -> str:
-    """A location without its user name, password and query. Never for page names."""
-    return without_secrets(location)
-
-
-def scrubbed(message: str) -> str:
+def without_known_secrets(message: str) -> str:
     """A message without the secrets of any remembered location, however they were quoted or encoded."""
     urls = {url for urls in list(_remembered.values()) for url in urls}
     parts = {part for url in urls for part in (url.login, url.query) if len(part) > 1}
@@ -54,11 +49,11 @@ def storage_errors() -> Iterator[None]:
     try:
         yield
     except CrawlrankError as error:
-        error.args = (scrubbed(str(error)),)  # it may quote a library's message
+        error.args = (without_known_secrets(str(error)),)  # it may quote a library's message
         raise
     except Exception as error:
         is_from_client = type(error).__module__.partition(".")[0] in ("botocore", "aiobotocore", "aiohttp")
-        reason = scrubbed(str(error))
+        reason = without_known_secrets(str(error))
         if not is_from_client and reason == str(error):
             raise
         raise CrawlrankError(f"the storage cannot be used: {reason}") from None

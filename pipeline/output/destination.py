@@ -7,7 +7,7 @@ from pathlib import Path
 from typing import Any
 
 from crawlrank.graphs.errors import InputError
-from crawlrank.pipeline.messages.redact import redacted
+from crawlrank.graphs.locations import without_secrets
 from crawlrank.pipeline.runs.run_folder import MANIFEST, RESULTS
 from crawlrank.pipeline.storage.store import DiskStore, Store, store_at
 
@@ -21,14 +21,14 @@ def writing_to(location: str | os.PathLike[str]) -> Iterator[Any]:
     store = store_at(folder)
     path = Path(given).expanduser()
     if not name or (path.exists() and not path.is_file()):
-        raise InputError(f"{redacted(given)} is not a file. Name a file to write")
+        raise InputError(f"{without_secrets(given)} is not a file. Name a file to write")
     if name in (*RESULTS, MANIFEST) and store.exists(MANIFEST):
-        raise InputError(f"{redacted(given)} belongs to a run's results. Name another file")
+        raise InputError(f"{without_secrets(given)} belongs to a run's results. Name another file")
     try:
         with _new_folders_removed_on_failure(store), store.writing(name) as file:
             yield file
     except (PermissionError, NotADirectoryError, FileExistsError, FileNotFoundError) as error:
-        raise InputError(f"cannot write {redacted(given)}: {os.strerror(error.errno or 0)}") from None
+        raise InputError(f"cannot write {without_secrets(given)}: {os.strerror(error.errno or 0)}") from None
 
 
 @contextmanager

@@ -17,9 +17,10 @@ import pyarrow.parquet as pq
 from crawlrank.graphs.api.ranking import Ranking
 from crawlrank.graphs.arrays.columns import TEXT, texts
 from crawlrank.graphs.errors import InputError, shown
+from crawlrank.graphs.locations import without_secrets
 from crawlrank.graphs.questions.answer import Answer
 from crawlrank.graphs.tables.rows import is_text
-from crawlrank.pipeline.messages.redact import redacted, storage_errors
+from crawlrank.pipeline.messages.redact import storage_errors
 from crawlrank.pipeline.output.destination import writing_to
 from crawlrank.pipeline.runs.saved_run import Run, files_of
 
@@ -126,7 +127,9 @@ def save(sheets: Mapping[str, Sheet], out: str | os.PathLike[str]) -> dict[str, 
 
 def kind_of(out: str | os.PathLike[str]) -> str:
     if (kind := PurePosixPath(os.fspath(out)).suffix.lower()) not in _WRITERS:
-        raise InputError(f"{redacted(os.fspath(out))}: the name of a table's file must end in .csv, .xlsx or .parquet")
+        raise InputError(
+            f"{without_secrets(os.fspath(out))}: the name of a table's file must end in .csv, .xlsx or .parquet"
+        )
     return kind
 
 

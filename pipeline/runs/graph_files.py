@@ -134,7 +134,7 @@ class SolutionFiles:
         return Solution(
             self.graph.load(),
             self.settings,
-            JumpModel.following(self.settings, self.graph.pages, seeds),
+            JumpModel.from_settings(self.settings, self.graph.pages, seeds),
             stored["scores"],
             self.error_bound,
             self.iterations,

@@ -16,7 +16,8 @@ from typing import Any
 import pyarrow as pa
 
 from crawlrank.graphs.errors import CrawlrankError, InputError
-from crawlrank.pipeline.messages.redact import redacted, scrubbed
+from crawlrank.graphs.locations import without_secrets
+from crawlrank.pipeline.messages.redact import without_known_secrets
 from crawlrank.pipeline.runs import format_1
 from crawlrank.pipeline.runs.metadata import Stage
 from crawlrank.pipeline.storage.checked_file import PIECE_BYTES, Checksums
@@ -40,7 +41,7 @@ _KEY = re.compile("[0-9a-f]{16}")
 
 class RunFolder:
     def __init__(self, location: str | os.PathLike[str]) -> None:
-        self.name = redacted(os.fspath(location))
+        self.name = without_secrets(os.fspath(location))
         self.root = store_at(os.fspath(location))
         self.work = self.root / WORK
         # Named anew by each run, since tasks of one that was killed may still be writing.
@@ -104,7 +105,9 @@ class RunFolder:
                 self._check_ours()
                 self._check_held = stack.enter_context(locked(self.work, self.name))
             except (PermissionError, NotADirectoryError, FileExistsError, FileNotFoundError) as error:
-                raise InputError(scrubbed(f"cannot write to {self.name}: {error.strerror or error}")) from None
+                raise InputError(
+                    without_known_secrets(f"cannot write to {self.name}: {error.strerror or error}")
+                ) from None
             self._install()
             self.work.remove("scratch")
             stack.callback((self.work / "scratch").remove, self.scratch.location.rpartition("/")[2])

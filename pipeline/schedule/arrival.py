@@ -6,7 +6,7 @@ from contextlib import suppress
 from pathlib import Path
 
 from crawlrank.graphs.errors import Absent, InputError
-from crawlrank.pipeline.messages.redact import redacted
+from crawlrank.graphs.locations import without_secrets
 from crawlrank.pipeline.readers.sources.files import InputFile, find_files
 from crawlrank.pipeline.storage.store import Store, checksum, store_at
 
@@ -19,14 +19,14 @@ def reason_to_wait(inputs: Sequence[str], marker: str | None, quiet: float, stor
     if marker is not None:
         folder, _, name = marker.rpartition("/")
         if not store_at(folder or "/").exists(name):
-            return f"the marker {redacted(marker)} is not there"
+            return f"the marker {without_secrets(marker)} is not there"
     try:
         files = find_files(inputs)
     except Absent as error:
         return str(error)
     if marker is not None and {marker, str(Path(marker))} & {file.url for file in files}:
         raise InputError(
-            f"{redacted(marker)}: the marker would be read as part of the dump. "
+            f"{without_secrets(marker)}: the marker would be read as part of the dump. "
             "Start its name with _ or a dot, or keep it outside the inputs"
         )
     if quiet and (unchanged := _seconds_unchanged(files, store, record)) < quiet:

@@ -11,8 +11,8 @@ from contextlib import ExitStack, contextmanager
 from pathlib import Path
 
 from crawlrank.graphs.errors import InputError
+from crawlrank.graphs.locations import without_secrets
 from crawlrank.pipeline.messages.progress import log
-from crawlrank.pipeline.messages.redact import redacted
 from crawlrank.pipeline.runs.run_folder import MANIFEST
 from crawlrank.pipeline.settings.periods import Period
 from crawlrank.pipeline.storage.locks import locked
@@ -42,7 +42,7 @@ class History:
         with self.lock("pointer") as check_held:
             if newest := self.newest():
                 check_held()
-                self.root.save_json(POINTER, {"period": newest.name, "run": redacted(self.folder(newest))})
+                self.root.save_json(POINTER, {"period": newest.name, "run": without_secrets(self.folder(newest))})
                 if isinstance(self.root, DiskStore):
                     self._link(newest)
                 self.root.flush([POINTER])

@@ -6,7 +6,7 @@ from typing import TypeVar
 
 from crawlrank.graphs.errors import InputError
 from crawlrank.pipeline.messages.progress import Progress, log
-from crawlrank.pipeline.messages.redact import scrubbed
+from crawlrank.pipeline.messages.redact import without_known_secrets
 from crawlrank.pipeline.runs.metadata import Stage
 from crawlrank.pipeline.schedule.retries import is_final
 from crawlrank.pipeline.schedule.steps import PeriodRun
@@ -41,6 +41,8 @@ def _retried(step: Callable[[], Result], schedule: ScheduleSettings) -> Result:
         except Exception as error:
             if is_final(error):
                 raise
-            log.warning("Trying again in %g s: %s", schedule.retry_delay.total_seconds(), scrubbed(str(error)))
+            log.warning(
+                "Trying again in %g s: %s", schedule.retry_delay.total_seconds(), without_known_secrets(str(error))
+            )
         time.sleep(schedule.retry_delay.total_seconds())
     return step()

@@ -5,8 +5,9 @@ from pathlib import Path
 from typing import Any
 
 from crawlrank.graphs.errors import CrawlrankError
+from crawlrank.graphs.locations import without_secrets
 from crawlrank.pipeline.messages.progress import Progress, log
-from crawlrank.pipeline.messages.redact import redacted, storage_errors
+from crawlrank.pipeline.messages.redact import storage_errors
 from crawlrank.pipeline.runs.metadata import Stage
 from crawlrank.pipeline.schedule.arrival import reason_to_wait
 from crawlrank.pipeline.schedule.history import History
@@ -79,5 +80,5 @@ class PeriodRun:
             given = {name: value for name, value in settings.items() if value is not None}
             action = api.load if schedule.database_action == "load" else api.write
             action(self.history.folder(self.period), schedule.database, **given)
-        log.info("Wrote %s to %s.", self.period.name, redacted(schedule.database))
+        log.info("Wrote %s to %s.", self.period.name, without_secrets(schedule.database))
         return True

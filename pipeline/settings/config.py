@@ -6,8 +6,8 @@ from pathlib import Path
 from typing import Any
 
 from crawlrank.graphs.errors import InputError, shown, suggestion
-from crawlrank.graphs.locations import urls_in
-from crawlrank.pipeline.messages.redact import redacted, remember
+from crawlrank.graphs.locations import urls_in, without_secrets
+from crawlrank.pipeline.messages.redact import remember_secrets
 from crawlrank.pipeline.settings.run_settings import EngineSettings, RunSettings
 from crawlrank.pipeline.settings.schedule import ScheduleSettings
 
@@ -30,7 +30,7 @@ def resolve(config: str | os.PathLike[str] | None, given: Mapping[str, Any]) -> 
         )
     for value in *settings.inputs, *settings.model_dump().values():
         if isinstance(value, str):
-            remember(value)
+            remember_secrets(value)
     return settings
 
 
@@ -46,7 +46,7 @@ def _read(config: str | os.PathLike[str]) -> tuple[dict[str, Any], dict[str, int
     from crawlrank.pipeline.settings.bounded_yaml import read_yaml
 
     if urls_in(os.fspath(config)):
-        raise InputError(f"{redacted(os.fspath(config))}: a config must be a file on this machine, not a URL")
+        raise InputError(f"{without_secrets(os.fspath(config))}: a config must be a file on this machine, not a URL")
     path = Path(config)
     document, loaded = read_yaml(path)
     if document is None:
@@ -76,7 +76,7 @@ def _schedule(path: Path, node: Any, loaded: Any, line: int) -> ScheduleSettings
 def _section(path: Path, node: Any, loaded: dict[str, Any]) -> tuple[dict[str, Any], dict[str, int]]:
     lines: dict[str, int] = {}
     for key, _ in node.value:
-        name = redacted(str(key.value)).replace("-", "_")
+        name = without_secrets(str(key.value)).replace("-", "_")
         if name in lines:
             raise InputError(
                 f"{path}, line {key.start_mark.line + 1}: {shown(name)} was set on line {lines[name]} already"

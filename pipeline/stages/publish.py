@@ -15,7 +15,7 @@ import pyarrow.parquet as pq
 from crawlrank.graphs.model.result_tables import component_table, page_table
 from crawlrank.graphs.model.solution import Solution
 from crawlrank.graphs.names.name_table import NameTable
-from crawlrank.pipeline.output.report.crawl import Contents, contents_of, crawl_page
+from crawlrank.pipeline.output.report.crawl import Contents, crawl_page, report_contents
 from crawlrank.pipeline.runs.graph_files import SolutionFiles
 from crawlrank.pipeline.runs.metadata import Metadata, Stage
 from crawlrank.pipeline.runs.run_folder import BAD_ROWS, FORMAT_VERSION, RESULTS, SCORES
@@ -75,7 +75,7 @@ def _write_other_tables(files: SolutionFiles, store: Store, verdict: dict[str, A
         scores.write(files.read_scores().read_buffer())
     if files.graph.store.exists(BAD_ROWS):
         files.graph.store.copy(BAD_ROWS, store)
-    return solution.summary(verdict), contents_of(solution)
+    return solution.summary(verdict), report_contents(solution)
 
 
 def _write_components(solution: Solution, store: Store) -> None:

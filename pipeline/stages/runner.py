@@ -9,13 +9,14 @@ from typing import Any, NamedTuple
 import xxhash
 
 from crawlrank.graphs.errors import Busy, InputError
+from crawlrank.graphs.locations import without_secrets
 from crawlrank.graphs.rank.jumps import JumpModel, Seeds
 from crawlrank.graphs.rank.settings import RankSettings
 from crawlrank.graphs.web.folding import as_pages
 from crawlrank.graphs.web.settings import CrawlSettings, GraphSettings
 from crawlrank.pipeline import engines
 from crawlrank.pipeline.messages.progress import Progress, log
-from crawlrank.pipeline.messages.redact import redacted, storage_errors
+from crawlrank.pipeline.messages.redact import storage_errors
 from crawlrank.pipeline.readers.lists.seed_list import read_seeds
 from crawlrank.pipeline.readers.sources.files import InputFile, find_files
 from crawlrank.pipeline.runs.graph_files import GraphFiles, SolutionFiles
@@ -89,7 +90,7 @@ def _stages(job: Job, files: _InputFiles, warm: WarmStart | None, previous: Prev
     )
     yield Stage.STRUCTURE
 
-    jumps = JumpModel.following(settings, graph.pages, seeds)
+    jumps = JumpModel.from_settings(settings, graph.pages, seeds)
     rank_key = fingerprint(
         partitioned.key,
         settings.subset(RankSettings).model_dump(),
@@ -130,7 +131,7 @@ def _input_files(settings: RunSettings) -> _InputFiles:
     nodes = [] if settings.nodes is None else find_files([settings.nodes])
     seeds = [] if settings.seeds is None else find_files([settings.seeds])
     if len(seeds) > 1:
-        raise InputError(f"{redacted(str(settings.seeds))}: seeds must be in one file, not {len(seeds)}")
+        raise InputError(f"{without_secrets(str(settings.seeds))}: seeds must be in one file, not {len(seeds)}")
     lists = {file.url for file in nodes + seeds}  # they may lie in the same folder as the links
     return _InputFiles(find_files(settings.inputs, lambda url: url in lists), nodes, seeds)
 
@@ -174,6 +175,6 @@ def _find_seeds(graph: GraphFiles, file: InputFile, settings: RunSettings, spool
 
 def _provenance(settings: RunSettings, graph: GraphMetadata, notes: list[str]) -> dict[str, Any]:
     """The part of `summary.json` that says what was read, and how."""
-    shown = {name: redacted(value) if isinstance(value, str) else value for name, value in settings}
-    shown["inputs"] = [redacted(location) for location in settings.inputs]
+    shown = {name: without_secrets(value) if isinstance(value, str) else value for name, value in settings}
+    shown["inputs"] = [without_secrets(location) for location in settings.inputs]
     return {"settings": shown, "inputs": graph.inputs, "rows": graph.rows.model_dump(), "notes": notes}

@@ -19,8 +19,8 @@ import xxhash
 
 from crawlrank.graphs.arrays.kernel import Array
 from crawlrank.graphs.errors import InputError
-from crawlrank.graphs.locations import urls_in
-from crawlrank.pipeline.messages.redact import redacted, remember, scrubbed
+from crawlrank.graphs.locations import urls_in, without_secrets
+from crawlrank.pipeline.messages.redact import remember_secrets, without_known_secrets
 from crawlrank.pipeline.storage.array_files import Arrays, Batches, write_batches
 from crawlrank.pipeline.storage.scratch import SMALL, ScratchAllocator, mapped_file
 
@@ -232,18 +232,20 @@ def filesystem_of(url: str) -> tuple[Any, str]:
     """Credentials come from the environment of whichever process asks, and are never passed on."""
     import fsspec
 
-    remember(url)
+    remember_secrets(url)
     urls = urls_in(url)
     on_s3 = [each for each in urls if each.scheme.startswith("s3")]
     if any(each.login for each in on_s3):
-        raise InputError(f"{redacted(url)}: keys do not go in the URL. Set AWS_ACCESS_KEY_ID and AWS_SECRET_ACCESS_KEY")
+        raise InputError(
+            f"{without_secrets(url)}: keys do not go in the URL. Set AWS_ACCESS_KEY_ID and AWS_SECRET_ACCESS_KEY"
+        )
     if any(each.is_misread for each in urls):  # or a part of the password would be sent out as a host's name
-        raise InputError(f"{redacted(url)}: in a URL's password, write / as %2F, ? as %3F and # as %23")
+        raise InputError(f"{without_secrets(url)}: in a URL's password, write / as %2F, ? as %3F and # as %23")
     try:
         return fsspec.core.url_to_fs(url, use_listings_cache=False)
     except (ImportError, ValueError, BadZipFile, TarError) as error:
         if on_s3 and isinstance(error, ImportError):
             advice = "S3 needs the s3 extra. In crawlrank's folder, run: pip install '.[s3]'"
         else:
-            advice = scrubbed(str(error))
-        raise InputError(f"{redacted(url)} cannot be used: {advice}") from None
+            advice = without_known_secrets(str(error))
+        raise InputError(f"{without_secrets(url)} cannot be used: {advice}") from None

@@ -92,7 +92,9 @@ def clusters(observations: Array, count: int, random: np.random.Generator) -> tu
 @kernel
 def _merge(values: Array, posteriors: Array, weights: Array, means: Array, scatters: Array) -> None:
     """`scatters` holds lower triangles, or as a single column the diagonals."""
-    (length, width), count, full = values.shape, len(weights), scatters.shape[1] > 1
+    (length, width) = values.shape
+    count = len(weights)
+    full = scatters.shape[1] > 1
     added = np.zeros(count)
     centres = np.zeros((width, count))
     for step in range(length):

@@ -9,7 +9,7 @@ from crawlrank.graphs.model.solution import Solution
 from crawlrank.graphs.questions import survey
 from crawlrank.graphs.questions.answer import percent
 from crawlrank.graphs.questions.hosts import Hosts
-from crawlrank.graphs.questions.survey import Rows
+from crawlrank.graphs.questions.survey import ReportRows
 from crawlrank.graphs.structure.analysis import REGIONS
 from crawlrank.pipeline.output.report.findings import findings
 from crawlrank.pipeline.output.report.rendering import environment, page
@@ -24,18 +24,18 @@ DRAWN_COMPONENTS = 12
 
 
 class Contents(NamedTuple):
-    pages: Rows
-    dangling: Rows
-    hosts: Rows
+    pages: ReportRows
+    dangling: ReportRows
+    hosts: ReportRows
     host_count: int
-    components: Rows
-    traps: Rows
+    components: ReportRows
+    traps: ReportRows
     drawing: dict[str, Any] | None
     charts: dict[str, Markup]
     certain: tuple[int, int]  # top positions that the error bound proves: strictly, and apart from exact ties
 
 
-def contents_of(solution: Solution) -> Contents:
+def report_contents(solution: Solution) -> Contents:
     environment().get_template("crawl.html")  # compiled here, while other tasks are still writing
     hosts = Hosts(solution)
     components, traps = survey.leading_components(solution, COMPONENTS, TRAPS)
@@ -57,7 +57,7 @@ def crawl_page(summary: dict[str, Any], contents: Contents) -> str:
     return page("crawl.html", summary=summary, findings=found, **contents._asdict())
 
 
-def _drawing(solution: Solution, components: Rows) -> dict[str, Any]:
+def _drawing(solution: Solution, components: ReportRows) -> dict[str, Any]:
     from crawlrank.pipeline.output.report.charts import short
     from crawlrank.pipeline.output.report.diagram import Node, diagram
 

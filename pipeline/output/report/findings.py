@@ -4,14 +4,14 @@ from collections.abc import Iterator
 from typing import Any
 
 from crawlrank.graphs.questions.answer import counted, percent
-from crawlrank.graphs.questions.survey import Rows
+from crawlrank.graphs.questions.survey import ReportRows
 from crawlrank.pipeline.output.report.rendering import shortened
 
 Finding = tuple[str, str]
 ROUGH_ERROR_BOUND = 1e-3  # above this, the report warns that the scores are rough
 
 
-def findings(summary: dict[str, Any], top: Rows, dangling: Rows, traps: Rows) -> Iterator[Finding]:
+def findings(summary: dict[str, Any], top: ReportRows, dangling: ReportRows, traps: ReportRows) -> Iterator[Finding]:
     yield from _caveats(summary)
     yield _top_pages(summary, top)
     yield _dangling(summary, dangling)
@@ -35,7 +35,7 @@ def _caveats(summary: dict[str, Any]) -> Iterator[Finding]:
         )
 
 
-def _top_pages(summary: dict[str, Any], top: Rows) -> Finding:
+def _top_pages(summary: dict[str, Any], top: ReportRows) -> Finding:
     best = top[0]
     explanation = f"That is {best['rank'] * summary['nodes']:,.1f} times the average."
     if summary["nodes"] > 20:
@@ -43,7 +43,7 @@ def _top_pages(summary: dict[str, Any], top: Rows) -> Finding:
     return f"The top page is {_named(best['node'])}, with {percent(best['rank'])} of the rank.", explanation
 
 
-def _dangling(summary: dict[str, Any], dangling: Rows) -> Finding:
+def _dangling(summary: dict[str, Any], dangling: ReportRows) -> Finding:
     if not dangling:
         return "There are no dead ends.", "Every page has an out-link."
     count = summary["dangling"]
@@ -71,7 +71,7 @@ def _core(summary: dict[str, Any]) -> Finding:
     )
 
 
-def _traps(summary: dict[str, Any], traps: Rows) -> Finding:
+def _traps(summary: dict[str, Any], traps: ReportRows) -> Finding:
     if summary["irreducible"]:
         return (
             "Every page can reach every other.",

@@ -9,7 +9,7 @@ from crawlrank.graphs.errors import InputError
 from crawlrank.graphs.questions.compare import Comparison
 from crawlrank.pipeline.messages.redact import storage_errors
 from crawlrank.pipeline.output.destination import save_page
-from crawlrank.pipeline.output.report.crawl import contents_of, crawl_page
+from crawlrank.pipeline.output.report.crawl import crawl_page, report_contents
 from crawlrank.pipeline.output.report.rendering import page
 from crawlrank.pipeline.runs.saved_run import Run, files_of, opened
 
@@ -83,4 +83,4 @@ def _page_of(subject: Any) -> str:
 def _report_of(subject: Any) -> str:
     solution = solution_of(subject)
     summary = subject.summary if isinstance(subject, Run) else solution.summary(crosschecked(solution))
-    return crawl_page(summary, contents_of(solution))
+    return crawl_page(summary, report_contents(solution))

@@ -4,7 +4,7 @@ import re
 from collections import Counter
 
 from crawlrank.graphs.errors import InputError, shown
-from crawlrank.pipeline.messages.redact import redacted
+from crawlrank.graphs.locations import without_secrets
 from crawlrank.pipeline.readers.chain import ChainFile
 from crawlrank.pipeline.readers.chain.cells import NUMBER, Line, Numbers, split_lines
 from crawlrank.pipeline.readers.chain.matrices import read_matrix, read_transitions
@@ -30,7 +30,7 @@ _ROLES = {
 def read_chain_file(location: str, settings: ChainFileSettings) -> ChainFile:
     with found(location) as (files, spool):
         if len(files := [each for file in files for each in unpacked(file, None, spool)]) != 1:
-            raise InputError(f"{redacted(location)}: a chain is read from one file, not {len(files)}")
+            raise InputError(f"{without_secrets(location)}: a chain is read from one file, not {len(files)}")
         file = files[0]
         text = read_whole(file, "utf-8" if file.is_sheet else settings.encoding).decode()
     if not text.strip():

@@ -16,7 +16,7 @@ from crawlrank.graphs.tables.headings import has_known_pair
 from crawlrank.graphs.tables.link_rule import link_columns
 from crawlrank.graphs.tables.rows import Faults, Rows, missing
 from crawlrank.graphs.tables.sample import SAMPLE_ROWS, TableChoices, TableSample
-from crawlrank.pipeline.readers.graph_files.line_pieces import line_pieces, sorted_lines
+from crawlrank.pipeline.readers.graph_files.line_pieces import filtered_lines, line_pieces
 from crawlrank.pipeline.readers.plan import Plan
 from crawlrank.pipeline.readers.probe import Probe
 from crawlrank.pipeline.readers.text.separators import find_separator
@@ -85,13 +85,13 @@ def plan(probe: Probe, _format: str) -> Plan:
             "Make a row of each link, as pandas' `explode` does, and leave --format out"
         )
     text = probe.head.text
-    lines, row_filter = sorted_lines(text, probe.encoding)
+    lines, row_filter = filtered_lines(text, probe.encoding)
     has_header = probe.settings.header
     if has_header is None:
         has_header = _starts_with_header(row_filter.used_cells(lines)[:SAMPLE_ROWS].to_pylist())
     header_lines = int(row_filter.remaining.argmax()) + 1 if has_header else 0
     start = sum(map(len, text.splitlines(keepends=True)[:header_lines]))
-    lines, row_filter = sorted_lines(text[start:], probe.encoding)
+    lines, row_filter = filtered_lines(text[start:], probe.encoding)
     lines = row_filter.used_cells(lines)
     reader = _reader_for(probe, lines.to_pylist())
 

@@ -36,7 +36,7 @@ class LinePiece:
 
     def _read_chunk(self, text: bytes, final: bool) -> tuple[Batch, int]:
         size = whole_lines(text, final)
-        lines, row_filter = sorted_lines(text[:size], self.text.encoding)
+        lines, row_filter = filtered_lines(text[:size], self.text.encoding)
         return interpret(self, {0: lines}, row_filter, len(lines), lambda row: (row + 1, lines[row].as_py())), size
 
 
@@ -44,7 +44,7 @@ def line_pieces(probe: Probe, start: int, read: LineReader) -> list[LinePiece]:
     return [LinePiece(text, read) for text in Text(probe.file, probe.encoding, start).cut(probe.split)]
 
 
-def sorted_lines(text: bytes, encoding: str) -> tuple[pa.Array, RowFilter]:
+def filtered_lines(text: bytes, encoding: str) -> tuple[pa.Array, RowFilter]:
     """The lines, trimmed; and a filter that has blank lines, comments and lines that do not decode entered in it."""
     garbled = undecodable_bytes(text)
     lines = pc.utf8_trim(split_lines(with_replacements(memoryview(text), garbled)), BLANKS)

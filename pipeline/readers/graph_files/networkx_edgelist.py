@@ -57,7 +57,8 @@ def _line_pattern(probe: Probe) -> str | None:
     if not lines:
         return None
     given = probe.settings.separator
-    for separator in SEPARATORS[given] if given else "\t,;|":
+    candidates = SEPARATORS[given] if given else "\t,;|"
+    for separator in candidates:
         name = f"[^{separator}]+"
         pattern = f"^(?P<source>{name})[{separator}] ?(?P<target>{name})[{separator}] ?{_ATTRIBUTES}$"
         if re.match(pattern, lines[0]):  # a later line could be a row of a table with a header

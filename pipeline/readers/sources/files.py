@@ -16,8 +16,9 @@ import xxhash
 from fsspec.implementations.local import LocalFileSystem
 
 from crawlrank.graphs.errors import Absent, InputError, located, suggestion
+from crawlrank.graphs.locations import without_secrets
 from crawlrank.pipeline.databases import is_database
-from crawlrank.pipeline.messages.redact import redacted, scrubbed
+from crawlrank.pipeline.messages.redact import without_known_secrets
 from crawlrank.pipeline.readers.sources.side_files import LISTING, data_names
 from crawlrank.pipeline.runs.run_folder import is_result
 from crawlrank.pipeline.storage.store import Store, filesystem_of
@@ -83,7 +84,9 @@ def find_files(locations: Sequence[str], is_listed: Callable[[str], bool] = lamb
         except InputError:
             raise
         except (OSError, EOFError, ValueError, ImportError) as error:
-            raise InputError(scrubbed(f"{redacted(location)}: {getattr(error, 'strerror', None) or error}")) from None
+            raise InputError(
+                without_known_secrets(f"{without_secrets(location)}: {getattr(error, 'strerror', None) or error}")
+            ) from None
         for file in found:
             files.setdefault(file.url if "://" in file.url else os.path.realpath(file.url), file)
     return list(files.values())
@@ -101,11 +104,13 @@ def _expand(location: str, is_listed: Callable[[str], bool]) -> list[InputFile]:
         return [InputFile(location, "standard input" if location == "-" else location, PIPE, "")]
     if is_database(location):
         url = location if "://" in location else _located(location)[1]
-        return [InputFile(url, redacted(location), 0, "", is_database=True)]
+        return [InputFile(url, without_secrets(location), 0, "", is_database=True)]
     filesystem, root = _located(location)
     if filesystem.isfile(root):
         if LISTING.search(root):
-            raise InputError(f"{redacted(location)}: it is a list of files. Download them, and name their folder")
+            raise InputError(
+                f"{without_secrets(location)}: it is a list of files. Download them, and name their folder"
+            )
         return [_described(filesystem, root, location if "://" in location else root, location)]
     is_folder = filesystem.isdir(root)
     if not is_folder and not fsspec.core.has_magic(root):
@@ -114,7 +119,7 @@ def _expand(location: str, is_listed: Callable[[str], bool]) -> list[InputFile]:
                 filesystem.info(root)  # raises any other reason, such as a refused key
         parent = Path(root).parent
         hint = suggestion(Path(root).name, [entry.name for entry in parent.iterdir()]) if parent.is_dir() else ""
-        raise Absent(f"{redacted(location)}: no such file or folder.{hint}")
+        raise Absent(f"{without_secrets(location)}: no such file or folder.{hint}")
 
     visited: set[str] = set()
     matches = [root] if is_folder else _matches(filesystem, root)
@@ -129,7 +134,9 @@ def _expand(location: str, is_listed: Callable[[str], bool]) -> list[InputFile]:
         files = [_described(filesystem, path, url, url) for path, url in urls.items()]
     files = [file for file in files if not is_listed(file.url)]
     if not files:
-        raise Absent(f"{redacted(location)}: {'the folder holds no data files' if is_folder else 'no file matches'}")
+        raise Absent(
+            f"{without_secrets(location)}: {'the folder holds no data files' if is_folder else 'no file matches'}"
+        )
     return files
 
 
@@ -191,4 +198,4 @@ def _described(filesystem: Any, path: str, url: str, name: str) -> InputFile:
     info = filesystem.info(path)
     marks = [info[key] for key in ("ETag", "etag", "md5Hash", "LastModified", "mtime", "updated") if info.get(key)]
     # A source that says nothing of its content's age is read afresh on every run.
-    return InputFile(url, redacted(name), info["size"] or 0, f"{info['size']}:{marks}" if marks else "")
+    return InputFile(url, without_secrets(name), info["size"] or 0, f"{info['size']}:{marks}" if marks else "")

@@ -14,7 +14,7 @@ from typing import Any
 import pyarrow as pa
 from isal import isal_zlib
 
-from crawlrank.pipeline.messages.redact import scrubbed
+from crawlrank.pipeline.messages.redact import without_known_secrets
 from crawlrank.pipeline.readers.sources.files import InputFile
 
 if sys.version_info >= (3, 14):
@@ -187,7 +187,9 @@ def raw_bytes(file: InputFile) -> Iterator[Any]:
     except _DAMAGE as error:
         if getattr(error, "errno", None) in (errno.ENOSPC, errno.EDQUOT):
             raise
-        raise file.error(scrubbed(f"cannot be read: {getattr(error, 'strerror', None) or error}")) from None
+        raise file.error(
+            without_known_secrets(f"cannot be read: {getattr(error, 'strerror', None) or error}")
+        ) from None
 
 
 def first_bytes(file: InputFile, count: int) -> bytes:

@@ -28,7 +28,8 @@ class _VertexRows:
     columns: list[int] = field(default_factory=lambda: [0, 1])
 
     def batch(self, cells: Cells, row_filter: RowFilter) -> Batch:
-        ids, hosts = cells[0], cells[1]
+        ids = cells[0]
+        hosts = cells[1]
         if narrowed(ids).type == TEXT:
             is_id = to_numpy(pc.match_substring_regex(ids, r"^(0|[1-9]\d{0,17})$"))
             row_filter.faults.add(~is_id, "{} is not an id", ids)

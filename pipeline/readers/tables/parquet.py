@@ -14,7 +14,7 @@ from crawlrank.graphs.errors import InputError
 from crawlrank.graphs.tables.batch import Batch, RowFilter, RowInterpreter, interpret
 from crawlrank.graphs.tables.cells import cell_text
 from crawlrank.graphs.tables.sample import SAMPLE_ROWS, TableSample
-from crawlrank.pipeline.messages.redact import scrubbed
+from crawlrank.pipeline.messages.redact import without_known_secrets
 from crawlrank.pipeline.readers.plan import Plan
 from crawlrank.pipeline.readers.probe import Probe
 from crawlrank.pipeline.readers.sources.files import InputFile
@@ -161,4 +161,4 @@ def _opened(file: InputFile) -> Iterator[pq.ParquetFile]:
     except InputError as error:
         raise file.error(str(error)) from None
     except (OSError, pa.ArrowException) as error:
-        raise file.error(scrubbed(f"cannot be read as Parquet: {error}")) from None
+        raise file.error(without_known_secrets(f"cannot be read as Parquet: {error}")) from None

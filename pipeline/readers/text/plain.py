@@ -7,11 +7,10 @@ repeated headers. All other text goes through `records.parse`, with the same res
 import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
-from numba.cpython.unsafe.numbers import trailing_zeros
 
 from crawlrank.graphs.arrays.bitmaps import bit_count
 from crawlrank.graphs.arrays.columns import frozen, texts, to_arrow
-from crawlrank.graphs.arrays.intrinsics import matches
+from crawlrank.graphs.arrays.intrinsics import matches, trailing_zeros
 from crawlrank.graphs.arrays.kernel import Array, kernel, signed, unsigned
 from crawlrank.graphs.interpreters.edge_rows import EdgeRows
 from crawlrank.graphs.names.spans import Spans, distinct

@@ -7,9 +7,8 @@ stood, and reads `"Weird Al" Yankovic` without its quotes. Only text that needs 
 from typing import NamedTuple
 
 import numpy as np
-from numba.cpython.unsafe.numbers import trailing_zeros
 
-from crawlrank.graphs.arrays.intrinsics import matches
+from crawlrank.graphs.arrays.intrinsics import matches, trailing_zeros
 from crawlrank.graphs.arrays.kernel import Array, kernel, signed, unsigned
 from crawlrank.pipeline.readers.text.lines import MAX_LINE
 

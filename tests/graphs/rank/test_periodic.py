@@ -76,8 +76,8 @@ def test_the_last_iteration_allowed_proves_nothing_false(steps):
 @pytest.mark.parametrize("method", METHODS)
 def test_a_solve_that_is_resumed_while_it_oscillates_keeps_its_bits(method):
     settings = RankSettings(damping=0.999, tol=just_above_floor(0.999), method=method)
-    seed = Seeds.weighing(np.array([0]), np.array([1.0]))
-    jumps = JumpModel.following(settings, 7, seed)
+    seed = Seeds.from_weights(np.array([0]), np.array([1.0]))
+    jumps = JumpModel.from_settings(settings, 7, seed)
     whole, resumed = (LocalBlocks(cycle(7)._block_graph.layouts, jumps, Threads(1)) for _ in range(2))
     last = len(solve(resumed, settings).iterations)
     checkpoints = []

@@ -13,8 +13,9 @@ import pytest
 
 import crawlrank
 from crawlrank import CrawlrankError, InputError
+from crawlrank.graphs.locations import without_secrets
 from crawlrank.pipeline.messages import redact
-from crawlrank.pipeline.messages.redact import redacted, remember, scrubbed
+from crawlrank.pipeline.messages.redact import remember_secrets, without_known_secrets
 from tests.oracles import command
 
 LINKS = b"source,target\na,b\nb,c\n"
@@ -32,7 +33,7 @@ def nothing_remembered(monkeypatch):
 )
 @pytest.mark.parametrize("query", ["", "?key=a b'c\"d#e"])
 def test_any_login_and_query_are_left_out(host, user, password, query):
-    assert redacted(f"https://{user}:{password}@{host}/a.csv{query}") == f"https://{host}/a.csv"
+    assert without_secrets(f"https://{user}:{password}@{host}/a.csv{query}") == f"https://{host}/a.csv"
 
 
 @pytest.mark.parametrize(
@@ -50,7 +51,7 @@ def test_any_login_and_query_are_left_out(host, user, password, query):
     ],
 )
 def test_other_locations(location, public):
-    assert redacted(location) == public
+    assert without_secrets(location) == public
 
 
 @pytest.mark.parametrize(
@@ -58,22 +59,22 @@ def test_other_locations(location, public):
     ["data/a?.csv", "me@2/a: b.csv", "s3://bucket/a@2#1.csv", "http://127.0.0.1:80/a@2.csv", "zip://a::b.zip"],
 )
 def test_a_location_with_no_secret_stays_whole(location):
-    assert redacted(location) == location
+    assert without_secrets(location) == location
 
 
 @pytest.mark.parametrize("spell", [str, repr, ascii, quote, quote_plus, lambda text: quote(quote(text))])
 def test_a_message_loses_the_secrets_however_they_are_spelled(spell):
     location = "https://me@corp:pa ss'é@example.com/a.csv?dl=1&key=one \"two"
-    remember(location)
-    message = scrubbed(f"line 1: {spell(location)} failed. Is it there?")
+    remember_secrets(location)
+    message = without_known_secrets(f"line 1: {spell(location)} failed. Is it there?")
     assert message.replace("'", "") == f"line 1: {spell('https://example.com/a.csv')} failed. Is it there?".replace(
         "'", ""
     )
 
 
 def test_a_secret_that_is_quoted_alone():
-    remember("https://me:open/sesame@example.com/a.csv?key=abracadabra")
-    assert scrubbed("bad port 'open' or key abracadabra; reopen") == "bad port '***' or key ***; reopen"
+    remember_secrets("https://me:open/sesame@example.com/a.csv?key=abracadabra")
+    assert without_known_secrets("bad port 'open' or key abracadabra; reopen") == "bad port '***' or key ***; reopen"
 
 
 class Files(BaseHTTPRequestHandler):
