@@ -6,12 +6,14 @@ import re
 from collections.abc import Iterable
 from fractions import Fraction
 from itertools import islice
-from typing import NamedTuple
+from typing import NamedTuple, TypeVar
 
 from crawlrank.graphs.errors import InputError, shown
 from crawlrank.pipeline.readers.sources.files import InputFile
 from crawlrank.pipeline.readers.text.head import REMARK, Head
 from crawlrank.pipeline.readers.text.separators import find_separator
+
+_Item = TypeVar("_Item")
 
 NUMBER = re.compile(r"[+-]?(\d+[.,]?\d*|[.,]\d+)([eE][+-]?\d{1,3})?( ?%)?|\d+/0*[1-9]\d*")
 _SAMPLE_LINES = 50
@@ -92,3 +94,8 @@ class Numbers(NamedTuple):
         if "/" in cell:
             return float(Fraction(cell))
         return float(cell.rstrip(" %").replace(",", ".") or 0) / (100 if cell.endswith("%") else 1)
+
+
+def but_first(items: list[_Item]) -> list[_Item]:
+    """Without the first, which may be a heading; unless it is the only one."""
+    return items[1:] or items

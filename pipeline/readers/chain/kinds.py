@@ -6,10 +6,10 @@ from collections import Counter
 from crawlrank.graphs.errors import InputError, shown
 from crawlrank.graphs.locations import without_secrets
 from crawlrank.pipeline.readers.chain import ChainFile
-from crawlrank.pipeline.readers.chain.cells import NUMBER, Line, Numbers, split_lines
+from crawlrank.pipeline.readers.chain.cells import NUMBER, Line, Numbers, but_first, split_lines
 from crawlrank.pipeline.readers.chain.matrices import read_matrix, read_transitions
 from crawlrank.pipeline.readers.chain.sequences import read_events, read_sequences
-from crawlrank.pipeline.readers.lists.small_lists import found
+from crawlrank.pipeline.readers.lists.small_lists import spooled_files
 from crawlrank.pipeline.readers.sources.containers import unpacked
 from crawlrank.pipeline.readers.sources.files import InputFile
 from crawlrank.pipeline.readers.text.head import read_whole
@@ -28,11 +28,7 @@ _ROLES = {
 
 
 def read_chain_file(location: str, settings: ChainFileSettings) -> ChainFile:
-    with found(location) as (files, spool):
-        if len(files := [each for file in files for each in unpacked(file, None, spool)]) != 1:
-            raise InputError(f"{without_secrets(location)}: a chain is read from one file, not {len(files)}")
-        file = files[0]
-        text = read_whole(file, "utf-8" if file.is_sheet else settings.encoding).decode()
+    file, text = _read_one_file(location, settings)
     if not text.strip():
         raise file.error("it is empty")
     if settings.kind in ("words", "letters"):
@@ -40,53 +36,82 @@ def read_chain_file(location: str, settings: ChainFileSettings) -> ChainFile:
         return ChainFile(f"one sequence of {len(symbols):,} {settings.kind}", sequences=symbols)
     if settings.kind == "states":
         return read_sequences([Line(0, [line.strip()]) for line in text.splitlines() if line.strip()])
+
     separator, lines = split_lines(file, text)
-    width = max(Counter(len(line.cells) for line in lines).most_common(), key=lambda pair: pair[::-1])[0]
-    titles = next((at for at, line in enumerate(lines[:TITLE_ROWS]) if len(line.cells) > 1), 0)
-    table = lines[titles:] if width > 1 else lines
+    table = _without_titles(lines)
     roles = _roles(file, table[0], settings)
-    kind = settings.kind if settings.kind != "auto" else _kind(file, table, roles, separator)
+    kind = _guess_kind(file, table, roles, separator) if settings.kind == "auto" else settings.kind
     numbers = Numbers(file, separator, settings.normalize)
     if kind == "matrix":
         return read_matrix(file, table, numbers)
     if kind == "transitions":
         return read_transitions(file, table, roles, numbers)
-    return read_events(file, table, roles, settings) if kind == "events" else read_sequences(lines)
+    if kind == "events":
+        return read_events(file, table, roles, settings)
+    return read_sequences(lines)
+
+
+def _read_one_file(location: str, settings: ChainFileSettings) -> tuple[InputFile, str]:
+    with spooled_files(location) as (containers, spool):
+        files = [file for container in containers for file in unpacked(container, None, spool)]
+        if len(files) != 1:
+            raise InputError(f"{without_secrets(location)}: a chain is read from one file, not {len(files)}")
+        file = files[0]
+        return file, read_whole(file, "utf-8" if file.is_sheet else settings.encoding).decode()
+
+
+def _without_titles(lines: list[Line]) -> list[Line]:
+    """Lines of one cell are titles, if they stand above a table of several columns."""
+    lines_by_width = Counter(len(line.cells) for line in lines)
+    usual_width = max(lines_by_width, key=lambda width: (lines_by_width[width], width))
+    if usual_width > 1:
+        for place, line in enumerate(lines[:TITLE_ROWS]):
+            if len(line.cells) > 1:
+                return lines[place:]
+    return lines
 
 
 def _roles(file: InputFile, header: Line, settings: ChainFileSettings) -> dict[str, int]:
+    """The column of each role: the one that a setting names, or else the first whose heading fits."""
     headings = [cell.lower().replace(" ", "_") for cell in header.cells]
-    roles = {
-        role: at
-        for role, pattern in _ROLES.items()
-        for at, name in reversed(list(enumerate(headings)))
-        if name and re.fullmatch(pattern, name)
-    }
+    roles: dict[str, int] = {}
+    for role, pattern in _ROLES.items():
+        for column, heading in enumerate(headings):
+            if heading and re.fullmatch(pattern, heading):
+                roles.setdefault(role, column)
     for role in "sequence", "time", "state":
-        if (name := getattr(settings, role)) is not None:
-            if (wanted := name.lower().replace(" ", "_")) not in headings:
-                raise file.error(f"there is no column {shown(name)}, among {shown(header.cells)}", header.number)
-            roles = {other: at for other, at in roles.items() if at != headings.index(wanted)} | {
-                role: headings.index(wanted)
-            }
+        name = getattr(settings, role)
+        if name is None:
+            continue
+        heading = name.lower().replace(" ", "_")
+        if heading not in headings:
+            raise file.error(f"there is no column {shown(name)}, among {shown(header.cells)}", header.number)
+        named = headings.index(heading)
+        roles = {other: column for other, column in roles.items() if column != named}
+        roles[role] = named
     return roles
 
 
-def _kind(file: InputFile, table: list[Line], roles: dict[str, int], separator: str) -> str:
-    cells = [cell for line in table[len(table) > 1 :][:50] for cell in line.cells[len(line.cells) > 1 :]]
-    is_numeric = 4 * sum(not cell or bool(NUMBER.fullmatch(cell)) for cell in cells) >= 3 * len(cells)
+def _guess_kind(file: InputFile, table: list[Line], roles: dict[str, int], separator: str) -> str:
+    # The first row and the first column may hold names, so the other cells tell whether it is a table of numbers.
+    cells = [cell for line in but_first(table)[:50] for cell in but_first(line.cells)]
+    numeric_cells = sum(not cell or bool(NUMBER.fullmatch(cell)) for cell in cells)
+    is_numeric = numeric_cells >= 0.75 * len(cells)
     width = max(len(line.cells) for line in table)
+    is_square = abs(len(table) - width) <= 1
     if "source" in roles and "target" in roles:
         return "transitions"
-    if is_numeric and abs(len(table) - width) <= 1 and not {"state", "time"} <= set(roles):
+    if is_numeric and is_square and not ("state" in roles and "time" in roles):
         return "matrix"
     if "state" in roles and (separator != " " or width == 1 or "time" in roles):
         return "events"
     has_fractions = is_numeric and any(set(cell) & set(".,/%") for cell in cells)
     if has_fractions and width > 1:
         return "matrix"
-    is_lone_first = sum(line.cells[0] == table[0].cells[0] for line in table) == 1
-    if separator == " " and not (width == 1 and is_lone_first and (file.is_sheet or ".csv" in file.name.lower())):
+    # In a spreadsheet of one column, a first cell that never recurs may be a heading, and no state.
+    first_never_recurs = sum(line.cells[0] == table[0].cells[0] for line in table) == 1
+    is_spreadsheet = file.is_sheet or ".csv" in file.name.lower()
+    if separator == " " and not (width == 1 and first_never_recurs and is_spreadsheet):
         return "lines"
     raise file.error(
         f"cannot tell what a table that starts {shown(table[0].cells[:5])} holds. For events, name their column with "

@@ -22,7 +22,7 @@ from crawlrank.pipeline.storage.store import Store, store_at
 
 
 def seeds_in(location: str, label_index: LabelIndex, settings: InputSettings) -> Seeds:
-    with found(location) as (files, spool):
+    with spooled_files(location) as (files, spool):
         if len(files) > 1:
             raise InputError(f"{without_secrets(location)}: seeds must be in one file, not {len(files)}")
         seeds, _ = read_seeds(
@@ -32,7 +32,7 @@ def seeds_in(location: str, label_index: LabelIndex, settings: InputSettings) ->
 
 
 def pages_in(location: str, settings: InputSettings) -> list[Any]:
-    with found(location) as (files, spool):
+    with spooled_files(location) as (files, spool):
         plans = [
             each
             for file in files
@@ -43,13 +43,13 @@ def pages_in(location: str, settings: InputSettings) -> list[Any]:
 
 
 def links_in(location: str, settings: InputSettings) -> LinkLists:
-    with found(location) as (files, spool):
+    with spooled_files(location) as (files, spool):
         plans = reconciled([each for file in files for each in plan(settings, spool, False, file)], settings)
         return LinkLists.joined([LinkLists.of(batch) for each in plans for batch in checked_batches(each)])
 
 
 @contextmanager
-def found(location: str) -> Iterator[tuple[list[InputFile], Store]]:
+def spooled_files(location: str) -> Iterator[tuple[list[InputFile], Store]]:
     with TemporaryDirectory(prefix="crawlrank-") as folder:
         spool = store_at(folder)
         yield [file.saved(spool) for file in find_files([location])], spool
