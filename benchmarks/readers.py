@@ -20,7 +20,7 @@ from warcio.statusandheaders import StatusAndHeaders
 from warcio.warcwriter import WARCWriter
 
 from benchmarks.measure import OUT, WORK, alternate, heading, row, synthetic
-from crawlrank.pipeline.readers.planning import plan
+from crawlrank.pipeline.readers.planning import plan_input
 from crawlrank.pipeline.readers.sources.files import find_files
 from crawlrank.pipeline.settings.run_settings import InputSettings
 from crawlrank.pipeline.storage.store import DiskStore
@@ -28,7 +28,7 @@ from crawlrank.pipeline.storage.store import DiskStore
 
 def read(path):
     """All that comes before names are encoded: detection, parsing and every check. Returns the number of rows."""
-    plans = plan(InputSettings(), DiskStore(str(OUT)), True, *find_files([str(path)]))
+    plans = plan_input(InputSettings(), DiskStore(str(OUT)), True, *find_files([str(path)]))
     return sum(len(batch.rows.sources) for each in plans for piece in each.pieces for batch in piece.batches())
 
 

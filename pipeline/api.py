@@ -1,7 +1,7 @@
 """`crawlrank.run`."""
 
 import os
-from collections.abc import Sequence
+from collections.abc import Iterable
 from importlib import import_module
 from typing import Any, Unpack
 
@@ -19,7 +19,7 @@ Location = str | os.PathLike[str]
 
 @takes_settings(RunSettings)
 def run(
-    inputs: Location | Sequence[Location] | None = None,
+    inputs: Location | Iterable[Location] | None = None,
     out: Location | None = None,
     *,
     config: Location | None = None,

@@ -31,8 +31,15 @@ KEYWORDS: dict[str, dict[str, tuple[list[type[Settings]], list[str]]]] = {
         "PluginKeywords": ([DatabaseSettings, LinkSettings, SolveSettings], []),
     },
 }
-# The settings turn these into text, so callers may pass more than their types say.
-WIDER = {"FILE": " | PathLike[str]", "RUN": " | PathLike[str]", "COL": " | int", "ADDRESS": " | object"}
+# By setting or by metavar. The settings turn these into text, so callers may pass more than their types say.
+WIDER = {
+    "FILE": " | PathLike[str]",
+    "RUN": " | PathLike[str]",
+    "COL": " | int",
+    "ADDRESS": " | object",
+    "sheet": " | int",
+    "separator": " | str",
+}
 
 
 def source_of(path: str) -> str:
@@ -44,7 +51,7 @@ def source_of(path: str) -> str:
             extra = field.json_schema_extra if isinstance(field.json_schema_extra, dict) else {}
             kind = type_text(field.annotation)
             optional = " | None" if kind.endswith(" | None") else ""
-            wider = WIDER.get(str(extra.get("metavar")), "")
+            wider = WIDER.get(key) or WIDER.get(str(extra.get("metavar")), "")
             lines.append(f"    {key}: {kind.removesuffix(optional)}{wider}{optional}")
         classes.append("\n".join(lines).replace("'", '"') + "\n")
     body = "\n\n".join(classes)

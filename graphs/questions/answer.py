@@ -73,7 +73,7 @@ class Answer:
     """
 
     TABLES: ClassVar[dict[str, table]] = {}
-    MAIN = "pages"  # the table that is written to a file that holds only one
+    MAIN = "pages"  # the table for a file that holds only one; if there is none of this name, the first
     summary: dict[str, Any]
 
     def sentences(self) -> list[str]:

@@ -25,8 +25,6 @@ class Hosts(Answer):
         Best first: `host`, `pages`, `page_share` and `rank`. Pages whose names are not URLs are left out.
     """
 
-    MAIN = "hosts"
-
     def __init__(self, solution: Solution) -> None:
         names = solution.graph.label_index.names
         starts, run_hosts = _runs(names)

@@ -21,7 +21,6 @@ ASSET = re.compile(
 
 ASSET_URL = r"(?i)\.(css|m?js|png|jpe?g|gif|svg|webp|avif|ico|woff2?)(\?|$)"  # for Python and for Arrow
 
-_WEB_ONLY_TYPE = re.compile(f"css|stylesheet|iframe|{HYPERLINK.pattern}")
 FEW_WORDS = 20  # the most that a column of link types holds
 
 
@@ -46,9 +45,9 @@ def link_type_column(sample: TableSample, link: LinkColumns) -> int | None:
         return None
     others = [column for column in sample.columns_of(Kind.WORD) if column not in link]
     if others and not _links_web_pages(sample, link):
-        # Among people or concepts, a type such as `image` is the user's own word.
+        # Among people or concepts, a type such as `image` or `css` is the user's own word.
         others = [column for column in others if is_headed(sample, column, LINK_TYPE)]
-        others = [column for column in others if _holds(sample, column, _WEB_ONLY_TYPE)]
+        others = [column for column in others if _holds(sample, column, HYPERLINK)]
     for column in others:
         if asset_type(sample, column, link) is not None:
             return column

@@ -78,7 +78,8 @@ def export(table: Any, out: str | os.PathLike[str]) -> None:
 
 
 def save_answer(answer: Answer, out: str | os.PathLike[str], name: str | None, limit: int | None) -> dict[str, int]:
-    names = _tables_to_save(name, list(answer.TABLES), answer.MAIN, out)
+    tables = list(answer.TABLES)
+    names = _tables_to_save(name, tables, answer.MAIN if answer.MAIN in tables else tables[0], out)
     return save({each: Sheet.of(answer.arrow(each, limit)) for each in names}, out)
 
 

@@ -14,16 +14,19 @@ from crawlrank.pipeline.storage.store import Store
 _SHEET = {"encoding": "utf-8", "separator": "tab", "quotes": False}  # how a workbook's sheet is saved as text
 
 
-def plan(settings: InputSettings, spool: Store, split: bool, file: InputFile) -> list[Plan]:
-    """A plan for each file that this one holds. With `split`, plain text is cut into byte ranges."""
+def plan_input(settings: InputSettings, spool: Store, split: bool, file: InputFile) -> list[Plan]:
+    """A plan for each file that this one holds: itself, or the members of an archive, or the sheets of a workbook.
+
+    Members that cannot be read in place are copied to `spool`. With `split`, plain text is cut into byte ranges.
+    """
     if file.is_database:
         from crawlrank.pipeline.readers.database import plan_database
 
         return [plan_database(file, settings)]
-    return [_plan(each, settings, split) for each in unpacked(file, settings.sheet, spool)]
+    return [_plan_file(each, settings, split) for each in unpacked(file, settings.sheet, spool)]
 
 
-def _plan(file: InputFile, settings: InputSettings, split: bool) -> Plan:
+def _plan_file(file: InputFile, settings: InputSettings, split: bool) -> Plan:
     if file.is_sheet:
         settings = settings.model_copy(update=_SHEET)
     probe = Probe(file, settings, split)

@@ -5,6 +5,7 @@ from functools import cached_property
 from typing import TYPE_CHECKING, Any
 
 from crawlrank.graphs.api.ranking import Questions, Ranking, solution_of
+from crawlrank.graphs.errors import InputError
 from crawlrank.pipeline.messages.redact import storage_errors
 from crawlrank.pipeline.runs.run_files import RunFiles
 from crawlrank.pipeline.runs.run_folder import RunFolder
@@ -36,6 +37,8 @@ class Run(Questions):
     """
 
     def __init__(self, folder: RunFolder) -> None:
+        if not isinstance(folder, RunFolder):
+            raise InputError("open a run's folder with crawlrank.open_run")
         self._files = RunFiles(folder)
         self.path = self._files.path
         self.summary = self._files.summary

@@ -14,12 +14,12 @@ class RunKeywords(TypedDict, total=False):
     source: str | int | None
     target: str | int | None
     header: bool | None
-    separator: Literal["tab", "comma", "semicolon", "pipe", "space"] | None
+    separator: Literal["tab", "comma", "semicolon", "pipe", "space"] | str | None
     quotes: bool | None
     decimal: Literal["point", "comma"] | None
     encoding: str
     nodes: str | PathLike[str] | None
-    sheet: str | None
+    sheet: str | int | None
     bad_rows: Literal["stop", "skip"]
     repeats: Literal["count", "collapse"]
     self_links: Literal["keep", "drop"]

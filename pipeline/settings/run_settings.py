@@ -13,9 +13,14 @@ from crawlrank.graphs.tables.settings import NameSettings
 from crawlrank.graphs.web.settings import CrawlSettings, GraphSettings
 from crawlrank.pipeline.settings.formats import FORMAT_NAMES
 
-Location = Annotated[
-    str, Field(min_length=1), BeforeValidator(lambda it: os.fspath(it) if isinstance(it, os.PathLike) else it)
-]
+
+def _as_path(given: Any) -> Any:
+    if not isinstance(given, str | bytes | os.PathLike):
+        raise ValueError("it should be the path or URL of a file or a folder")
+    return os.fspath(given)
+
+
+Location = Annotated[str, Field(min_length=1), BeforeValidator(_as_path)]
 Column = Annotated[str, BeforeValidator(lambda it: str(it) if type(it) is int else it)]
 
 SEPARATORS = {"tab": "\t", "comma": ",", "semicolon": ";", "pipe": "|", "space": " "}
@@ -61,6 +66,12 @@ class DatabaseSettings(Settings):
         None, "COL", "The column or property of link weights, or 'none'. By default, one called 'weight'."
     )
 
+    @field_validator("weight", mode="before")
+    @classmethod
+    def _false_is_none(cls, weight: Any) -> Any:
+        """`pagerank` spells it so."""
+        return "none" if weight is False else weight
+
 
 class WriteSettings(DatabaseSettings):
     """How results are put onto a database's nodes."""
@@ -75,7 +86,7 @@ class WriteSettings(DatabaseSettings):
 class DatabaseRankSettings(ThreadSettings, RankSettings, LinkSettings, WriteSettings):
     """All settings of `db rank`."""
 
-    write: bool = Field(True, description="Write the results onto the nodes, as by default, or only show the best.")
+    write: bool = Field(True, description="Whether to write the results onto the nodes. By default they are.")
 
 
 class LoadSettings(Settings):
@@ -106,7 +117,7 @@ class InputSettings(NameSettings, DatabaseSettings):
         None, description="The decimal mark of weights. The other one then separates thousands."
     )
     encoding: Encoding = _ENCODING
-    nodes: Location | None = _setting(None, "FILE", "A list of pages to include even if they have no links.")
+    nodes: Location | None = _setting(None, "FILE", "A file of pages to include even if they have no links.")
     sheet: Column | None = _setting(
         None, "NAME", "The sheet of a workbook, if several could hold the links; or * for all."
     )
@@ -136,8 +147,10 @@ class ChainFileSettings(Settings):
 class RunRankSettings(RankSettings):
     """What is solved, and how well."""
 
-    seeds: Location | None = _setting(None, "FILE", "Jump only to these pages: a name a line, with an optional weight.")
-    warm_start: Location | None = _setting(None, "RUN", "Start from an earlier run's scores, joined by name.")
+    seeds: Location | None = _setting(
+        None, "FILE", "A file of the only pages to jump to: a name a line, with an optional weight."
+    )
+    warm_start: Location | None = _setting(None, "RUN", "An earlier run's folder, whose scores to start from.")
 
 
 class GateSettings(Settings):
@@ -152,7 +165,7 @@ class GateSettings(Settings):
     max_top_turnover: float | None = _setting(None, "SHARE", "The most of the top pages that may drop out.", ge=0, le=1)
     gate_top: int = Field(100, ge=1, le=1_000_000, description="How many pages count as the top.")
     baseline: Location | None = _setting(
-        None, "RUN", "The previous run. By default, the one in --out, or else the warm start."
+        None, "RUN", "The previous run's folder. By default, the one in --out, or else the warm start."
     )
 
 
@@ -192,6 +205,3 @@ class RunSettings(
     EngineSettings, GateSettings, RunRankSettings, CrawlSettings, GraphSettings, InputSettings, PlaceSettings
 ):
     """Every setting."""
-
-    def of(self, group: type[Settings]) -> dict[str, Any]:
-        return self.model_dump(include=set(group.model_fields))

@@ -34,6 +34,8 @@ class OpenFile(NamedTuple):
 
 @dataclass(frozen=True)
 class Store(ABC):
+    """A folder, on disk or in object storage. A file in it appears whole or not at all."""
+
     location: str
 
     def __truediv__(self, name: str) -> Self:

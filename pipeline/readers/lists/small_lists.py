@@ -15,7 +15,7 @@ from crawlrank.pipeline.readers.agreement import reconciled
 from crawlrank.pipeline.readers.lists.page_list import plan_page_list
 from crawlrank.pipeline.readers.lists.seed_list import read_seeds
 from crawlrank.pipeline.readers.plan import checked_batches
-from crawlrank.pipeline.readers.planning import plan
+from crawlrank.pipeline.readers.planning import plan_input
 from crawlrank.pipeline.readers.sources.files import InputFile, find_files
 from crawlrank.pipeline.settings.run_settings import InputSettings
 from crawlrank.pipeline.storage.store import Store, store_at
@@ -44,7 +44,7 @@ def pages_in(location: str, settings: InputSettings) -> list[Any]:
 
 def links_in(location: str, settings: InputSettings) -> LinkLists:
     with spooled_files(location) as (files, spool):
-        plans = reconciled([each for file in files for each in plan(settings, spool, False, file)], settings)
+        plans = reconciled([each for file in files for each in plan_input(settings, spool, False, file)], settings)
         return LinkLists.joined([LinkLists.of(batch) for each in plans for batch in checked_batches(each)])
 
 

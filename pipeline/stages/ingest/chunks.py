@@ -25,8 +25,8 @@ TASK_LINKS = 3 << 20
 
 class Chunk(NamedTuple):
     file: str
-    rows: int  # captures aside
-    captures: int
+    rows: int  # not counting captures
+    captures: int  # rows that say only that a crawler fetched a page, and when
     name_bytes: int
     weighted: bool
     undirected: int  # the number of rows that are links both ways

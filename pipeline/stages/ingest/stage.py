@@ -14,7 +14,7 @@ from crawlrank.pipeline.engines.threads import stop_if_abandoned
 from crawlrank.pipeline.readers.agreement import reconciled, settled
 from crawlrank.pipeline.readers.lists.page_list import plan_page_list
 from crawlrank.pipeline.readers.plan import MustStream, Piece, Plan
-from crawlrank.pipeline.readers.planning import plan
+from crawlrank.pipeline.readers.planning import plan_input
 from crawlrank.pipeline.readers.sources.files import InputFile
 from crawlrank.pipeline.runs.metadata import Metadata
 from crawlrank.pipeline.runs.run_folder import BAD_ROWS
@@ -89,7 +89,7 @@ def _read_all(
     job: Job, files: list[InputFile], lists: list[InputFile], store: Store, split: bool
 ) -> tuple[list[Plan], int, list[PieceResult]]:
     """The plans, how many of them are of links, and the result of each piece."""
-    planned = job.map(partial(plan, job.settings, job.spool, split), files, doing="looking at the files")
+    planned = job.map(partial(plan_input, job.settings, job.spool, split), files, doing="looking at the files")
     plans = reconciled(list(chain.from_iterable(planned)), job.settings)
     tables = len(plans)
     plans += chain.from_iterable(

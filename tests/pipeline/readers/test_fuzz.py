@@ -10,7 +10,7 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from crawlrank import InputError
-from crawlrank.pipeline.readers.planning import plan
+from crawlrank.pipeline.readers.planning import plan_input
 from crawlrank.pipeline.readers.sources.files import find_files
 from crawlrank.pipeline.readers.text.records import BLANKS, Dialect, parse
 from crawlrank.pipeline.readers.text.tidy import _tidy, tidy
@@ -85,7 +85,9 @@ def test_the_kernel_stays_inside_its_arrays(monkeypatch, noise, separator, quote
 def test_noise_is_read_or_refused_but_never_crashes(tmp_path, start, noise):
     (tmp_path / "noise").write_bytes(start + b"".join(noise))
     with suppress(InputError):
-        for planned in plan(InputSettings(), DiskStore(str(tmp_path)), True, *find_files([str(tmp_path / "noise")])):
+        for planned in plan_input(
+            InputSettings(), DiskStore(str(tmp_path)), True, *find_files([str(tmp_path / "noise")])
+        ):
             for batch in (batch for piece in planned.pieces for batch in piece.batches()):
                 assert all(bad.place >= 1 and bad.problem for bad in batch.bad)
                 assert len(batch.rows.sources) == len(batch.rows.targets)
@@ -93,7 +95,7 @@ def test_noise_is_read_or_refused_but_never_crashes(tmp_path, start, noise):
 
 
 def everything_in(path):
-    (planned,) = plan(InputSettings(header=True), DiskStore(str(path.parent)), True, *find_files([str(path)]))
+    (planned,) = plan_input(InputSettings(header=True), DiskStore(str(path.parent)), True, *find_files([str(path)]))
     return [
         ([list(map(str, column.tolist())) for column in batch.rows if column is not None], list(batch.bad), batch.span)
         for piece in planned.pieces

@@ -237,6 +237,7 @@ def test_a_list_of_pages_in_two_columns_is_refused(rank, content):
         ("user,friend\n1,2\n3,4\n", [(1, 2), (3, 4)]),
         ("id,boss\n1,2\n2,3\n3,3\n", [(1, 2), (2, 3), (3, 3)]),
         ("source,target,type\nal,bo,image\nbo,cy,text\n", [("al", "bo"), ("bo", "cy")]),
+        ("source,target,type\napp,ui,import\nui,theme,css\n", [("app", "ui"), ("ui", "theme")]),
         (f"source,target,anchor\n{A},{B},more\n{A},{C}.png,Photo\n", [(A, B), (A, f"{C}.png")]),
         (f"Link type,Source,Target\nText link,{A},{B}\nImage link,{A},{C}\n", [(A, B), (A, C)]),
         (f"source,target\n{A},{B}\n{B},{C}\n{C},about\n", [(A, B), (B, C), (C, "about")]),

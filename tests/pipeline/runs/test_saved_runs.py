@@ -308,3 +308,20 @@ def test_running_again_mends_the_graphs_folder(here, damaged):
     again = crawlrank.run(EXAMPLE, "out")
     assert "structure" not in again.summary["reused"]
     assert again.explain(HOME).summary == expected
+
+
+@pytest.mark.parametrize(
+    ("call", "advice"),
+    [
+        (lambda: crawlrank.Run("out"), "open_run"),
+        (lambda: crawlrank.Graph([("a", "b")]), "from_edges"),
+        (lambda: crawlrank.run(EXAMPLE, "out", seeds=[HOME]), "the path or URL of a file"),
+    ],
+)
+def test_a_natural_but_wrong_call_names_the_right_one(here, call, advice):
+    with pytest.raises(InputError, match=advice):
+        call()
+
+
+def test_weights_are_turned_off_as_in_pagerank(rank):
+    assert not rank("source,target,weight\na,b,3\n", weight=False).summary["weighted"]
