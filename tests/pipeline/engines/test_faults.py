@@ -226,7 +226,7 @@ def test_work_files_hold_no_pickles_and_can_be_removed(here):
         assert json.loads(path.read_text()) if path.suffix == ".json" else pa.ipc.open_file(path).read_all()
     shutil.rmtree("out/.crawlrank")
     assert crawlrank.open_run("out").ranks.equals(expected)
-    assert crawlrank.run(EXAMPLE, out="out", damping=0.5).summary["reused"] == ["ingest", "partition"]
+    assert crawlrank.run(EXAMPLE, out="out", damping=0.5).summary["reused"] == ["ingest", "partition", "structure"]
 
 
 @pytest.mark.parametrize("name", ["manifest.json", "summary.json"])
