@@ -11,11 +11,7 @@ PIECES = (
     "csv_kernel",
     "collect_less_often",
     "hide_matplotlib",
-    "use_one_blas_thread",
-    "switch_threads_sooner",
-    "keep_freed_memory",
-    "skip_blas_probe",
-    "import_ahead",
+    "prepare_run",
 )
 
 

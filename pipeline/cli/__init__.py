@@ -56,7 +56,6 @@ def run(config: str | None, **flags: Any) -> None:
     from crawlrank.pipeline.cli.display import displayed
     from crawlrank.pipeline.stages.runner import execute
 
-    startup.import_ahead()
     with displayed() as progress:
         finished = execute(settings, progress)
     show_summary(finished)

@@ -1,19 +1,16 @@
 """Tune a process that is the command's alone. `crawlrank.run` leaves its caller's process as it is.
 
-Each function must spare some run at least 5% of its time. `make bench ONLY=own-code` measures them one by one.
+`tune_process` and `prepare_run` must each spare a run about 5% or more. `make bench ONLY=own-code` measures that.
 """
 
 import atexit
 import ctypes
 import gc
-import os
 import platform
 import sys
-from concurrent.futures import ThreadPoolExecutor
 from importlib import import_module
 
 _BLAS = "scipy.linalg.cython_blas"
-_NEEDED_LATER = "igraph", "networkx", "pygal", "scipy.sparse"
 _MALLOC = {-1: 128 << 20, -2: 64 << 20, -3: 32 << 20}  # M_TRIM_THRESHOLD, M_TOP_PAD and M_MMAP_THRESHOLD
 
 
@@ -25,8 +22,6 @@ def tune_process() -> None:
 
 def prepare_run() -> None:
     """For `crawlrank run`, before anything imports numba."""
-    use_one_blas_thread()
-    switch_threads_sooner()
     keep_freed_memory()
     skip_blas_probe()
 
@@ -42,16 +37,6 @@ def hide_matplotlib() -> None:
     sys.modules.setdefault("matplotlib", None)  # type: ignore[arg-type]
 
 
-def use_one_blas_thread() -> None:
-    """A run has no use for BLAS's threads, which spin as they start."""
-    os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
-
-
-def switch_threads_sooner() -> None:
-    """A thread that leaves a kernel would wait 5 ms for one that is importing."""
-    sys.setswitchinterval(0.0002)
-
-
 def keep_freed_memory() -> None:
     """Tasks allocate the same few buffers again and again. Memory that went back to the system must be zeroed anew."""
     if platform.libc_ver()[0] == "glibc":
@@ -64,8 +49,3 @@ def skip_blas_probe() -> None:
     sys.modules[_BLAS] = None  # type: ignore[assignment]
     import_module("numba.np.arraymath")
     del sys.modules[_BLAS]
-
-
-def import_ahead() -> None:
-    """Import the last stages' libraries during the first. Reading is mostly kernels, which release the GIL."""
-    ThreadPoolExecutor(1).map(import_module, _NEEDED_LATER)
