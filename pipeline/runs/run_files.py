@@ -68,10 +68,10 @@ class RunFiles:
             return pyarrow.csv.read_csv(pa.BufferReader(file.whole()), pyarrow.csv.ReadOptions(use_threads=False))
 
     @contextmanager
-    def parquet(self, name: str, **options: Any) -> Iterator[pq.ParquetFile]:
+    def parquet(self, name: str) -> Iterator[pq.ParquetFile]:
         """Only what is read of it is fetched and checked. Read it without Arrow's threads: the file is Python's."""
         with self._file(name) as file:
-            yield pq.ParquetFile(Cursor(file), pre_buffer=False, **options)
+            yield pq.ParquetFile(Cursor(file), pre_buffer=False)
 
     def checked(self, name: str) -> pa.BufferReader:
         """A whole file, checked against the manifest."""
