@@ -11,7 +11,7 @@ import numpy as np
 import xxhash
 
 from crawlrank.graphs.arrays.columns import texts, to_arrow
-from crawlrank.graphs.tables.batch import Batch
+from crawlrank.graphs.tables.batch import Batch, CrawlFacts
 from crawlrank.graphs.tables.rows import Rows
 from crawlrank.graphs.web import crawl
 from crawlrank.graphs.web.urls import WEB, resolved
@@ -52,7 +52,7 @@ class CaptureCollector:
         if kind == crawl.PAGE_CAPTURE and (linked := _ESCAPED.sub(lambda match: unquote(match[0]), url)) != url:
             # wget escapes characters that a browser leaves alone, so links spell this page otherwise.
             self.capture(linked, crawl.OTHER_CAPTURE, -1)
-            self.add([(url, crawl.REDIRECT)])
+            self.add([(url, crawl.RESPELLING)])
         self._begin(url, kind, time, digest)
         return url
 
@@ -100,7 +100,14 @@ class CaptureCollector:
         rows = Rows(*(names.take(to_arrow(np.array(codes, np.int64))) for codes in (self.sources, self.targets)))
         times = np.array(self.times, np.int64)
         digests = np.array(self.digests, np.uint64)
-        return Batch(rows, kinds=np.array(self.kinds, np.uint8), times=times, digests=digests, left_out=self.left_out)
+        kinds = np.array(self.kinds, np.uint8)
+        facts = CrawlFacts(
+            positions=np.zeros(len(kinds), np.uint8),
+            statuses=np.zeros(len(kinds), np.uint16),
+            robots=np.zeros(len(times), np.uint8),
+            titles=texts([""] * len(times)),
+        )
+        return Batch(rows, kinds=kinds, times=times, digests=digests, facts=facts, left_out=self.left_out)
 
     def _begin(self, url: str, kind: int, time: int, digest: str | None) -> None:
         self.url = url

@@ -4,10 +4,11 @@ from dataclasses import dataclass, replace
 
 import numpy as np
 
+from crawlrank.graphs.arrays.columns import texts
 from crawlrank.graphs.errors import shown
 from crawlrank.graphs.interpreters.edge_rows import UNKNOWN, EdgeRows, FollowColumn
 from crawlrank.graphs.tables import link_types
-from crawlrank.graphs.tables.batch import Batch, Cells, RowFilter
+from crawlrank.graphs.tables.batch import Batch, Cells, CrawlFacts, RowFilter
 from crawlrank.graphs.tables.cells import coded, present
 from crawlrank.graphs.tables.headings import LinkColumns, choose_columns, column_headed, squashed
 from crawlrank.graphs.tables.rows import checked_ends, name_column
@@ -85,7 +86,11 @@ class ScreamingFrogRows:
         sources = name_column(cells[self.link.source], "source")
         targets = name_column(cells[self.link.target], "target")
         batch = self.edges.completed(checked_ends(sources, targets, faults), cells, row_filter)
-        return replace(batch, kinds=kinds[row_filter.used()])
+        kinds = kinds[row_filter.used()]
+        facts = CrawlFacts(
+            np.zeros(len(kinds), np.uint8), np.zeros(len(kinds), np.uint16), np.empty(0, np.uint8), texts([])
+        )
+        return replace(batch, kinds=kinds, facts=facts)
 
 
 def _row_kind(type_word: str) -> int:

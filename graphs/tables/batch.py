@@ -26,6 +26,15 @@ class BadRow(NamedTuple):
     is_last: bool = False  # nothing after it in the file can be read
 
 
+class CrawlFacts(NamedTuple):
+    """What an archive or a crawler's export knows beyond its links. An edge table has none of it."""
+
+    positions: Array  # by row, `uint8`: see `graphs.web.positions`
+    statuses: Array  # by row, `uint16`: the HTTP status of the row's target, or 0 where that is not known
+    robots: Array  # by capture, `uint8`: whether its page may be indexed; see `graphs.web.crawl`
+    titles: pa.Array  # by capture, `TEXT`: empty where there is none
+
+
 @dataclass
 class Batch:
     rows: Rows = NO_ROWS
@@ -34,6 +43,7 @@ class Batch:
     kinds: Array | None = None  # of a crawler's rows; see `graphs.web.crawl`
     times: Array | None = None  # of the captures among those rows
     digests: Array | None = None  # of the same captures
+    facts: CrawlFacts | None = None
     left_out: Counter[str] = field(default_factory=Counter)
     bad: Iterable[BadRow] = ()  # in order
     span: int = 0  # the number of lines, rows or records that the batch covers

@@ -10,8 +10,12 @@ from crawlrank.graphs.blocks.block import EVAPORATES, Links
 from crawlrank.graphs.web.settings import CrawlSettings
 
 # Kinds of row. A capture's row has its page at both ends, and is followed by the rows that were found in it.
-LINK, NOFOLLOW, CANONICAL, REDIRECT, REDIRECT_RESPONSE = range(5)
-PAGE_CAPTURE, OTHER_CAPTURE, REVISIT = range(5, 8)
+# A respelling leads to the same URL as the crawler wrote it. It is folded like a redirect, but the site has none.
+LINK, NOFOLLOW, CANONICAL, REDIRECT, REDIRECT_RESPONSE, RESPELLING = range(6)
+PAGE_CAPTURE, OTHER_CAPTURE, REVISIT = range(6, 9)
+# What a page's robots rules say about indexing it.
+ROBOTS_UNKNOWN, INDEX, NOINDEX = range(3)
+MAX_TITLE = 1000  # characters; the rest of a longer title is not kept
 NOWHERE = np.uint32(0xFFFFFFFF)
 
 
@@ -63,7 +67,7 @@ def sort_rows(rows: Links, kinds: Array, chosen: Array, settings: CrawlSettings)
         return current & np.isin(kinds, wanted)
 
     nofollow = current_rows(NOFOLLOW)
-    redirect = current_rows(REDIRECT, REDIRECT_RESPONSE)
+    redirect = current_rows(REDIRECT, REDIRECT_RESPONSE, RESPELLING)
     canonical = current_rows(CANONICAL)
     folds_redirects = settings.redirects == "fold"
     folds_canonicals = settings.canonicals == "fold"
