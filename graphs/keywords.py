@@ -52,6 +52,8 @@ def type_text(annotation: Any) -> str:
         return f"Literal[{', '.join(map(repr, arguments))}]"
     if origin is list:
         return f"list[{type_text(arguments[0])}]"
+    if origin is dict:
+        return f"dict[{', '.join(map(type_text, arguments))}]"
     return "None" if annotation is NoneType else annotation.__name__
 
 

@@ -33,8 +33,8 @@ class Settings(BaseModel):
         raise InputError(origin(name) + reason)
 
     def subset(self, group: type[_Group]) -> _Group:
-        """Only the settings of one group, which must all be among these."""
-        values = {name: getattr(self, name) for name in group.model_fields}
+        """Only the settings of one group. Any that are not among these take their defaults."""
+        values = {name: value for name, value in self if name in group.model_fields}
         return cast(_Group, group.model_construct(**values))
 
 

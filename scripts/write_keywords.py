@@ -38,6 +38,7 @@ WIDER = {
     "COL": " | int",
     "ADDRESS": " | object",
     "sheet": " | int",
+    "position_weights": " | str",
     "separator": " | str",
 }
 

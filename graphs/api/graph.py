@@ -1,6 +1,7 @@
 """A graph held in memory: the Python front over the blocks, kernels and loop that runs use."""
 
 from collections.abc import Callable, Hashable, Iterable, Mapping, Sequence
+from dataclasses import replace
 from functools import cached_property
 from typing import Any, Unpack
 
@@ -14,12 +15,10 @@ from crawlrank.graphs.api.settings import BuildSettings, SolveSettings, TableSet
 from crawlrank.graphs.api.structure import Structure
 from crawlrank.graphs.arrays.columns import TEXT
 from crawlrank.graphs.arrays.kernel import Array
-from crawlrank.graphs.arrays.threads import Threads
 from crawlrank.graphs.errors import InputError, shown
 from crawlrank.graphs.interpreters.frames import frame_rows
 from crawlrank.graphs.keywords import takes_settings
 from crawlrank.graphs.model.block_graph import BlockGraph
-from crawlrank.graphs.model.label_index import LabelIndex
 from crawlrank.graphs.model.networkx_edges import edges_of
 from crawlrank.graphs.model.partition import partition
 from crawlrank.graphs.model.seeds import given_seeds
@@ -29,7 +28,7 @@ from crawlrank.graphs.rank.settings import RankSettings
 from crawlrank.graphs.tables.batch import Batch
 from crawlrank.graphs.tables.rows import Faults, Rows, missing, name_column, weight_column
 from crawlrank.graphs.tables.values import column_of
-from crawlrank.graphs.web.settings import CrawlSettings, GraphSettings
+from crawlrank.graphs.web.settings import ModelSettings
 
 
 class Graph(Questions):
@@ -102,8 +101,7 @@ class Graph(Questions):
             if missing(pages).any():
                 raise InputError(f"nodes: the name at position {missing(pages).argmax()} is missing")
         rows = frame_rows(frame, source, target, weight, checked)
-        crawl_settings = checked.subset(CrawlSettings)
-        return cls(_build(len(rows), rows.batch, pages, checked, crawl_settings, has_text_names=rows.has_text_names))
+        return cls(_build(len(rows), rows.batch, pages, checked, has_text_names=rows.has_text_names))
 
     @classmethod
     @takes_settings(BuildSettings)
@@ -367,18 +365,14 @@ def _build(
     batch_of: Callable[[slice], Batch],
     pages: pa.Array | None,
     settings: BuildSettings,
-    crawl_settings: CrawlSettings,
     has_text_names: bool = False,
     objects: pd.Index | None = None,
 ) -> BlockGraph:
     """`objects`, if given, are the labels of the pages named 0, 1, 2 and so on."""
-    built = partition(
-        row_count, batch_of, pages, settings.subset(GraphSettings), crawl_settings, Threads(settings.threads)
-    )
+    graph = partition(row_count, batch_of, pages, settings.subset(ModelSettings), settings.threads)
     is_text = has_text_names or (pages is not None and len(pages) > 0 and pages.type == TEXT)
-    label_index = LabelIndex(built.names, built.settings, objects, is_text)
-    applied = crawl_settings if built.is_crawl else None
-    return BlockGraph(len(built.names), label_index, built.blocks, settings.threads, crawl_settings=applied)
+    graph.label_index = replace(graph.label_index, objects=objects, is_text=is_text)
+    return graph
 
 
 def _build_labelled(
@@ -402,7 +396,7 @@ def _build_labelled(
         )
 
     objects = None if are_names else index
-    return _build(len(sources), batch_of, names, BuildSettings.checked(settings), CrawlSettings(), objects=objects)
+    return _build(len(sources), batch_of, names, BuildSettings.checked(settings), objects=objects)
 
 
 def _earlier_scores(graph: BlockGraph, given: Any) -> Array:

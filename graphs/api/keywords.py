@@ -4,12 +4,13 @@ from typing import Literal, TypedDict
 
 
 class BuildKeywords(TypedDict, total=False):
-    repeats: Literal["count", "collapse"]
-    self_links: Literal["keep", "drop"]
+    repeats: Literal["count", "collapse"] | None
+    self_links: Literal["keep", "drop"] | None
     undirected: bool
     reverse: bool
     level: Literal["page", "host", "domain"]
     site: str | None
+    outside: Literal["evaporate", "keep", "drop"] | None
     normalize_urls: bool
     threads: int | None
 
@@ -17,17 +18,20 @@ class BuildKeywords(TypedDict, total=False):
 class TableKeywords(TypedDict, total=False):
     names: Literal["auto", "text"]
     format: Literal["auto", "csv", "screaming-frog", "advertools"]
-    repeats: Literal["count", "collapse"]
-    self_links: Literal["keep", "drop"]
+    repeats: Literal["count", "collapse"] | None
+    self_links: Literal["keep", "drop"] | None
     undirected: bool
     reverse: bool
     level: Literal["page", "host", "domain"]
     site: str | None
+    outside: Literal["evaporate", "keep", "drop"] | None
     normalize_urls: bool
     threads: int | None
-    nofollow: Literal["drop", "keep", "evaporate"]
+    nofollow: Literal["evaporate", "keep", "drop"] | None
     redirects: Literal["fold", "keep"]
-    canonicals: Literal["keep", "fold"]
+    canonicals: Literal["fold", "keep"] | None
+    position_weights: dict[str, float] | str | None
+    start: str | None
 
 
 class SolveKeywords(TypedDict, total=False):
@@ -48,13 +52,16 @@ class PagerankKeywords(TypedDict, total=False):
     threads: int | None
     names: Literal["auto", "text"]
     format: Literal["auto", "csv", "screaming-frog", "advertools"]
-    repeats: Literal["count", "collapse"]
-    self_links: Literal["keep", "drop"]
+    repeats: Literal["count", "collapse"] | None
+    self_links: Literal["keep", "drop"] | None
     undirected: bool
     reverse: bool
     level: Literal["page", "host", "domain"]
     site: str | None
+    outside: Literal["evaporate", "keep", "drop"] | None
     normalize_urls: bool
-    nofollow: Literal["drop", "keep", "evaporate"]
+    nofollow: Literal["evaporate", "keep", "drop"] | None
     redirects: Literal["fold", "keep"]
-    canonicals: Literal["keep", "fold"]
+    canonicals: Literal["fold", "keep"] | None
+    position_weights: dict[str, float] | str | None
+    start: str | None

@@ -16,9 +16,6 @@ from crawlrank.graphs.errors import InputError
 
 BLOCK = 1 << 15  # a block's scores fill half of a small L2 cache, and its rows take 16-bit indices
 MAX_PAGES = 2**31 - 1
-# While blocks are built, this weight marks a nofollow link whose share of the rank teleports. It is below every
-# real weight, so a followed link between the same pages is the one that is kept when repeats are collapsed.
-EVAPORATES = -1.0
 
 
 class Links(NamedTuple):
@@ -57,15 +54,25 @@ class Block:
     offsets: Array
     sources: Array
     weights: Array | None
-    evaporating: Array | None = None  # the sources of nofollow links, each of weight 1, whose share teleports
+    # The sources of links that take their share of the rank and pass nothing on, and their weights unless all are 1.
+    evaporating: Array | None = None
+    evaporating_weights: Array | None = None
 
     @property
     def pages(self) -> slice:
         return slice(self.first, self.first + len(self.offsets) - 1)
 
+    def arrays(self) -> dict[str, Array | None]:
+        return {name: value for name, value in vars(self).items() if name != "first"}
+
     def links(self) -> Links:
         targets = np.arange(self.first, self.pages.stop, dtype=np.uint32)
         return Links(self.sources, targets.repeat(np.diff(self.offsets).astype(np.int64)), self.weights)
+
+
+def link_keys(sources: Array, targets: Array) -> Array:
+    """Each link as one integer, with its target in the high half."""
+    return targets.astype(np.uint64) << np.uint64(32) | sources.astype(np.uint64)
 
 
 def block_count(pages: int) -> int:

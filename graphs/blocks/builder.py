@@ -2,6 +2,10 @@
 
 Routing groups a batch's links by the block of their target. Building sorts one block's links from all batches.
 Neither step needs the whole graph, so both can run as separate tasks on a graph that is larger than memory.
+
+An evaporating link, whose share of the rank teleports, comes with a negative weight. It sorts below every real weight,
+so a followed link between the same pages is the one that is kept when repeats are collapsed. A link out of the site
+also evaporates. Its target has a number from `pages` up, and so no block, and it is routed backwards, to its source's.
 """
 
 from collections import Counter
@@ -15,7 +19,7 @@ from crawlrank.graphs.arrays.allocator import Allocator
 from crawlrank.graphs.arrays.kernel import Array, Weights, kernel, signed, unsigned
 from crawlrank.graphs.arrays.ordering import by_source
 from crawlrank.graphs.arrays.threads import Map
-from crawlrank.graphs.blocks.block import BLOCK, EVAPORATES, Block, Links, block_count
+from crawlrank.graphs.blocks.block import BLOCK, Block, Links, block_count
 from crawlrank.graphs.blocks.settings import LinkSettings
 from crawlrank.graphs.errors import InputError
 
@@ -27,7 +31,7 @@ class BlockBuilder:
     pages: int
     settings: LinkSettings
     weighted: bool = False  # rows that come without weights then weigh 1
-    evaporating: bool = False  # some rows may have the weight `EVAPORATES`
+    evaporating: bool = False  # some rows may have a negative weight, or leave the site
     allocator: Allocator = field(default_factory=Allocator)
 
     @property
@@ -63,14 +67,28 @@ class BlockBuilder:
         if self.settings.self_links == "drop":
             left_out["self_link"] = int(np.count_nonzero(links.sources == links.targets))
             links = links.at(links.sources != links.targets)
+        links, exits = self._without_exits(links)
         if self.settings.undirected:
             links = links.mirrored(np.ones(len(links.sources), bool))
         elif self.settings.reverse:
             links = links.reversed()
+        if exits is not None:
+            links = Links.joined([links, exits])
         weights = None if links.weights is None else np.empty_like(links.weights)
         grouped = Links(np.empty_like(links.sources), np.empty_like(links.targets), weights)
         _group_by_block(*links, np.zeros(self.block_count + 1, np.uint64), *grouped)
         return grouped, left_out
+
+    def _without_exits(self, links: Links) -> tuple[Links, Links | None]:
+        """The links between pages; and any that leave the site, from their outer end and with negative weights."""
+        if not self.evaporating or links.weights is None:
+            return links, None
+        outer = np.maximum(links.sources, links.targets)
+        leaves = outer >= self.pages
+        if not leaves.any():
+            return links, None
+        inner = np.minimum(links.sources[leaves], links.targets[leaves])
+        return links.at(~leaves), Links(outer[leaves], inner, -np.abs(links.weights[leaves]))
 
     def build(self, index: int, pieces: Sequence[Links]) -> tuple[Block, int]:
         """The block that holds all these routed links, and the number of rows that it collapsed."""
@@ -90,22 +108,23 @@ class BlockBuilder:
             _sort_repeats(offsets, sources, weights)
         collapsed = 0
         if self.settings.repeats == "collapse":
-            collapsed = _collapse(offsets, sources, weights, first, self.settings.undirected)
-        evaporating = None
+            collapsed = _collapse(offsets, sources, weights, first, self.pages, self.settings.undirected)
+        evaporating = evaporating_weights = None
         if self.evaporating:
             all_links = int(offsets[-1])
             evaporating = allocate(all_links, np.uint32)
-            followed = _remove_evaporating(offsets, sources, weights, evaporating)
+            lost_weights = allocate(all_links, np.float64)
+            followed = _remove_evaporating(offsets, sources, weights, first, self.pages, evaporating, lost_weights)
             evaporating = evaporating[: all_links - followed]
+            evaporating_weights = lost_weights[: all_links - followed] if self.weighted else None
         kept = int(offsets[-1])
         kept_weights = weights[:kept] if weights is not None and self.weighted else None
-        return Block(first, offsets, sources[:kept], kept_weights, evaporating), collapsed
+        return Block(first, offsets, sources[:kept], kept_weights, evaporating, evaporating_weights), collapsed
 
     def build_to_keep(self, index: int, pieces: Sequence[Links]) -> Block:
         """As `build`, for a block that is not saved to a file."""
         block, _ = self.build(index, pieces)
-        arrays = {"offsets": block.offsets, "sources": block.sources, "weights": block.weights}
-        return replace(block, **self.allocator.kept(arrays))
+        return replace(block, **self.allocator.kept(block.arrays()))
 
 
 def cut(routed: Links, blocks: Sequence[int]) -> list[Links]:
@@ -189,35 +208,41 @@ def _sort_repeats(offsets: Array, sources: Array, weights: Weights) -> None:
 
 
 @kernel
-def _collapse(offsets: Array, sources: Array, weights: Weights, first: int, undirected: bool) -> int:
-    """Keep the last, and so the heaviest, of each run of repeats. Return the number of input rows dropped."""
+def _collapse(offsets: Array, sources: Array, weights: Weights, first: int, pages: int, undirected: bool) -> int:
+    """Keep the heaviest of each run of repeats. Return the number of input rows dropped."""
     kept = start = dropped = 0
     for row in range(len(offsets) - 1):
         end = signed(offsets[row + 1])
+        run_start = start
         for link in range(start, end):
             if link + 1 < end and sources[link + 1] == sources[link]:
-                # An undirected row is stored in both directions, and is counted in one.
-                if not undirected or sources[link] <= first + row:
+                # An undirected row between pages is stored in both directions, and is counted in one.
+                if not undirected or sources[link] <= first + row or sources[link] >= pages:
                     dropped += 1
                 continue
             sources[kept] = sources[link]
             if weights is not None:
-                weights[kept] = weights[link]
+                # Weights ascend, so the heaviest is the last; or, if all evaporate, the first.
+                weights[kept] = weights[link] if weights[link] > 0 else weights[run_start]
             kept += 1
+            run_start = link + 1
         start = end
         offsets[row + 1] = kept
     return dropped
 
 
 @kernel
-def _remove_evaporating(offsets: Array, sources: Array, weights: Weights, evaporating: Array) -> int:
-    """Take the evaporating links out of the rows, and list their sources. Return the number of links that stay."""
+def _remove_evaporating(
+    offsets: Array, sources: Array, weights: Weights, first: int, pages: int, lost_sources: Array, lost_weights: Array
+) -> int:
+    """Take the evaporating links out of the rows, and list them. Return the number of links that stay."""
     kept = start = 0
     for row in range(len(offsets) - 1):
         end = signed(offsets[row + 1])
         for link in range(start, end):
-            if weights[link] == EVAPORATES:
-                evaporating[link - kept] = sources[link]
+            if weights[link] < 0:
+                lost_sources[link - kept] = sources[link] if sources[link] < pages else first + row
+                lost_weights[link - kept] = -weights[link]
             else:
                 sources[kept] = sources[link]
                 weights[kept] = weights[link]

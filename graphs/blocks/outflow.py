@@ -35,34 +35,34 @@ def outflow(blocks: Sequence[Block]) -> Outflow:
     pages = blocks[-1].pages.stop
     degree = np.zeros(pages, np.int64)
     heaviest = None if blocks[0].weights is None else np.zeros(pages)
-    for block in blocks:
-        _count(block.sources, block.weights, degree, heaviest)
-    evaporating = _count_evaporating(blocks, pages)
+    followed = [(block.sources, block.weights) for block in blocks]
+    for sources, weights in followed:
+        _count(sources, weights, degree, heaviest)
+    lost = [
+        (block.evaporating, block.evaporating_weights)
+        for block in blocks
+        if block.evaporating is not None and len(block.evaporating)
+    ]
+    if not lost:
+        return Outflow(degree, heaviest, None if heaviest is None else _relative_totals(followed, heaviest))
+
+    lost_degree = np.zeros(pages, np.int64)
+    for sources, weights in lost:
+        _count(sources, weights, lost_degree, heaviest)
     if heaviest is None:
-        if evaporating is None:
-            return Outflow(degree)
+        evaporating = lost_degree.astype(np.float64)
         return Outflow(degree, weight=degree + evaporating, evaporating=evaporating)
-
-    weight = np.zeros(pages)
-    if evaporating is not None:
-        np.maximum(heaviest, evaporating > 0, out=heaviest)  # an evaporating link weighs 1
-        np.divide(evaporating, heaviest, out=evaporating, where=evaporating > 0)
-        weight += evaporating
-    lost = np.zeros(pages)  # to rounding, in the compensated sums
-    for block in blocks:
-        _weigh(block.sources, block.weights, heaviest, weight, lost)
-    weight += lost
-    return Outflow(degree, heaviest, weight, evaporating)
+    return Outflow(degree, heaviest, _relative_totals(lost + followed, heaviest), _relative_totals(lost, heaviest))
 
 
-def _count_evaporating(blocks: Sequence[Block], pages: int) -> Array | None:
-    if blocks[0].evaporating is None:
-        return None
-    counts = np.zeros(pages)
-    for block in blocks:
-        if block.evaporating is not None:
-            np.add.at(counts, block.evaporating, 1.0)
-    return counts
+def _relative_totals(links: Sequence[tuple[Array, Array | None]], heaviest: Array) -> Array:
+    """By page, the total of its links' weights in units of its heaviest. The links are sources and weights."""
+    total = np.zeros(len(heaviest))
+    lost = np.zeros(len(heaviest))  # to rounding, in the compensated sums
+    for sources, weights in links:
+        _weigh(sources, weights, heaviest, total, lost)
+    total += lost
+    return total
 
 
 @kernel

@@ -21,6 +21,7 @@ from crawlrank.graphs.rank.jumps import JumpModel
 from crawlrank.graphs.rank.layout import Layout, lay_out
 from crawlrank.graphs.rank.undamped import Undamped, undamped
 from crawlrank.graphs.rank.warm import warm_scores
+from crawlrank.graphs.site.site import Site
 from crawlrank.graphs.structure.analysis import GraphStructure, analyze_structure
 from crawlrank.graphs.web.settings import CrawlSettings, GraphSettings
 
@@ -35,18 +36,23 @@ class BlockGraph:
     threads: int | None = None
     allocator: Allocator = field(default_factory=Allocator)
     crawl_settings: CrawlSettings | None = None  # only if a crawler's rows were read; they do nothing to other links
+    is_crawl: bool = False  # it is from an archive or a crawler's export, so its tables tell what the crawl knows
     load_outflow: Callable[[], Outflow] | None = None
     load_structure: Callable[[Array], GraphStructure] | None = None  # given the out-degrees
 
     @classmethod
     def numbered(cls, pages: int, batches: Iterable[Links], weighted: bool, undirected: bool = False) -> Self:
         """A graph in memory whose pages are named 0, 1, 2 and so on."""
-        settings = GraphSettings(undirected=undirected)
+        settings = GraphSettings(undirected=undirected).with_defaults(is_crawl=False)
         blocks = BlockBuilder(pages, settings, weighted).build_all(batches, Threads(None))
         return cls(pages, LabelIndex(NameTable([to_arrow(np.arange(pages))]), settings), blocks)
 
     def __len__(self) -> int:
         return self.pages
+
+    @property
+    def site(self) -> Site | None:
+        return self.label_index.site
 
     @cached_property
     def outflow(self) -> Outflow:

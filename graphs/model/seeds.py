@@ -24,8 +24,10 @@ def given_seeds(label_index: LabelIndex, seeds: Iterable[Any] | Mapping[Any, flo
     pages = label_index.find(names)
     unknown = np.flatnonzero(pages < 0)
     if len(unknown):
+        first = names[unknown[0]]
         others = f", nor are {len(unknown) - 1:,} more" if len(unknown) > 1 else ""
-        raise InputError(f"the seed {shown(names[unknown[0]])} is not a page of the graph{others}")
+        reason = label_index.why_no_page(first)
+        raise InputError(f"the seed {shown(first)} is not a page of the graph{others}{'.' if reason else ''}{reason}")
     return weighted_seeds(pages, weights)
 
 

@@ -245,7 +245,7 @@ def _structure_counts(solution: Solution) -> Array:
 def _settings_that_move_ranks(solution: Solution) -> dict[str, Any]:
     settings = solution.graph.label_index.settings.model_dump()
     if solution.graph.crawl_settings is not None:
-        settings |= solution.graph.crawl_settings.model_dump()
+        settings |= solution.graph.crawl_settings.model_dump(exclude={"start"})
     return settings | solution.settings.model_dump(include={"damping", "dangling", "iterations"})
 
 

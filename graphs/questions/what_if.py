@@ -5,7 +5,7 @@ from typing import Any
 from crawlrank.graphs.errors import shown
 from crawlrank.graphs.model.solution import Solution
 from crawlrank.graphs.questions.compare import Comparison
-from crawlrank.graphs.questions.edits import Edits
+from crawlrank.graphs.questions.site_edits import Edits
 
 MOST_NAMED = 3  # edits of each kind that the sentences spell out
 
@@ -33,7 +33,11 @@ class WhatIf(Comparison):
         self._edits = edits
 
     def sentences(self) -> list[str]:
-        return self._about_edits() + self._about_new_pages() + super().sentences()
+        edits = self._edits
+        removed = edits.remove_links
+        labels = [*removed.sources, *removed.targets, *edits.remove_pages, *edits.added_labels]
+        aliases = self._old.graph.label_index.counted_as(labels)
+        return self._about_edits() + aliases + self._about_new_pages() + super().sentences()
 
     def _about_edits(self) -> list[str]:
         added = self._edits.add_links
@@ -60,4 +64,10 @@ class WhatIf(Comparison):
         intended = set(self._edits.add_pages)
         ends = [end for end in dict.fromkeys(added.sources + added.targets) if end not in intended]
         unknown = [end for end, page in zip(ends, label_index.find(ends), strict=True) if page < 0]
-        return [f"{shown(end)} is a new page.{label_index.suggestion(end)}" for end in unknown[:MOST_NAMED]]
+        unknown = unknown[:MOST_NAMED]
+        return [
+            f"{shown(end)} is a new page.{label_index.suggestion(end)}"
+            if page >= 0
+            else f"{shown(end)} is outside the site, so the link takes its share of rank and passes none on."
+            for end, page in zip(unknown, self._new.graph.label_index.find(unknown), strict=True)
+        ]

@@ -1,13 +1,12 @@
 """What a crawler's rows say beyond links: nofollow, redirects, canonicals, and when each page was captured."""
 
-from collections import Counter
+from collections.abc import Sequence
 from typing import NamedTuple
 
 import numpy as np
 
 from crawlrank.graphs.arrays.kernel import Array, kernel
-from crawlrank.graphs.blocks.block import EVAPORATES, Links
-from crawlrank.graphs.web.settings import CrawlSettings
+from crawlrank.graphs.blocks.block import Links
 
 # Kinds of row. A capture's row has its page at both ends, and is followed by the rows that were found in it.
 # A respelling leads to the same URL as the crawler wrote it. It is folded like a redirect, but the site has none.
@@ -28,16 +27,23 @@ class Captures(NamedTuple):
     is_revisit: Array  # it says only that content seen before was seen again
 
 
-class CrawlRows(NamedTuple):
-    links: Links
-    pages: Array  # that exist, linked or not
-    redirects: Links
-    canonicals: Links
-    left_out: Counter[str]
+def captures_among(rows: Links, kinds: Array, times: Array | None, digests: Array | None) -> Captures:
+    """The captures in a batch of a crawler's rows. An export has none, and so no times and digests."""
+    places = np.flatnonzero(kinds >= PAGE_CAPTURE)
+    if times is None or digests is None:
+        times = np.empty(0, np.int64)
+        digests = np.empty(0, np.uint64)
+    return Captures(rows.sources[places], times, digests, kinds[places] == REVISIT)
 
 
-def latest(captures: Captures) -> Array:
-    """Whether each capture is the one that its page counts by. Of two at the same time, the later in the input wins."""
+def latest_captures(batches: Sequence[Captures]) -> Array:
+    """Whether each capture, with the batches taken end to end, is the one that its page counts by.
+
+    Of two at the same time, the later in the input wins.
+    """
+    captures = Captures(*map(np.concatenate, zip(*batches, strict=True)))
+    if not len(captures.pages):
+        return np.empty(0, bool)
     # A revisit holds no links, so it sorts before its page's other captures. It counts through `_last_seen`.
     order = np.lexsort((captures.times, _last_seen(captures), ~captures.is_revisit, captures.pages))
     is_last_of_page = np.r_[np.diff(captures.pages[order]) != 0, True]
@@ -56,41 +62,6 @@ def _last_seen(captures: Captures) -> Array:
     last_seen = np.empty_like(captures.times)
     last_seen[order] = group_times[np.cumsum(starts_group) - 1]
     return last_seen
-
-
-def sort_rows(rows: Links, kinds: Array, chosen: Array, settings: CrawlSettings) -> CrawlRows:
-    """Apply the settings to a crawler's rows. `chosen` is `latest` for the captures among them."""
-    is_capture = kinds >= PAGE_CAPTURE
-    current = chosen[np.cumsum(is_capture) - 1] if len(chosen) else np.ones(len(kinds), bool)
-
-    def current_rows(*wanted: int) -> Array:
-        return current & np.isin(kinds, wanted)
-
-    nofollow = current_rows(NOFOLLOW)
-    redirect = current_rows(REDIRECT, REDIRECT_RESPONSE, RESPELLING)
-    canonical = current_rows(CANONICAL)
-    folds_redirects = settings.redirects == "fold"
-    folds_canonicals = settings.canonicals == "fold"
-    is_link = current_rows(LINK)
-    if not folds_redirects:
-        is_link |= current_rows(REDIRECT_RESPONSE)
-    if settings.nofollow != "drop":
-        is_link |= nofollow
-    if settings.nofollow == "evaporate":
-        rows = rows._replace(weights=np.where(nofollow, EVAPORATES, 1.0 if rows.weights is None else rows.weights))
-    reasons = {
-        "older_capture": ~current & ~is_capture,
-        "nofollow": nofollow,
-        "redirect": redirect,
-        "canonical": canonical,
-    }
-    return CrawlRows(
-        links=rows.at(is_link),
-        pages=rows.sources[current_rows(PAGE_CAPTURE)],
-        redirects=rows.at(redirect & folds_redirects),
-        canonicals=rows.at(canonical & folds_canonicals & (rows.sources != rows.targets)),
-        left_out=+Counter({reason: int(np.count_nonzero(mask & ~is_link)) for reason, mask in reasons.items()}),
-    )
 
 
 @kernel

@@ -59,4 +59,5 @@ def flag(setting: str, field: FieldInfo) -> Callable[[Any], Any]:
         metavar = "N" if int in kinds else "X"
     if field.default not in (None, ""):
         description += f"  [default: {field.default}]"
-    return click.option(f"--{name}", metavar=metavar, help=description)
+    is_repeatable = any(get_origin(kind) in (list, dict) for kind in kinds)
+    return click.option(f"--{name}", metavar=metavar, help=description, multiple=is_repeatable)

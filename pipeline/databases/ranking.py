@@ -56,7 +56,7 @@ def rank_graph(
     stored: DatabaseGraph, settings: DatabaseRankSettings, load_seeds: SeedLoader | None
 ) -> tuple[Solution, Array]:
     """Return the solution, and the page of each of the stored graph's nodes."""
-    graph_settings = GraphSettings(**settings.model_dump(include=set(GraphSettings.model_fields)))
+    graph_settings = settings.subset(GraphSettings).with_defaults(is_crawl=False)
     keys = narrowed(stored.nodes.names)
     names, (pages,) = number([keys], keys.type)
     label_index = LabelIndex(NameTable([names]), graph_settings, is_text=stored.nodes.names.type == TEXT)

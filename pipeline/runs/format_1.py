@@ -13,13 +13,13 @@ from typing import Any
 import pyarrow as pa
 import pyarrow.parquet as pq
 
+from crawlrank.pipeline.runs import format_2
 from crawlrank.pipeline.runs.metadata import GraphMetadata
 
 RECOUNTED_PAGES = 2_000_000  # for a larger run, a pass over the tables would make opening it slow
 _BLOCK_PAGES = 1 << 15
 _UNCHECKED = "residuals.csv", "bad_rows.jsonl", "report.html", "summary.json"
 _UNDIRECTED_NOTE = "; undirected, as its header says"
-_CRAWL_FORMATS = "warc", "wat", "screaming-frog", "advertools"
 
 
 def upgraded_manifest(manifest: Mapping[str, Any]) -> dict[str, Any]:
@@ -39,7 +39,7 @@ def upgraded_graph_metadata(stored: Mapping[str, Any], summary: Mapping[str, Any
         **stored,
         "block_pages": _BLOCK_PAGES,
         "undirected": summary["settings"]["undirected"] or is_declared,
-        "crawled": any(file["format"] in _CRAWL_FORMATS for file in stored["inputs"]),
+        "crawled": format_2.is_crawl(stored),
     }
 
 

@@ -1,10 +1,10 @@
 """The files of a stored graph and of its scores, and the one way to load them, during a run or after it."""
 
 from collections.abc import Callable, Mapping, Sequence
-from dataclasses import dataclass, field
-from functools import cache
-from typing import Any, Self, TypeVar
+from dataclasses import dataclass, field, replace
+from typing import Any, Self
 
+import numpy as np
 import pyarrow as pa
 
 from crawlrank.graphs.arrays.allocator import Allocator
@@ -21,13 +21,12 @@ from crawlrank.graphs.rank.settings import RankSettings
 from crawlrank.graphs.rank.solve import Iteration
 from crawlrank.graphs.settings import Settings
 from crawlrank.graphs.structure.analysis import GraphStructure
-from crawlrank.graphs.web.settings import CrawlSettings, GraphSettings
-from crawlrank.pipeline.runs.metadata import GraphMetadata
+from crawlrank.graphs.web.settings import CrawlSettings, GraphSettings, ModelSettings
+from crawlrank.pipeline.runs.metadata import GraphMetadata, SiteSizes
 from crawlrank.pipeline.runs.run_folder import SCORES, STRUCTURE, damage_to
-from crawlrank.pipeline.storage.array_files import Batches
+from crawlrank.pipeline.runs.site_files import load_site
+from crawlrank.pipeline.storage.array_files import Batches, OnFirstUse
 from crawlrank.pipeline.storage.store import Store, check
-
-_Item = TypeVar("_Item")
 
 
 @dataclass(frozen=True)
@@ -38,8 +37,10 @@ class GraphFiles:
     pages: int
     name_parts: int
     block_pages: int = BLOCK
-    settings: GraphSettings = field(default_factory=GraphSettings.model_construct)
-    crawl_settings: CrawlSettings | None = None
+    settings: ModelSettings = field(default_factory=ModelSettings.model_construct)
+    crawled: bool = False
+    is_crawl: bool = False
+    site: SiteSizes | None = None
     allocator: Allocator = field(default_factory=Allocator)
     # Only of a finished run, whose files are checked as they are read. A stage checks its files beforehand.
     run_name: str = ""
@@ -48,15 +49,19 @@ class GraphFiles:
     @classmethod
     def of(cls, store: Store, metadata: GraphMetadata, settings: Settings, allocator: Allocator) -> Self:
         """`settings` are the run's. The input may have made the graph undirected where they did not."""
-        graph_settings = settings.subset(GraphSettings).model_copy(update={"undirected": metadata.undirected})
-        crawl_settings = settings.subset(CrawlSettings) if metadata.crawled else None
+        model = settings.subset(ModelSettings).with_defaults(metadata.is_crawl)
+        model = model.model_copy(update={"undirected": metadata.undirected})
         sizes = metadata.pages, metadata.name_parts, metadata.block_pages
-        return cls(store, *sizes, graph_settings, crawl_settings, allocator)
+        return cls(store, *sizes, model, metadata.crawled, metadata.is_crawl, metadata.site, allocator)
 
     def load(self, threads: int | None = None) -> BlockGraph:
         """No file is mapped until something in it is needed."""
-        blocks = _OnFirstUse(self._block, block_count(self.pages))
-        label_index = LabelIndex(self.names(), self.settings)
+        blocks = OnFirstUse(self._block, block_count(self.pages))
+        site = None
+        if self.site is not None:
+            site = load_site(self._file, self.site, self.settings, self.is_crawl)
+            site = replace(site, allocator=self.allocator, threads=threads)
+        label_index = LabelIndex(self.names(), self.settings.subset(GraphSettings), site=site)
         has_structure = self.checksums is None or STRUCTURE in self.checksums  # format 1 did not store it
         return BlockGraph(
             self.pages,
@@ -64,22 +69,17 @@ class GraphFiles:
             blocks,
             threads,
             self.allocator,
-            self.crawl_settings,
+            self.settings.subset(CrawlSettings) if self.crawled else None,
+            self.is_crawl,
             load_outflow=self._outflow,
             load_structure=self._structure if has_structure else None,
         )
 
     def names(self) -> NameTable:
-        return NameTable(_OnFirstUse(lambda part: self._file(name_file(part)).columns()["names"], self.name_parts))
+        return NameTable(OnFirstUse(lambda part: self._file(name_file(part)).columns()["names"], self.name_parts))
 
     def save_block(self, block: Block) -> None:
-        self.store.save(
-            _block_file(block.first // BLOCK),
-            offsets=block.offsets,
-            sources=block.sources,
-            weights=block.weights,
-            evaporating=block.evaporating,
-        )
+        self.store.save(_block_file(block.first // BLOCK), **block.arrays())
 
     def save_outflow(self, outflow: Outflow) -> None:
         self.store.save("outflow.arrow", **outflow._asdict())
@@ -96,9 +96,10 @@ class GraphFiles:
                 f"reads blocks of {BLOCK:,}. Run the ranking again"
             )
         arrays = self._file(_block_file(index)).arrays()
-        return Block(
-            index * BLOCK, arrays["offsets"], arrays["sources"], arrays.get("weights"), arrays.get("evaporating")
-        )
+        block = Block(index * BLOCK, weights=arrays.pop("weights", None), **arrays)
+        if block.weights is not None and block.evaporating is not None and block.evaporating_weights is None:
+            return replace(block, evaporating_weights=np.ones(len(block.evaporating)))  # as before format 3
+        return block
 
     def _outflow(self) -> Outflow:
         return Outflow(**self._file("outflow.arrow").arrays())
@@ -141,22 +142,6 @@ class SolutionFiles:
             saved_order=stored.get("order"),  # format 1 did not store it
             saved_figures=self.figures,
         )
-
-
-class _OnFirstUse(Sequence[_Item]):
-    """A list whose items are each loaded when they are first asked for."""
-
-    def __init__(self, load: Callable[[int], _Item], count: int) -> None:
-        self._load = cache(load)
-        self._indices = range(count)
-
-    def __len__(self) -> int:
-        return len(self._indices)
-
-    def __getitem__(self, index: Any) -> Any:
-        if isinstance(index, slice):
-            return [self._load(each) for each in self._indices[index]]
-        return self._load(self._indices[index])
 
 
 def name_file(part: int) -> str:

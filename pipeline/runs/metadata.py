@@ -34,6 +34,17 @@ class RowCounts(BaseModel):
     left_out: dict[str, int]  # by reason
 
 
+class SiteSizes(BaseModel):
+    """Of the files in which a graph keeps its site."""
+
+    model_config = Metadata.model_config
+
+    pages: int
+    url_parts: int
+    title_parts: int
+    blocks: int  # of hyperlinks
+
+
 class GraphMetadata(Metadata):
     """The partition stage's. It is published with the graph, so it is part of the stored format."""
 
@@ -43,7 +54,10 @@ class GraphMetadata(Metadata):
     block_links: list[int]
     weighted: bool
     undirected: bool
-    crawled: bool  # a crawler's rows were read, so the crawl settings apply
+    crawled: bool  # rows said which links are nofollow, so the crawl settings apply
+    is_crawl: bool  # they were an archive's or a crawler's export's
+    site: SiteSizes | None
+    model: dict[str, int] | None  # as `summary.json` gives it
     rows: RowCounts
     inputs: list[dict[str, Any]]  # as `summary.json` lists them
     notes: list[str]

@@ -13,9 +13,10 @@ import pyarrow.csv
 import pyarrow.parquet as pq
 
 from crawlrank.graphs.errors import InputError
+from crawlrank.graphs.frames import as_frame
 from crawlrank.graphs.rank.settings import RankSettings
-from crawlrank.graphs.web.settings import CrawlSettings, GraphSettings
-from crawlrank.pipeline.runs import format_1
+from crawlrank.graphs.web.settings import ModelSettings
+from crawlrank.pipeline.runs import format_1, format_2
 from crawlrank.pipeline.runs.metadata import GraphMetadata, Stage
 from crawlrank.pipeline.runs.run_folder import DONE, SCORES, STRUCTURE, RunFolder, checksums_of, damage_to
 from crawlrank.pipeline.storage.checked_file import CheckedFile, Cursor
@@ -30,7 +31,7 @@ if TYPE_CHECKING:
 _READ_BACK = "ranks.parquet", "components.parquet", "residuals.csv", SCORES, "summary.json"
 
 
-class _StoredSettings(GraphSettings, CrawlSettings, RankSettings):
+class _StoredSettings(ModelSettings, RankSettings):
     """Those of a run's settings that questions about it depend on."""
 
 
@@ -51,17 +52,25 @@ class RunFiles:
             self._cross_check_summary()
 
     def first_rows(self, name: str, count: int) -> list[dict[str, Any]]:
+        return list(self.head(name, count).to_pylist())
+
+    def head(self, name: str, count: int) -> pa.Table:
         """The start of a Parquet file, without reading the rest."""
-        rows: list[dict[str, Any]] = []
         count = min(count, sys.maxsize)
         if count < 1:
             raise InputError(f"the number of rows must be at least 1, not {count}")
+        batches: list[pa.RecordBatch] = []
         with self.parquet(name) as table:
             for batch in table.iter_batches(min(count, 1 << 16), use_threads=False):
-                rows += batch.slice(0, count - len(rows)).to_pylist()
-                if len(rows) == count:
+                batches.append(batch)
+                if sum(map(len, batches)) >= count:
                     break
-        return rows
+            return self.upgraded(name, pa.Table.from_batches(batches, table.schema_arrow).slice(0, count))
+
+    def upgraded(self, name: str, rows: pa.Table) -> pa.Table:
+        """Rows of one of the run's Parquet files, with the columns that a new run would have."""
+        is_old_crawl = self._manifest["format_version"] < 3 and format_2.is_crawl(self.summary)
+        return format_2.with_crawl_columns(rows) if is_old_crawl and name == "ranks.parquet" else rows
 
     def residual_table(self) -> pa.Table:
         with self._file("residuals.csv") as file:
@@ -89,6 +98,8 @@ class RunFiles:
         metadata, checksums = self._graph_record()
         with damage_to(self.path, "summary.json"):
             given = self.summary["settings"]
+            if self._manifest["format_version"] < 3:
+                given = format_2.upgraded_settings(given)
             settings = _StoredSettings(**{name: given[name] for name in _StoredSettings.model_fields})
         graph = GraphFiles.of(self._graph_store, metadata, settings, ScratchAllocator())
         return SolutionFiles(
@@ -113,10 +124,16 @@ class RunFiles:
                 check(content, self._manifest["graph_checksum"])
             record = dict(json.loads(content))
             check_record(record)
+        metadata = record["facts"]
+        checksums = record["files"]
         if self._manifest["format_version"] == 1:
             with damage_to(self.path, "summary.json"):
-                return GraphMetadata(**format_1.upgraded_graph_metadata(record["facts"], self.summary)), record["files"]
-        return GraphMetadata(**record["facts"]), record["files"] | {STRUCTURE: self._manifest["structure_checksum"]}
+                metadata = format_1.upgraded_graph_metadata(metadata, self.summary)
+        else:
+            checksums[STRUCTURE] = self._manifest["structure_checksum"]
+        if self._manifest["format_version"] < 3:
+            metadata = format_2.upgraded_graph_metadata(metadata)
+        return GraphMetadata(**metadata), checksums
 
     def _cross_check_summary(self) -> None:
         with damage_to(self.path, "summary.json or residuals.csv"):
@@ -138,7 +155,7 @@ class RunFiles:
         return None
 
     def frame(self, name: str) -> "pd.DataFrame":
-        return pq.ParquetFile(self.checked(name)).read().to_pandas()
+        return as_frame(self.upgraded(name, pq.ParquetFile(self.checked(name)).read()))
 
     @contextmanager
     def _file(self, name: str) -> Iterator[CheckedFile]:

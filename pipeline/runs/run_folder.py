@@ -25,7 +25,7 @@ from crawlrank.pipeline.storage.fingerprints import check_record, with_check
 from crawlrank.pipeline.storage.locks import locked
 from crawlrank.pipeline.storage.store import Store, store_at
 
-FORMAT_VERSION = 2
+FORMAT_VERSION = 3
 MANIFEST = "manifest.json"
 WORK = ".crawlrank"
 GRAPH = "graph"
@@ -35,7 +35,10 @@ SCORES = "scores.arrow"
 SUMMARY = "summary.json"  # moved into place last, so it shows whether a replacement is complete
 RESULTS = "ranks.parquet", "components.parquet", "residuals.csv", SCORES, BAD_ROWS, "report.html", SUMMARY
 STRUCTURE = f"{Stage.STRUCTURE}/structure.arrow"  # within the graph's folder
-_GRAPH_FILE = re.compile(rf"(links-\d+|names-\d+|outflow)\.arrow|{Stage.STRUCTURE}|{DONE}|{BAD_ROWS}|\..*\.draft")
+_GRAPH_FILE = re.compile(
+    r"((links|names|urls|titles|hyperlinks)-\d+|outflow|urls|depths)\.arrow"
+    rf"|{Stage.STRUCTURE}|{DONE}|{BAD_ROWS}|\..*\.draft"
+)
 _KEY = re.compile("[0-9a-f]{16}")
 
 
@@ -65,7 +68,7 @@ class RunFolder:
             manifest = self.root.load_json(MANIFEST)
             version = manifest["format_version"] if manifest["made_by"] == "crawlrank" else None
             if (
-                version in (1, FORMAT_VERSION)
+                version in range(1, FORMAT_VERSION + 1)
                 and _KEY.fullmatch(manifest["generation"])
                 and _KEY.fullmatch(manifest["graph"])
                 and isinstance(manifest["files"], dict)

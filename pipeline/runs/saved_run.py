@@ -6,6 +6,7 @@ from typing import TYPE_CHECKING, Any
 
 from crawlrank.graphs.api.ranking import Questions, Ranking, solution_of
 from crawlrank.graphs.errors import InputError
+from crawlrank.graphs.frames import as_frame
 from crawlrank.pipeline.messages.redact import storage_errors
 from crawlrank.pipeline.runs.run_files import RunFiles
 from crawlrank.pipeline.runs.run_folder import RunFolder
@@ -82,9 +83,7 @@ class Run(Questions):
         >>> run.top(2)["node"].tolist()
         ['https://shop.example/basket', 'https://shop.example/checkout']
         """
-        import pandas as pd
-
-        return pd.DataFrame(self._files.first_rows("ranks.parquet", count))
+        return as_frame(self._files.head("ranks.parquet", count))
 
     @cached_property
     def _solution(self) -> "Solution":  # type: ignore[override]

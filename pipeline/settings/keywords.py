@@ -21,16 +21,19 @@ class RunKeywords(TypedDict, total=False):
     nodes: str | PathLike[str] | None
     sheet: str | int | None
     bad_rows: Literal["stop", "skip"]
-    repeats: Literal["count", "collapse"]
-    self_links: Literal["keep", "drop"]
+    repeats: Literal["count", "collapse"] | None
+    self_links: Literal["keep", "drop"] | None
     undirected: bool
     reverse: bool
     level: Literal["page", "host", "domain"]
     site: str | None
+    outside: Literal["evaporate", "keep", "drop"] | None
     normalize_urls: bool
-    nofollow: Literal["drop", "keep", "evaporate"]
+    nofollow: Literal["evaporate", "keep", "drop"] | None
     redirects: Literal["fold", "keep"]
-    canonicals: Literal["keep", "fold"]
+    canonicals: Literal["fold", "keep"] | None
+    position_weights: dict[str, float] | str | None
+    start: str | None
     damping: float
     tol: float
     max_iterations: int | None
@@ -57,8 +60,8 @@ class DatabaseRankKeywords(TypedDict, total=False):
     prefix: str
     overwrite: bool
     commit_every: int | None
-    repeats: Literal["count", "collapse"]
-    self_links: Literal["keep", "drop"]
+    repeats: Literal["count", "collapse"] | None
+    self_links: Literal["keep", "drop"] | None
     undirected: bool
     reverse: bool
     damping: float
@@ -93,8 +96,8 @@ class PluginKeywords(TypedDict, total=False):
     link: str | None
     key: str | None
     weight: str | int | None
-    repeats: Literal["count", "collapse"]
-    self_links: Literal["keep", "drop"]
+    repeats: Literal["count", "collapse"] | None
+    self_links: Literal["keep", "drop"] | None
     undirected: bool
     reverse: bool
     damping: float

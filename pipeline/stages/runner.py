@@ -12,8 +12,7 @@ from crawlrank.graphs.errors import Busy, InputError
 from crawlrank.graphs.locations import without_secrets
 from crawlrank.graphs.rank.jumps import JumpModel, Seeds
 from crawlrank.graphs.rank.settings import RankSettings
-from crawlrank.graphs.web.folding import as_pages
-from crawlrank.graphs.web.settings import CrawlSettings, GraphSettings
+from crawlrank.graphs.web.settings import ModelSettings
 from crawlrank.pipeline import engines
 from crawlrank.pipeline.messages.progress import Progress, log
 from crawlrank.pipeline.messages.redact import storage_errors
@@ -80,8 +79,8 @@ def _stages(job: Job, files: _InputFiles, warm: WarmStart | None, previous: Prev
     notes = list(partitioned.metadata.notes)
     seeds = None
     if files.seeds:
-        seeds, note = job.call(_find_seeds, graph, files.seeds[0].saved(job.spool), settings, job.spool)
-        notes.append(note)
+        seeds, seed_notes = job.call(_find_seeds, graph, files.seeds[0].saved(job.spool), settings, job.spool)
+        notes += seed_notes
     _log(notes)
     yield Stage.PARTITION
 
@@ -147,9 +146,9 @@ def _build_graph(job: Job, files: _InputFiles) -> Generator[Stage, None, StageRe
         for file, saved in zip(files.links + files.nodes, links + nodes, strict=True)
     ]
     ingest_key = fingerprint(versions, len(links), settings.subset(InputSettings).model_dump(), settings.normalize_urls)
-    graph_key = fingerprint(
-        ingest_key, settings.subset(GraphSettings).model_dump(), settings.subset(CrawlSettings).model_dump()
-    )
+    # Which defaults apply is not known before the files are read.
+    models = [settings.subset(ModelSettings).with_defaults(is_crawl).model_dump() for is_crawl in (False, True)]
+    graph_key = fingerprint(ingest_key, models)
 
     def read(store: Store) -> IngestMetadata:
         metadata = ingest(job, links, nodes, store)
@@ -168,13 +167,14 @@ def _build_graph(job: Job, files: _InputFiles) -> Generator[Stage, None, StageRe
     return job.perform(Stage.PARTITION, graph_key, partial(partition, job, ingested))
 
 
-def _find_seeds(graph: GraphFiles, file: InputFile, settings: RunSettings, spool: Store) -> tuple[Seeds, str]:
-    names = graph.names()
-    return read_seeds(file, settings, spool, lambda given: names.find(as_pages(given, settings)))
+def _find_seeds(graph: GraphFiles, file: InputFile, settings: RunSettings, spool: Store) -> tuple[Seeds, list[str]]:
+    return read_seeds(file, settings, spool, graph.load().label_index)
 
 
 def _provenance(settings: RunSettings, graph: GraphMetadata, notes: list[str]) -> dict[str, Any]:
     """The part of `summary.json` that says what was read, and how."""
+    settings = settings.with_defaults(graph.is_crawl)
     shown = {name: without_secrets(value) if isinstance(value, str) else value for name, value in settings}
     shown["inputs"] = [without_secrets(location) for location in settings.inputs]
-    return {"settings": shown, "inputs": graph.inputs, "rows": graph.rows.model_dump(), "notes": notes}
+    rows = graph.rows.model_dump()
+    return {"settings": shown, "inputs": graph.inputs, "rows": rows, "model": graph.model, "notes": notes}

@@ -1,7 +1,8 @@
 """Named arrays as Arrow IPC files, which can be mapped and hold no code. A batch is one row whose cells are lists."""
 
-from collections.abc import Iterable, Mapping
-from typing import Any
+from collections.abc import Callable, Iterable, Mapping, Sequence
+from functools import cache
+from typing import Any, TypeVar
 
 import numpy as np
 import pyarrow as pa
@@ -9,6 +10,7 @@ import pyarrow as pa
 from crawlrank.graphs.arrays.columns import to_arrow, to_numpy
 from crawlrank.graphs.arrays.kernel import Array
 
+_Item = TypeVar("_Item")
 Arrays = Mapping[str, Array | pa.Array | None]
 
 
@@ -37,6 +39,22 @@ class Batches:
         return {
             key: to_numpy(column) for key, column in self.columns(batch).items() if pa.types.is_primitive(column.type)
         }
+
+
+class OnFirstUse(Sequence[_Item]):
+    """A list whose items are each loaded when they are first asked for."""
+
+    def __init__(self, load: Callable[[int], _Item], count: int) -> None:
+        self._load = cache(load)
+        self._indices = range(count)
+
+    def __len__(self) -> int:
+        return len(self._indices)
+
+    def __getitem__(self, index: Any) -> Any:
+        if isinstance(index, slice):
+            return [self._load(each) for each in self._indices[index]]
+        return self._load(self._indices[index])
 
 
 def _cell(values: Array | pa.Array) -> pa.Array:

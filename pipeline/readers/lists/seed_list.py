@@ -18,6 +18,7 @@ from crawlrank.graphs.arrays.columns import texts, to_arrow
 from crawlrank.graphs.arrays.kernel import Array
 from crawlrank.graphs.errors import InputError, shown
 from crawlrank.graphs.interpreters.decimals import decimal_mark, with_decimal_points
+from crawlrank.graphs.model.label_index import LabelIndex
 from crawlrank.graphs.model.seeds import weighted_seeds
 from crawlrank.graphs.rank.jumps import Seeds
 from crawlrank.graphs.tables.batch import Batch, Cells, RowFilter
@@ -65,6 +66,7 @@ class _SeedRows:
     has_optional_weights: bool = False  # a seed without one weighs 1
     pages: list[Array] = field(default_factory=lambda: [np.empty(0, np.int64)])
     weights: list[Array] = field(default_factory=lambda: [np.empty(0)])
+    names: list[pa.Array] = field(default_factory=list)
 
     def batch(self, cells: Cells, row_filter: RowFilter) -> Batch:
         names, given = self._split(cells)
@@ -80,6 +82,7 @@ class _SeedRows:
         row_filter.faults.add(unknown, f"the seed {{}} is not a page of the graph{others}", names)
         self.pages.append(pages[row_filter.used()])
         self.weights.append(weights[row_filter.used()])
+        self.names.append(row_filter.used_cells(names))
         return Batch()
 
     def _split(self, cells: Cells) -> tuple[pa.Array, pa.Array | None]:
@@ -97,8 +100,11 @@ class _SeedRows:
         return parts.field("name"), parts.field("weight")
 
 
-def read_seeds(file: InputFile, settings: InputSettings, spool: Store, find: Find) -> tuple[Seeds, str]:
-    """The seeds, and a note on how they were read."""
+def read_seeds(
+    file: InputFile, settings: InputSettings, spool: Store, label_index: LabelIndex
+) -> tuple[Seeds, list[str]]:
+    """The seeds; and notes on how they were read, and then on those that count as other pages."""
+    find = label_index.find_names
     files = unpacked(file, None, spool)
     if len(files) != 1:
         raise file.error("seeds must be one text file or one sheet")
@@ -117,7 +123,10 @@ def read_seeds(file: InputFile, settings: InputSettings, spool: Store, find: Fin
     seeds = weighted_seeds(np.concatenate(rows.pages), np.concatenate(rows.weights), f"{file.name}: ")
     under = f" under {shown(table.headings)}" if table.headings else ""
     how = "with weights" if len(rows.columns) > 1 or rows.name_and_weight else "with no weights"
-    return seeds, f"{file.name}: {len(seeds.pages):,} seeds{under}, {how}"
+    aliases = label_index.counted_as(
+        [name for names in rows.names for name in names.to_pylist()] if label_index.site else []
+    )
+    return seeds, [f"{file.name}: {len(seeds.pages):,} seeds{under}, {how}", *aliases]
 
 
 def _read(table: TextTable, rows: _SeedRows) -> None:

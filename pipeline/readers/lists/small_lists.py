@@ -10,7 +10,6 @@ from crawlrank.graphs.interpreters.link_lists import LinkLists
 from crawlrank.graphs.locations import without_secrets
 from crawlrank.graphs.model.label_index import LabelIndex
 from crawlrank.graphs.rank.jumps import Seeds
-from crawlrank.graphs.web.folding import as_pages
 from crawlrank.pipeline.readers.agreement import reconciled
 from crawlrank.pipeline.readers.lists.page_list import plan_page_list
 from crawlrank.pipeline.readers.lists.seed_list import read_seeds
@@ -25,9 +24,7 @@ def seeds_in(location: str, label_index: LabelIndex, settings: InputSettings) ->
     with spooled_files(location) as (files, spool):
         if len(files) > 1:
             raise InputError(f"{without_secrets(location)}: seeds must be in one file, not {len(files)}")
-        seeds, _ = read_seeds(
-            files[0], settings, spool, lambda given: label_index.names.find(as_pages(given, label_index.settings))
-        )
+        seeds, _ = read_seeds(files[0], settings, spool, label_index)
         return seeds
 
 

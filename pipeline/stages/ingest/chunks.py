@@ -13,7 +13,7 @@ from crawlrank.graphs.arrays.columns import TEXT, to_numpy
 from crawlrank.graphs.arrays.kernel import Array
 from crawlrank.graphs.blocks.block import Links
 from crawlrank.graphs.names.encoding import encode
-from crawlrank.graphs.tables.batch import Batch
+from crawlrank.graphs.tables.batch import Batch, CrawlFacts
 from crawlrank.graphs.web import crawl
 from crawlrank.graphs.web.urls import normalized
 from crawlrank.pipeline.stages.numbering import RANGE_BYTES, Numbering, save_dictionary, task_bytes
@@ -30,7 +30,9 @@ class Chunk(NamedTuple):
     name_bytes: int
     weighted: bool
     undirected: int  # the number of rows that are links both ways
-    crawled: bool  # its rows have kinds
+    has_kinds: bool
+    is_crawl: bool  # it has a crawler's facts too
+    has_positions: bool
     aliased: bool
     ids: tuple[int, int] | None  # the least and the greatest name, if all are integers
     stray: str | None  # a name that is no integer, among names that mostly are
@@ -42,6 +44,7 @@ class LoadedChunk(NamedTuple):
     rows: Links  # between pages
     arrays: dict[str, Array]
     captures: slice  # its place among all captures
+    facts: CrawlFacts | None
 
 
 def save_chunk(store: Store, file: str, batch: Batch, normalize: bool) -> Chunk | None:
@@ -58,6 +61,8 @@ def save_chunk(store: Store, file: str, batch: Batch, normalize: bool) -> Chunk 
         "times": batch.times,
         "digests": batch.digests,
     }
+    if batch.facts is not None:
+        arrays |= batch.facts._asdict()
     if batch.aliases is not None:
         arrays |= {"aliased": codes[2], "aliases": batch.aliases}
     size = save_dictionary(store, file, normalized(names) if normalize else names, **arrays)
@@ -69,7 +74,9 @@ def save_chunk(store: Store, file: str, batch: Batch, normalize: bool) -> Chunk 
         name_bytes=size + (0 if batch.aliases is None else batch.aliases.nbytes),
         weighted=rows.weights is not None,
         undirected=0 if rows.undirected is None else int(np.count_nonzero(rows.undirected)),
-        crawled=batch.kinds is not None,
+        has_kinds=batch.kinds is not None,
+        is_crawl=batch.facts is not None,
+        has_positions=batch.facts is not None and bool(batch.facts.positions.any()),
         aliased=batch.aliases is not None,
         ids=(int(to_numpy(names).min()), int(to_numpy(names).max())) if names.type == pa.int64() else None,
         stray=_stray(names),
@@ -98,9 +105,13 @@ class Group:
         for chunk in self.chunks:
             saved = Batches(self.store.mapped(chunk.file))
             arrays = saved.arrays()
-            count = len(saved.columns()["names"])
+            columns = saved.columns()
+            count = len(columns["names"])
+            facts = None
+            if chunk.is_crawl:
+                facts = CrawlFacts(arrays["positions"], arrays["statuses"], arrays["robots"], columns["titles"])
             rows = Links(arrays["sources"], arrays["targets"], arrays.get("weights")).renumbered(pages)
-            yield LoadedChunk(chunk, pages[:count], rows, arrays, slice(capture, capture + chunk.captures))
+            yield LoadedChunk(chunk, pages[:count], rows, arrays, slice(capture, capture + chunk.captures), facts)
             pages = pages[count:]
             capture += chunk.captures
 

@@ -1,7 +1,8 @@
 """Partition: number the pages, send each link to its target's block, and store the blocks."""
 
 from collections import Counter
-from dataclasses import dataclass
+from collections.abc import Callable
+from dataclasses import dataclass, replace
 from functools import partial
 
 import numpy as np
@@ -11,21 +12,25 @@ from crawlrank.graphs.blocks.builder import BlockBuilder, cut
 from crawlrank.graphs.blocks.outflow import outflow
 from crawlrank.graphs.blocks.settings import LinkSettings
 from crawlrank.graphs.errors import InputError
+from crawlrank.graphs.site.page_map import check_position_weights
+from crawlrank.graphs.web.settings import ModelSettings
 from crawlrank.pipeline.runs.graph_files import GraphFiles
 from crawlrank.pipeline.runs.metadata import GraphMetadata, RowCounts
 from crawlrank.pipeline.runs.run_folder import BAD_ROWS
+from crawlrank.pipeline.settings.run_settings import RunSettings
 from crawlrank.pipeline.stages.ingest import chunks
 from crawlrank.pipeline.stages.ingest.account import why_left_out
-from crawlrank.pipeline.stages.ingest.chunks import Chunk, Group
+from crawlrank.pipeline.stages.ingest.chunks import Chunk
 from crawlrank.pipeline.stages.ingest.stage import IngestMetadata
 from crawlrank.pipeline.stages.job import Job, StageResult
-from crawlrank.pipeline.stages.partition.resolving import Resolver, number_pages
+from crawlrank.pipeline.stages.partition.resolving import CountedLinks, number_pages
+from crawlrank.pipeline.stages.partition.site import store_site
 from crawlrank.pipeline.storage.store import Store
 
 
 @dataclass(frozen=True)
 class _Shuffle:
-    """Each group of chunks is routed to one file, with a batch for each part: a run of blocks."""
+    """Each task's group of links is routed to one file, with a batch for each part: a run of blocks."""
 
     builder: BlockBuilder
     graph: GraphFiles
@@ -38,30 +43,36 @@ def partition(job: Job, ingested: StageResult[IngestMetadata], store: Store) -> 
     read = ingested.metadata
     exchange = job.folder.scratch / "partition"
     groups = chunks.grouped(ingested.store, read.chunks)
-    graph, resolver, notes = number_pages(job, groups, exchange, store)
+    settings, notes = _model_settings(job.settings, read)
+    graph, resolver, loop_notes, model = number_pages(job, settings, groups, exchange, store)
+    graph = replace(graph, allocator=job.engine.scratch)
+    notes += loop_notes
 
-    is_undirected = job.settings.undirected or read.symmetric or _all_undirected(read.chunks)
-    is_crawled = any(chunk.crawled for chunk in read.chunks)
-    builder = BlockBuilder(
-        graph.pages,
-        job.settings.subset(LinkSettings).model_copy(update={"undirected": is_undirected}),
-        weighted=any(chunk.weighted for chunk in read.chunks),
-        evaporating=job.settings.nofollow == "evaporate" and is_crawled,
-        allocator=job.engine.scratch,
-    )
-    wanted_tasks = max(read.rows // chunks.task_links(read.rows), 4 * job.engine.threads)
-    tasks = max(min(builder.block_count, wanted_tasks), 1)
-    parts = np.linspace(0, builder.block_count, tasks + 1).astype(int).tolist()
-    shuffle = _Shuffle(builder, graph, exchange, len(groups), parts)
+    def parts_of(blocks: int) -> list[int]:
+        """Each task's first block, and then the number of blocks."""
+        wanted_tasks = max(read.rows // chunks.task_links(read.rows), 4 * job.engine.threads)
+        return list(np.linspace(0, blocks, max(min(blocks, wanted_tasks), 1) + 1).astype(int).tolist())
 
     left_out = Counter(read.left_out)
-    rows_read = read.rows
-    for counts, added in job.map(partial(_route, shuffle, resolver), groups, doing="routing links"):
+    link_sources: list[Callable[[], CountedLinks]] = [partial(resolver.links, group) for group in groups]
+    if graph.site:
+        link_sources, counts = store_site(job, graph, resolver, groups, parts_of(graph.site.blocks), exchange)
         left_out += counts
-        rows_read += added
+    builder = BlockBuilder(
+        graph.pages,
+        settings.subset(LinkSettings),
+        weighted=settings.position_weights is not None or any(chunk.weighted for chunk in read.chunks),
+        evaporating=settings.evaporates and resolver.work is not None,
+        allocator=job.engine.scratch,
+    )
+    shuffle = _Shuffle(builder, graph, exchange, len(link_sources), parts_of(builder.block_count))
+    rows_read = left_out.total()
+    for rows, counts in job.map(partial(_route, shuffle), list(enumerate(link_sources)), doing="routing links"):
+        rows_read += rows
+        left_out += counts
     if not graph.pages:
         raise InputError(f"{read.inputs[0]['path']}: it holds no links{why_left_out(left_out)}")
-    left_out["repeat"] = sum(job.map(partial(_build, shuffle), range(tasks), doing="building blocks"))
+    left_out["repeat"] = sum(job.map(partial(_build, shuffle), range(len(shuffle.parts) - 1), doing="building blocks"))
     job.folder.scratch.remove("partition")
     block_links = job.call(_count_outflow, graph, doing="counting out-links")
     if left_out["bad_row"]:
@@ -74,12 +85,28 @@ def partition(job: Job, ingested: StageResult[IngestMetadata], store: Store) -> 
         block_pages=BLOCK,
         block_links=block_links,
         weighted=builder.weighted,
-        undirected=is_undirected,
-        crawled=is_crawled,
+        undirected=settings.undirected,
+        crawled=any(chunk.has_kinds for chunk in read.chunks),
+        is_crawl=resolver.is_crawl,
+        site=graph.site,
+        model=model,
         rows=RowCounts(read=rows_read, used=rows_read - left_out.total(), left_out=+left_out),
         inputs=read.inputs,
         notes=read.notes + notes,
     )
+
+
+def _model_settings(given: RunSettings, read: IngestMetadata) -> tuple[ModelSettings, list[str]]:
+    """The settings as they apply to this input, and notes for the user."""
+    is_crawl = any(chunk.is_crawl for chunk in read.chunks)
+    is_undirected = given.undirected or read.symmetric or _all_undirected(read.chunks)
+    settings = given.subset(ModelSettings).with_defaults(is_crawl).model_copy(update={"undirected": is_undirected})
+    keeps_site = settings.keeps_site(is_crawl) and not any(chunk.aliased for chunk in read.chunks)
+    check_position_weights(settings, any(chunk.has_positions for chunk in read.chunks), keeps_site)
+    notes = []
+    if given.outside not in (None, settings.outside):
+        notes.append("outside has no effect: nothing is outside an edge table unless site is given")
+    return settings, notes
 
 
 def _all_undirected(saved: list[Chunk]) -> bool:
@@ -87,23 +114,22 @@ def _all_undirected(saved: list[Chunk]) -> bool:
     return rows > 0 and sum(chunk.undirected for chunk in saved) == rows
 
 
-def _route(shuffle: _Shuffle, resolver: Resolver, group: Group) -> tuple[Counter[str], int]:
-    """Return the counts of the rows left out, and the number of rows added as the way back of undirected ones."""
+def _route(shuffle: _Shuffle, task: tuple[int, Callable[[], CountedLinks]]) -> tuple[int, Counter[str]]:
+    """Return the number of rows, and the counts of those that are left out."""
+    group, batches = task
     builder = shuffle.builder
     pieces = []
     left_out: Counter[str] = Counter()
-    added = 0
-    for loaded in group.load(resolver.as_read):
-        if loaded.chunk.undirected and not builder.settings.undirected:
-            both_ways = loaded.rows.mirrored(loaded.arrays["undirected"].view(bool))
-            added += len(both_ways.sources) - len(loaded.rows.sources)
-            loaded = loaded._replace(rows=both_ways)
-        links, counts = resolver.links(loaded)
+    for links, counts in batches():
         pieces.append(builder.with_weights(links))
         left_out += counts
-    routed, counts = builder.route(Links.joined(pieces, np.empty))
-    shuffle.exchange.save_batches(f"routed-{group.number}", [part._asdict() for part in cut(routed, shuffle.parts)])
-    return left_out + counts, added
+    links = Links.joined(pieces, np.empty)
+    rows = len(links.sources) + left_out.total()
+    if builder.pages:
+        routed, counts = builder.route(links)
+        left_out += counts
+        shuffle.exchange.save_batches(f"routed-{group}", [part._asdict() for part in cut(routed, shuffle.parts)])
+    return rows, left_out
 
 
 def _build(shuffle: _Shuffle, part: int) -> int:
