@@ -6,9 +6,10 @@ pandas and the questions' modules are imported on first use, so that opening a r
 import os
 from collections.abc import Iterable, Mapping
 from functools import cached_property
+from numbers import Integral
 from typing import TYPE_CHECKING, Any
 
-from crawlrank.graphs.errors import InputError
+from crawlrank.graphs.errors import InputError, shown
 
 if TYPE_CHECKING:
     import pandas as pd
@@ -17,6 +18,8 @@ if TYPE_CHECKING:
     from crawlrank.graphs.questions.compare import Comparison
     from crawlrank.graphs.questions.depth import Depths
     from crawlrank.graphs.questions.explain import Explanation
+    from crawlrank.graphs.questions.links import LinkFlows
+    from crawlrank.graphs.questions.sections import Sections
 
 GivenSeeds = Iterable[Any] | Mapping[Any, float]
 
@@ -207,6 +210,137 @@ class Questions:
 
         return Hosts(self._solution).hosts
 
+    def links(self, *, source: Any = None, target: Any = None, n: int | None = None) -> "pd.DataFrame":
+        """List the links, with the rank that flows along each: damping times its source's rank times its share.
+
+        Parameters
+        ----------
+        source, target : pattern or list of patterns, optional
+            Only the links from, or to, the pages that match. ``*`` matches anything, and every other character only
+            itself. A pattern that starts with ``/`` is matched against the path and query, and any other against the
+            whole name. ``re:`` starts a regular expression, which may match anywhere in the name.
+        n : int, optional
+            Only so many links: those with most flow, largest first.
+
+        Returns
+        -------
+        DataFrame
+            `source`, `target`, `weight` and `flow`, by target and then by source. A repeated link has a row each time.
+
+        Raises
+        ------
+        InputError
+            If a pattern matches no page, or `n` is below 1.
+
+        Examples
+        --------
+        >>> ranking = crawlrank.pagerank({"source": ["a", "b"], "target": ["b", "a"]})
+        >>> ranking.links(source="a").round(3).to_dict("records")
+        [{'source': 'a', 'target': 'b', 'weight': 1.0, 'flow': 0.425}]
+        """
+        if n is not None and not (isinstance(n, Integral) and n >= 1):
+            raise InputError(f"n cannot be {shown(n)}: it is a number of links, 1 or more")
+        return self._link_flows(source, target).frame("links", n)
+
+    def sections(self, *, depth: int = 1, patterns: Any = None) -> "Sections":
+        """Total the pages and the rank of each section of a site, and the flow between sections.
+
+        Parameters
+        ----------
+        depth : int, default 1
+            How many segments of a URL's path name its section. With several hosts, the host is part of the name.
+        patterns : dict or list, optional
+            Sections of your own instead: a pattern or a list of them by name, or patterns that are their own names.
+            The first match wins, and the rest is "other". `links` describes patterns.
+
+        Returns
+        -------
+        Sections
+            With the DataFrames `sections` and `flows`.
+
+        Raises
+        ------
+        InputError
+            If a pattern matches no page, or there are no patterns and no page is named by URL.
+
+        Examples
+        --------
+        >>> ranking = crawlrank.pagerank(pd.read_csv("examples/crawl.csv"))
+        >>> ranking.sections(patterns={"Blog": "/blog*"}).sections[["section", "pages"]].to_dict("list")
+        {'section': ['other', 'Blog'], 'pages': [20, 3]}
+        """
+        from crawlrank.graphs.questions.sections import Sections
+
+        if isinstance(patterns, Mapping):
+            named = [(str(name), each) for name, given in patterns.items() for each in _patterns(given, str(name))]
+        else:
+            named = [(str(each), each) for each in _patterns(patterns, "patterns")]
+        return Sections(self._solution, depth, named)
+
+    def to_networkx(self, *, source: Any = None, target: Any = None) -> Any:
+        """Make a NetworkX graph of the pages and links, with their ranks and flows.
+
+        Parameters
+        ----------
+        source, target : pattern or list of patterns, optional
+            Only the links from, or to, the pages that match, and the pages that those links touch. See `links`.
+
+        Returns
+        -------
+        networkx.DiGraph
+            Nodes have the columns of `ranks.parquet`, where known. Edges have `weight` and `flow`, summed over repeats.
+
+        Raises
+        ------
+        InputError
+            If a pattern matches no page.
+
+        Examples
+        --------
+        >>> graph = crawlrank.pagerank({"source": ["a", "a", "b"], "target": ["b", "b", "a"]}).to_networkx()
+        >>> round(graph.nodes["a"]["rank"], 3), graph.edges["a", "b"]["weight"]
+        (0.5, 2.0)
+        """
+        from crawlrank.graphs.api.conversions import as_networkx
+        from crawlrank.graphs.questions.network import Network
+
+        return as_networkx(Network(self._link_flows(source, target)))
+
+    def to_igraph(self, *, source: Any = None, target: Any = None) -> Any:
+        """Make a directed igraph graph of the pages and links, with their ranks and flows.
+
+        Parameters
+        ----------
+        source, target : pattern or list of patterns, optional
+            Only the links from, or to, the pages that match, and the pages that those links touch. See `links`.
+
+        Returns
+        -------
+        igraph.Graph
+            Vertices have `name` and the columns of `ranks.parquet`.
+            Edges have `weight` and `flow`, summed over repeats.
+
+        Raises
+        ------
+        InputError
+            If a pattern matches no page.
+
+        Examples
+        --------
+        >>> graph = crawlrank.pagerank({"source": ["a", "a", "b"], "target": ["b", "b", "a"]}).to_igraph()
+        >>> graph.vs["name"], graph.es["weight"]
+        (['a', 'b'], [1.0, 2.0])
+        """
+        from crawlrank.graphs.api.conversions import as_igraph
+        from crawlrank.graphs.questions.network import Network
+
+        return as_igraph(Network(self._link_flows(source, target)))
+
+    def _link_flows(self, source: Any, target: Any) -> "LinkFlows":
+        from crawlrank.graphs.questions.links import LinkFlows
+
+        return LinkFlows(self._solution, _patterns(source, "source"), _patterns(target, "target"))
+
 
 class Ranking(Questions):
     """PageRank scores, and the proof of how good they are, as `pagerank` returns them.
@@ -262,3 +396,15 @@ def solution_of(given: Any) -> "Solution":
     if not isinstance(given, Questions):
         raise InputError(f"this takes a Run, a Ranking, a Graph or a run's folder, not a {type(given).__name__}")
     return given._solution
+
+
+def _patterns(given: Any, argument: str) -> list[Any]:
+    """From None, one pattern or several. An empty list is refused, since it would otherwise stand for all pages."""
+    from crawlrank.graphs.tables.values import name_list
+
+    if given is None:
+        return []
+    patterns = name_list(given)
+    if not patterns:
+        raise InputError(f"{argument} is an empty list. Give at least one pattern")
+    return patterns

@@ -1,6 +1,6 @@
 """What all answers share: sentences, a summary and named tables, as Arrow for commands and as pandas for Python."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from html import escape
 from typing import TYPE_CHECKING, Any, ClassVar, NamedTuple
 
@@ -60,6 +60,57 @@ class table:
         vars(answer)[self.name] = frame  # Python looks there first, so the table is built once
         return frame
 
+    def batches(self, answer: "Answer", limit: int | None) -> Iterator[Columns]:
+        yield self.columns(answer, limit)
+
+
+class streamed_table(table):
+    """A table that may be too large to hold. Its method yields the columns in batches: at least one, if only empty.
+
+    The whole table is in the batches' order. With a limit, it has the rows that are largest in one column.
+    """
+
+    def __init__(self, all_batches: Callable[[Any], Iterator[Columns]], by: str) -> None:
+        super().__init__(self._gathered)
+        self.__doc__ = all_batches.__doc__
+        self._all_batches = all_batches
+        self._by = by
+
+    @classmethod
+    def largest_by(cls, column: str) -> Callable[[Callable[[Any], Iterator[Columns]]], "streamed_table"]:
+        """The decorator."""
+        return lambda all_batches: cls(all_batches, column)
+
+    def batches(self, answer: "Answer", limit: int | None) -> Iterator[Columns]:
+        return self._all_batches(answer) if limit is None else super().batches(answer, limit)
+
+    def row_count(self, answer: "Answer") -> int:
+        return sum(len(self._values(batch)) for batch in self._all_batches(answer))
+
+    def _gathered(self, answer: "Answer", limit: int | None) -> Columns:
+        if limit is None:
+            return _concatenated(list(self._all_batches(answer)))
+        kept: list[Columns] = []
+        kept_rows = 0
+        least = -np.inf  # `limit` earlier rows are known to be this large
+        for batch in self._all_batches(answer):
+            rows = np.flatnonzero(self._values(batch) > least)
+            if len(rows) or not kept:
+                kept.append(_rows_at(batch, rows))
+                kept_rows += len(rows)
+            if kept_rows > 2 * limit:
+                kept = [self._largest(kept, limit)]
+                kept_rows = limit
+                least = self._values(kept[0]).min(initial=np.inf)
+        return self._largest(kept, limit)
+
+    def _largest(self, batches: list[Columns], limit: int) -> Columns:
+        columns = _concatenated(batches)
+        return _rows_at(columns, largest(self._values(columns), limit))
+
+    def _values(self, columns: Columns) -> Array:
+        return np.asarray(columns[self._by])
+
 
 class Answer:
     """The answer to a question: a few sentences, a summary, and tables that are built on first use.
@@ -118,7 +169,35 @@ class Answer:
         >>> ranking.depth("a").arrow("pages", 2)["node"].to_pylist()
         ['a', 'b']
         """
-        return pa.table({key: _arrow(column) for key, column in self.TABLES[name].columns(self, limit).items()})
+        return _arrow_table(self.TABLES[name].columns(self, limit))
+
+    def batches(self, name: str, limit: int | None = None) -> Iterator[pa.Table]:
+        """Build one of the tables in pieces, so that a table with a row for each link is never held whole.
+
+        Parameters
+        ----------
+        name : str
+            One of `TABLES`.
+        limit : int, optional
+            The most rows. By default, all.
+
+        Returns
+        -------
+        iterator of pyarrow.Table
+            At least one piece. Together they have the rows that `arrow` gives.
+
+        Raises
+        ------
+        KeyError
+            If there is no such table.
+
+        Examples
+        --------
+        >>> ranking = crawlrank.pagerank({"source": ["a", "b"], "target": ["b", "c"]})
+        >>> sum(len(piece) for piece in ranking.depth("a").batches("pages"))
+        3
+        """
+        return map(_arrow_table, self.TABLES[name].batches(self, limit))
 
     def frame(self, name: str, limit: int | None = None) -> "pd.DataFrame":
         """Build one of the tables, or only its first rows, which is quicker on a large graph.
@@ -186,6 +265,30 @@ def percent(share: float) -> str:
     if 0.9995 <= share < 1 - 1e-8:
         return ">99.9%"
     return f"{share:.1%}"
+
+
+def _rows_at(columns: Columns, rows: Array) -> Columns:
+    def taken(column: Any) -> Any:
+        if isinstance(column, PageColumn):
+            return column._replace(pages=column.pages[rows])
+        return column[rows] if isinstance(column, np.ndarray) else _arrow(column).take(to_arrow(rows))
+
+    return {name: taken(column) for name, column in columns.items()}
+
+
+def _concatenated(batches: list[Columns]) -> Columns:
+    def joined(pieces: list[Any]) -> Any:
+        if isinstance(pieces[0], PageColumn):
+            return pieces[0]._replace(pages=np.concatenate([piece.pages for piece in pieces]))
+        if isinstance(pieces[0], np.ndarray):
+            return np.concatenate(pieces)
+        return pa.concat_arrays([_arrow(piece) for piece in pieces])
+
+    return {name: joined([batch[name] for batch in batches]) for name in batches[0]}
+
+
+def _arrow_table(columns: Columns) -> pa.Table:
+    return pa.table({name: _arrow(column) for name, column in columns.items()})
 
 
 def _arrow(column: Any) -> pa.Array:

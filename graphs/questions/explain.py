@@ -9,6 +9,7 @@ from crawlrank.graphs.arrays.kernel import Array
 from crawlrank.graphs.blocks.block import BLOCK
 from crawlrank.graphs.model.solution import Solution
 from crawlrank.graphs.questions.answer import Answer, Columns, PageColumn, counted, largest, percent, table
+from crawlrank.graphs.questions.flows import link_flows
 
 # The equation holds only to within the error bound. A smaller gap than this share of the score is spread over
 # the parts. A larger one, as after a few fixed iterations, gets a row of its own.
@@ -25,7 +26,7 @@ _REGIONS = {
 
 
 class _Flows(NamedTuple):
-    """The rank that passes rank_by_link a page's in-links or out-links, by the page at their other end."""
+    """The rank that passes along a page's in-links or out-links, by the page at their other end."""
 
     pages: Array
     links: Array
@@ -138,11 +139,7 @@ class Explanation(Answer):
 
     def _flows(self, others: Array, sources: Array, weights: Array) -> _Flows:
         """Total some links by their other end. The arrays are by link."""
-        outflow = self._graph.outflow
-        relative = weights if outflow.heaviest is None else weights / outflow.heaviest[sources]
-        rank_by_link = (
-            self._solution.settings.damping * self._solution.scores[sources] * relative / outflow.total(sources)
-        )
+        rank_by_link = link_flows(self._solution, sources, weights)
         pages, which, links = np.unique(others, return_inverse=True, return_counts=True)
         return _Flows(pages, links, np.bincount(which, rank_by_link, len(pages)))
 

@@ -8,22 +8,26 @@ import click
 
 from crawlrank.graphs.locations import without_secrets
 from crawlrank.pipeline.cli.flags import flag, given_settings
-from crawlrank.pipeline.cli.output import show_table, show_text
+from crawlrank.pipeline.cli.output import show_batches, show_table, show_text
 from crawlrank.pipeline.messages.printable import printable
 from crawlrank.pipeline.messages.redact import storage_errors
 from crawlrank.pipeline.settings.run_settings import InputSettings
 
 if TYPE_CHECKING:
+    from crawlrank.graphs.model.solution import Solution
     from crawlrank.graphs.questions.answer import Answer
 
 Decorator = Callable[[Callable[..., Any]], Callable[..., Any]]
 
 
-def prints_answer(*shown: str, also: Sequence[str] = (), rows: int = 10) -> Decorator:
+def prints_answer(*shown: str, also: Sequence[str] = (), rows: int = 10, writes_graphs: bool = False) -> Decorator:
     """Decorate a command that returns an `Answer`, and give it the flags --count, --table and --out.
 
     By default, the first `rows` rows of the tables in `shown` are printed. --table also offers those in `also`.
     """
+    out_help = "Write tables to a .csv, .xlsx or .parquet file."
+    if writes_graphs:
+        out_help += " Or write the graph to a .graphml or .gexf file."
 
     def decorate(command: Callable[..., "Answer"]) -> Callable[..., None]:
         @click.option(
@@ -33,18 +37,17 @@ def prints_answer(*shown: str, also: Sequence[str] = (), rows: int = 10) -> Deco
             help=f"Rows per table. By default {rows}; all with --table or --out.",
         )
         @click.option("--table", type=click.Choice([*shown, *also]), help="Only this table, and nothing else.")
-        @click.option("--out", metavar="FILE", help="Write tables to a .csv, .xlsx or .parquet file.")
+        @click.option("--out", metavar="FILE", help=out_help)
         @wraps(command)
         @storage_errors()
         def answer(count: int | None, table: str | None, out: str | None, **arguments: Any) -> None:
             if out is not None:
                 from crawlrank.pipeline.output.exports import kind_of, save_answer
 
-                kind_of(out)  # refuses a bad file name before the work is done
+                kind_of(out, writes_graphs)  # refuses a bad file name before the work is done
                 show_saved(out, save_answer(command(**arguments), out, table, count))
             elif table:
-                chosen = command(**arguments).arrow(table, count)
-                show_table(chosen.to_pylist(), chosen.column_names)
+                show_batches(command(**arguments).batches(table, count))
             else:
                 _show(command(**arguments), shown, count or rows)
 
@@ -68,6 +71,13 @@ def list_flags(*names: str) -> Decorator:
         return flagged
 
     return decorate
+
+
+def solution_in(run: str) -> "Solution":
+    from crawlrank.graphs.api.ranking import solution_of
+    from crawlrank.pipeline.runs.saved_run import open_run
+
+    return solution_of(open_run(run))
 
 
 def show_saved(out: str, rows: dict[str, int]) -> None:

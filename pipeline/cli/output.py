@@ -1,7 +1,7 @@
 """What commands print to standard output."""
 
 import sys
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from typing import TYPE_CHECKING, Any
 
 import click
@@ -9,10 +9,12 @@ import click
 from crawlrank.pipeline.messages.printable import escaped, printable
 
 if TYPE_CHECKING:
+    import pyarrow as pa
+
     from crawlrank.pipeline.runs.saved_run import Run
 
 _PAGE_COLUMNS = "position", "node", "rank", "in_degree", "out_degree", "region"
-_NAME_COLUMNS = "node", "top_node", "via", "host", "state", "states", "source", "target"
+_NAME_COLUMNS = "node", "top_node", "via", "host", "state", "states", "source", "target", "section"
 _DETAIL_COLUMNS = "old_rank", "new_rank"  # left out on a terminal, to leave room for names
 
 
@@ -28,13 +30,30 @@ def show_table(rows: Sequence[dict[str, Any]], columns: Sequence[str]) -> None:
     if sys.stdout.isatty():
         _show_aligned(rows, columns)
     else:
-        _show_tab_separated(rows, columns)
+        _show_tab_separated([columns, *([row[column] for column in columns] for row in rows)])
 
 
-def _show_tab_separated(rows: Sequence[dict[str, Any]], columns: Sequence[str]) -> None:
-    records = [columns, *([row[column] for column in columns] for row in rows)]
-    lines = ("\t".join("" if cell is None else escaped(cell) for cell in record) for record in records)
+def show_batches(batches: Iterable["pa.Table"]) -> None:
+    """A table that comes in pieces. On a terminal, each piece is aligned under headings of its own."""
+    for index, batch in enumerate(batches):
+        if sys.stdout.isatty():
+            _show_aligned(batch.to_pylist(), batch.column_names)
+            continue
+        if index == 0:
+            _show_tab_separated([batch.column_names])
+        if len(batch):
+            _show_tab_separated(zip(*(column.to_pylist() for column in batch.columns), strict=True))
+
+
+def _show_tab_separated(records: Iterable[Sequence[Any]]) -> None:
+    lines = ("\t".join(map(_exact_cell, record)) for record in records)
     click.echo("\n".join(lines).encode())
+
+
+def _exact_cell(value: Any) -> str:
+    if value is None:
+        return ""
+    return str(value) if isinstance(value, int | float) else escaped(value)
 
 
 def _show_aligned(rows: Sequence[dict[str, Any]], columns: Sequence[str]) -> None:

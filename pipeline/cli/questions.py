@@ -6,13 +6,13 @@ from typing import TYPE_CHECKING, Any
 import click
 
 from crawlrank.graphs.locations import without_secrets
-from crawlrank.pipeline.cli.answers import list_flags, prints_answer, show_saved
+from crawlrank.pipeline.cli.answers import list_flags, prints_answer, show_saved, solution_in
+from crawlrank.pipeline.cli.flows import links, sections
 from crawlrank.pipeline.cli.output import show_pages
 from crawlrank.pipeline.messages.printable import printable
 from crawlrank.pipeline.settings.run_settings import InputSettings
 
 if TYPE_CHECKING:
-    from crawlrank.graphs.model.solution import Solution
     from crawlrank.pipeline.runs.saved_run import Run
 
 _HTML = click.option("--html", metavar="FILE", help="Also write the comparison as a page.")
@@ -23,12 +23,6 @@ def _open(run: str) -> "Run":
     from crawlrank.pipeline.runs.saved_run import open_run
 
     return open_run(run)
-
-
-def _solution(run: str) -> "Solution":
-    from crawlrank.graphs.api.ranking import solution_of
-
-    return solution_of(_open(run))
 
 
 @click.command()
@@ -121,7 +115,7 @@ def what_if(
     from crawlrank.graphs.questions.what_if import WhatIf
     from crawlrank.pipeline.readers.lists.small_lists import links_in, pages_in
 
-    def links(pairs: tuple[tuple[str, str], ...], files: tuple[str, ...]) -> LinkLists:
+    def link_lists(pairs: tuple[tuple[str, str], ...], files: tuple[str, ...]) -> LinkLists:
         typed = [LinkLists([source], [target], np.ones(1)) for source, target in pairs]
         return LinkLists.joined(typed + [links_in(file, input_settings) for file in files])
 
@@ -129,12 +123,12 @@ def what_if(
         return [*names, *(name for file in files for name in pages_in(file, input_settings))]
 
     edits = Edits(
-        links(add_link, add_links),
-        links(remove_link, remove_links),
+        link_lists(add_link, add_links),
+        link_lists(remove_link, remove_links),
         pages(add_page, add_pages),
         pages(remove_page, remove_pages),
     )
-    solution = _solution(run)
+    solution = solution_in(run)
     return _with_html(WhatIf(solution, edited(solution, edits), edits), html)
 
 
@@ -152,7 +146,7 @@ def rerank(run: str, seeds: tuple[str, ...], damping: tuple[str, ...], input_set
     from crawlrank.graphs.questions.rerank import Reranking
     from crawlrank.pipeline.readers.lists.small_lists import seeds_in
 
-    solution = _solution(run)
+    solution = solution_in(run)
     label_index = solution.graph.label_index
     columns = _column_names(seeds)
     seed_sets = {name: seeds_in(file, label_index, input_settings) for name, file in zip(columns, seeds, strict=True)}
@@ -179,7 +173,7 @@ def trust(run: str, seeds: str, good_share: float | None, input_settings: InputS
     from crawlrank.graphs.questions.trust import Trust
     from crawlrank.pipeline.readers.lists.small_lists import seeds_in
 
-    solution = _solution(run)
+    solution = solution_in(run)
     return Trust(solution, seeds_in(seeds, solution.graph.label_index, input_settings), good_share)
 
 
@@ -199,7 +193,7 @@ def depth(
 
     listed = pages_in(starts, input_settings) if starts else []
     expected = pages_in(nodes, input_settings) if nodes else []
-    return Depths(_solution(run), [*start, *listed], expected)
+    return Depths(solution_in(run), [*start, *listed], expected)
 
 
 @click.command()
@@ -209,7 +203,7 @@ def hosts(run: str) -> Any:
     """Show rank by host, where pages are named by URL."""
     from crawlrank.graphs.questions.hosts import Hosts
 
-    return Hosts(_solution(run))
+    return Hosts(solution_in(run))
 
 
 @click.command()
@@ -222,7 +216,7 @@ def hosts(run: str) -> Any:
 )
 @click.option("-n", "--count", type=click.IntRange(min=1), help="Only the first rows.")
 def export(run: str, out: str, table: str | None, count: int | None) -> None:
-    """Write a run's tables to OUT, a .csv, .xlsx or .parquet file."""
+    """Write a run's tables to OUT, a .csv, .xlsx or .parquet file; or its graph to a .graphml or .gexf file."""
     from crawlrank.pipeline.output.exports import save_run
 
     show_saved(out, save_run(_open(run), out, table, count))
@@ -236,4 +230,4 @@ def _with_html(comparison: Any, html: str | None) -> Any:
     return comparison
 
 
-COMMANDS = top, report, explain, compare, what_if, rerank, trust, depth, hosts, export
+COMMANDS = top, report, explain, compare, what_if, rerank, trust, depth, hosts, links, sections, export

@@ -5,10 +5,12 @@ import doctest
 import pytest
 
 import crawlrank
-from crawlrank.graphs.questions import answer, compare, depth, explain, what_if
+from crawlrank.graphs.questions import answer, compare, depth, explain, sections, what_if
 
 
-@pytest.mark.parametrize("module", [answer, compare, depth, explain, what_if], ids=lambda module: module.__name__)
+@pytest.mark.parametrize(
+    "module", [answer, compare, depth, explain, sections, what_if], ids=lambda module: module.__name__
+)
 def test_the_examples_run(module):
     result = doctest.testmod(module, extraglobs={"crawlrank": crawlrank})
     assert result.attempted and not result.failed
