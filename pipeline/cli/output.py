@@ -1,5 +1,6 @@
 """What commands print to standard output."""
 
+import re
 import sys
 from collections.abc import Iterable, Sequence
 from typing import TYPE_CHECKING, Any
@@ -16,6 +17,8 @@ if TYPE_CHECKING:
 _PAGE_COLUMNS = "position", "node", "rank", "in_degree", "out_degree", "region"
 _NAME_COLUMNS = "node", "top_node", "via", "host", "state", "states", "source", "target", "section"
 _DETAIL_COLUMNS = "old_rank", "new_rank"  # left out on a terminal, to leave room for names
+_SECTION_DETAILS = "page_share", "top_node"  # left out of the table of sections, unless the terminal is wide
+_WIDE_TERMINAL = 140
 
 
 def show_text(line: str, bold: bool = False) -> None:
@@ -64,15 +67,18 @@ def _show_aligned(rows: Sequence[dict[str, Any]], columns: Sequence[str]) -> Non
 
     table = Table(box=box.SIMPLE_HEAD, show_edge=False, pad_edge=False, collapse_padding=True)
     columns = [column for column in columns if column not in _DETAIL_COLUMNS]
+    console = Console()
+    if "section" in columns and console.width < _WIDE_TERMINAL:
+        columns = [column for column in columns if column not in _SECTION_DETAILS]
     for column in columns:
         is_text = column in _NAME_COLUMNS or any(isinstance(row[column], str) for row in rows)
-        heading = Text(printable(column).replace("old_", "old\n").replace("new_", "new\n"))
+        heading = Text(re.sub("(old|new|^flow)_", r"\1\n", printable(column)))
         table.add_column(
             heading, justify="left" if is_text else "right", overflow="fold", no_wrap=column not in _NAME_COLUMNS
         )
     for row in rows:
         table.add_row(*(Text(_cell(column, row[column])) for column in columns))
-    Console().print(table)
+    console.print(table)
 
 
 def show_pages(pages: Sequence[dict[str, Any]]) -> None:

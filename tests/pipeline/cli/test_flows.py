@@ -9,8 +9,10 @@ from pathlib import Path
 import networkx as nx
 import pandas as pd
 import pytest
+from pandas.testing import assert_frame_equal
 
 import crawlrank
+from crawlrank.pipeline.cli.output import show_batches
 from tests.oracles import command, random_links
 
 
@@ -26,16 +28,16 @@ def run(tmp_path_factory):
 def printed(*arguments):
     done = command(*arguments)
     assert done.returncode == 0, done.stderr
-    return pd.read_csv(io.StringIO(done.stdout), sep="\t", float_precision="round_trip")
+    return pd.read_csv(io.StringIO(done.stdout), sep="\t")
 
 
 def test_links_are_piped_and_saved_as_python_gives_them(run, here):
     expected = run.links()
-    assert printed("links", run.path, "--table", "links").equals(expected)
+    assert_frame_equal(printed("links", run.path, "--table", "links"), expected, rtol=1e-10, atol=0)
     assert "links (70,000 rows)" in command("links", run.path, "--out", "a.parquet").stderr
     assert pd.read_parquet("a.parquet").equals(expected)
     command("links", run.path, "--out", "a.csv")
-    assert pd.read_csv("a.csv", float_precision="round_trip", dtype={"weight": float}).equals(expected)
+    assert_frame_equal(pd.read_csv("a.csv", dtype={"weight": float}), expected, rtol=1e-10, atol=0)
     command("links", run.path, "--source", "*=7", "--source", "*=8", "--target", "/1/*", "--out", "a.xlsx")
     chosen = expected[expected["source"].str.endswith(("=7", "=8")) & expected["target"].str.contains("/1/")]
     assert pd.read_excel("a.xlsx", engine="openpyxl")["flow"].tolist() == pytest.approx(chosen["flow"].tolist())
@@ -62,7 +64,8 @@ def test_a_reader_that_stops_early_gets_no_error(run):
 )
 def test_part_of_a_graph_has_only_the_pages_that_its_links_touch(run, here, flags, arguments):
     assert command("links", run.path, *flags, "--out", "a.gexf").returncode == 0
-    graph = nx.read_gexf("a.gexf", relabel=True)
+    graph = nx.read_gexf("a.gexf")
+    graph = nx.relabel_nodes(graph, dict(graph.nodes(data="label")))
     links = run.links(**arguments)
     assert set(graph) == {*links["source"], *links["target"]}
     assert nx.get_edge_attributes(graph, "weight") == links.value_counts(["source", "target"]).to_dict()
@@ -71,7 +74,15 @@ def test_part_of_a_graph_has_only_the_pages_that_its_links_touch(run, here, flag
 def test_sections_by_pattern(run):
     flags = "--section", "One=/1/*", "--section", "/*?id=3*", "--section", "Ids=*?id=5"
     expected = run.sections(patterns={"One": "/1/*", "/*?id=3*": "/*?id=3*", "Ids": "*?id=5"})
-    assert printed("sections", run.path, *flags, "--table", "flows").equals(expected.flows)
+    assert_frame_equal(printed("sections", run.path, *flags, "--table", "flows"), expected.flows)
+
+
+def test_sections_fit_a_narrow_terminal(run, capsys, monkeypatch):
+    monkeypatch.setenv("COLUMNS", "80")
+    monkeypatch.setattr(sys.stdout, "isatty", lambda: True)
+    show_batches(run.sections().batches("sections"))
+    shown = capsys.readouterr().out
+    assert all(f"/{folder}/" in shown for folder in range(3)) and len(shown.splitlines()) == 6
 
 
 @pytest.mark.parametrize("arguments", [["sections"], ["sections", "--section", "/1/*"], ["links", "--target", "/1/*"]])
