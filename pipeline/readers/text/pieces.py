@@ -79,8 +79,9 @@ def _leave_out_comments(table: TextTable, records: Records, row_filter: RowFilte
         is_too_short = shape.filled < min(width, 2)
         cannot_be_link = (shape.fields != width) | (width == 1)
         marked = (marked & is_too_short) | (remark & cannot_be_link)
-        problem = "{} could start a comment or be a page's name. Delete the line, or quote the name"
-        row_filter.faults.add(remark, problem, first)
+        if not table.allows_marked_text:
+            problem = "{} could start a comment or be a page's name. Delete the line, or quote the name"
+            row_filter.faults.add(remark, problem, first)
     row_filter.leave_out(marked, "comment")
 
 

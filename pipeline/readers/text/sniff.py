@@ -40,6 +40,7 @@ class TextTable:
     preamble: list[str]  # the comments and titles above it
     first_rows: Sequence[Row]  # without comments and repeated headers
     allows_further_fields: bool = False  # if not, a long row is bad: a name may have held the separator
+    allows_marked_text: bool = False  # a full row is data even if it starts as a comment does, such as `% off`
     partitions: dict[str, str] = field(default_factory=dict)  # further columns, whose values its folders give
 
     def sample(self) -> TableSample:
