@@ -38,6 +38,7 @@ WIDER = {
     "COL": " | int",
     "ADDRESS": " | object",
     "sheet": " | int",
+    "join": " | str | PathLike[str] | list[PathLike[str]]",
     "position_weights": " | str",
     "separator": " | str",
 }

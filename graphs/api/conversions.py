@@ -7,7 +7,7 @@ import numpy as np
 import pyarrow as pa
 
 from crawlrank.graphs.arrays.columns import to_arrow
-from crawlrank.graphs.questions.network import Edges, Network
+from crawlrank.graphs.questions.flow.network import Edges, Network
 
 
 def as_networkx(network: Network) -> Any:

@@ -15,11 +15,12 @@ if TYPE_CHECKING:
     import pandas as pd
 
     from crawlrank.graphs.model.solution import Solution
-    from crawlrank.graphs.questions.compare import Comparison
+    from crawlrank.graphs.questions.change.compare import Comparison
+    from crawlrank.graphs.questions.audit.audit import Audit
     from crawlrank.graphs.questions.depth import Depths
     from crawlrank.graphs.questions.explain import Explanation
-    from crawlrank.graphs.questions.links import LinkFlows
-    from crawlrank.graphs.questions.sections import Sections
+    from crawlrank.graphs.questions.flow.links import LinkFlows
+    from crawlrank.graphs.questions.flow.sections import Sections
 
 GivenSeeds = Iterable[Any] | Mapping[Any, float]
 
@@ -84,8 +85,8 @@ class Questions:
         ['a']
         """
         from crawlrank.graphs.interpreters.link_lists import LinkLists
-        from crawlrank.graphs.questions.edits import Edits, edited
-        from crawlrank.graphs.questions.what_if import WhatIf
+        from crawlrank.graphs.questions.change.edits import Edits, edited
+        from crawlrank.graphs.questions.change.what_if import WhatIf
         from crawlrank.graphs.tables.values import name_list
 
         links = LinkLists.given(add_links), LinkLists.given(remove_links)
@@ -159,13 +160,13 @@ class Questions:
 
         return Trust(self._solution, given_seeds(self._solution.graph.label_index, seeds), good_share).pages
 
-    def depth(self, start: Any, *, nodes: Any = ()) -> "Depths":
+    def depth(self, start: Any = (), *, nodes: Any = ()) -> "Depths":
         """Find the fewest clicks to each page, and the orphans.
 
         Parameters
         ----------
-        start : name or list of names
-            The pages at depth 0.
+        start : name or list of names, optional
+            The pages at depth 0. By default, a crawl's `start`, or the root of the main host.
         nodes : list of names, optional
             Pages that should be there, such as a sitemap's. Those that are not count as orphans.
 
@@ -191,6 +192,72 @@ class Questions:
         if isinstance(nodes, str | os.PathLike):
             raise InputError("nodes takes a list or a column of names. A file is read by `crawlrank depth --nodes`")
         return Depths(self._solution, name_list(start), name_list(nodes))
+
+    def audit(self, *, traffic: str | None = None, max_depth: int = 3, min_links: int = 3) -> "Audit":
+        """Find where a site loses rank, the edits that would mend that, and the pages that get too little.
+
+        Parameters
+        ----------
+        traffic : str, optional
+            The joined column that measures traffic. By default clicks, sessions or the like.
+        max_depth : int, default 3
+            A page that is more clicks from the start is deep.
+        min_links : int, default 3
+            A page that fewer others link to is barely linked.
+
+        Returns
+        -------
+        Audit
+            With the DataFrames `leaks`, `fixes`, `redirects`, `canonicals`, `deep`, `barely_linked`, `orphans` and
+            `underranked`.
+
+        Raises
+        ------
+        InputError
+            If pages are not named by URL, or the graph is reversed, undirected or of hosts.
+
+        Examples
+        --------
+        >>> audit = crawlrank.pagerank(pd.read_csv("examples/site/all_inlinks.csv")).audit()
+        >>> sorted(set(audit.leaks["kind"]))
+        ['broken', 'nofollow', 'outside', 'redirect', 'unfetched']
+        """
+        from crawlrank.graphs.questions.audit.audit import Audit
+
+        return Audit(self._solution, traffic, max_depth, min_links)
+
+    def join(self, *tables: Any) -> "Ranking":
+        """Join tables by URL to the pages. A URL that redirects, or has a canonical, joins the page that it counts as.
+
+        Parameters
+        ----------
+        *tables : DataFrame
+            Such as Screaming Frog's Internal All, or Search Console's pages. Files are joined by `crawlrank.run`.
+
+        Returns
+        -------
+        Ranking
+            The same ranking. Its `ranks` have the tables' columns, and its `audit` uses their statuses and traffic.
+
+        Raises
+        ------
+        InputError
+            If no row of a table names a page. The message shows a name from each side.
+
+        Examples
+        --------
+        >>> ranking = crawlrank.pagerank({"source": ["a", "b"], "target": ["b", "a"]})
+        >>> ranking.join({"page": ["a", "a"], "clicks": [3, 4]}).ranks.set_index("node").loc["a", "clicks"].item()
+        7
+        """
+        from crawlrank.graphs.interpreters.page_table import PageTable
+        from crawlrank.graphs.model.joining import join_tables
+
+        if any(isinstance(table, str | os.PathLike) for table in tables):
+            raise InputError("join takes tables. Read a file with pandas, or give it to crawlrank.run as join=")
+        names = ["table"] if len(tables) == 1 else [f"table{number + 1}" for number in range(len(tables))]
+        joined = join_tables(self._solution.graph.label_index, list(map(PageTable.of, tables, names)))
+        return Ranking(self._solution.joining(joined))
 
     def hosts(self) -> "pd.DataFrame":
         """Total the pages and the rank of each host.
@@ -269,7 +336,7 @@ class Questions:
         >>> ranking.sections(patterns={"Blog": "/blog*"}).sections[["section", "pages"]].to_dict("list")
         {'section': ['other', 'Blog'], 'pages': [20, 3]}
         """
-        from crawlrank.graphs.questions.sections import Sections
+        from crawlrank.graphs.questions.flow.sections import Sections
 
         if isinstance(patterns, Mapping):
             named = [(str(name), each) for name, given in patterns.items() for each in _patterns(given, str(name))]
@@ -302,7 +369,7 @@ class Questions:
         (0.5, 2.0)
         """
         from crawlrank.graphs.api.conversions import as_networkx
-        from crawlrank.graphs.questions.network import Network
+        from crawlrank.graphs.questions.flow.network import Network
 
         return as_networkx(Network(self._link_flows(source, target)))
 
@@ -332,12 +399,12 @@ class Questions:
         (['a', 'b'], [1.0, 2.0])
         """
         from crawlrank.graphs.api.conversions import as_igraph
-        from crawlrank.graphs.questions.network import Network
+        from crawlrank.graphs.questions.flow.network import Network
 
         return as_igraph(Network(self._link_flows(source, target)))
 
     def _link_flows(self, source: Any, target: Any) -> "LinkFlows":
-        from crawlrank.graphs.questions.links import LinkFlows
+        from crawlrank.graphs.questions.flow.links import LinkFlows
 
         return LinkFlows(self._solution, _patterns(source, "source"), _patterns(target, "target"))
 
@@ -374,6 +441,14 @@ class Ranking(Questions):
         label_index = self._solution.graph.label_index
         labels = label_index.labels(label_index.names.take(order))
         return pd.Series(scores.take(order), labels.rename("node"), name="rank")
+
+    @cached_property
+    def ranks(self) -> "pd.DataFrame":
+        """A row for each page, best first, as in a run's `ranks.parquet`."""
+        from crawlrank.graphs.model.result_tables import page_frame
+
+        solution = self._solution
+        return page_frame(solution.graph.label_index, solution.page_table(0, len(solution.scores)))
 
     @cached_property
     def residuals(self) -> "pd.DataFrame":

@@ -3,12 +3,13 @@
 from functools import cached_property
 from typing import Any
 
+import numpy as np
 import pandas as pd
 import pyarrow as pa
 
 from crawlrank.graphs.arrays.columns import TEXT
 from crawlrank.graphs.model.block_graph import BlockGraph
-from crawlrank.graphs.model.result_tables import component_table, page_table
+from crawlrank.graphs.model.result_tables import component_table, page_frame, page_rows
 from crawlrank.graphs.model.solution import Solution
 from crawlrank.graphs.questions.answer import notebook_view
 from crawlrank.graphs.rank.jumps import JumpModel
@@ -43,26 +44,21 @@ class Structure:
     def nodes(self) -> pd.DataFrame:
         """A row for each page, as in `ranks.parquet`."""
         names = self._label_index.names
-        ranked = self._solution.ranked if self._solution else None
-        return self._frame(page_table(names, self._structure, ranked, 0, len(names)), "node")
+        if self._solution is None:
+            return page_frame(self._label_index, page_rows(names, self._structure, np.arange(len(names)), None, 0))
+        return page_frame(self._label_index, self._solution.page_table(0, len(names)))
 
     @cached_property
     def components(self) -> pd.DataFrame:
         """A row for each strong component that holds a cycle, as in `components.parquet`."""
         ranks = self._solution.component_ranks if self._solution else None
-        return self._frame(component_table(self._label_index.names, self._structure, ranks, slice(None)), "top_node")
+        table = component_table(self._label_index.names, self._structure, ranks, slice(None))
+        return page_frame(self._label_index, table, "top_node")
 
     @cached_property
     def summary(self) -> dict[str, Any]:
         """The counts of `summary.json`."""
         return self._structure.counts() | {"undamped": self.undamped._asdict()}
-
-    def _frame(self, table: pa.Table, name_column: str) -> pd.DataFrame:
-        place = table.column_names.index("region")
-        frame = table.set_column(place, "region", table["region"].cast(TEXT)).to_pandas()
-        if name_column in frame:
-            frame[name_column] = self._label_index.labels(table[name_column].combine_chunks())
-        return frame
 
     def __repr__(self) -> str:
         return (

@@ -21,7 +21,7 @@ from crawlrank.graphs.tables.page_headings import (
     is_summed,
     names_the_page,
 )
-from crawlrank.graphs.tables.rows import _decoded, is_text, missing
+from crawlrank.graphs.tables.rows import decoded, is_text, missing
 
 _NO_HEADING = re.compile(r"|Unnamed: \d+|__index_level_\d+__")
 
@@ -110,7 +110,7 @@ def _is_candidate(heading: str, column: pa.Array) -> bool:
 
 def _plain(cells: pa.Array | pa.ChunkedArray) -> pa.Array:
     """The column in a type that Arrow's functions all take, with nulls for empty text and NaN."""
-    column = _decoded(cells)
+    column = decoded(cells)
     kind = column.type
     if is_text(kind) or pa.types.is_null(kind):
         column = whole(column.cast(TEXT))

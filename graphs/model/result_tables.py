@@ -1,15 +1,20 @@
 """The tables of pages and of components, as the output files and the DataFrames both have them."""
 
-from typing import NamedTuple
+from typing import TYPE_CHECKING, NamedTuple
 
 import numpy as np
 import pyarrow as pa
 
-from crawlrank.graphs.arrays.columns import texts, to_arrow
+from crawlrank.graphs.arrays.columns import TEXT, texts, to_arrow
 from crawlrank.graphs.arrays.kernel import Array
 from crawlrank.graphs.arrays.ordering import best_first
 from crawlrank.graphs.names.name_table import NameTable
 from crawlrank.graphs.structure.analysis import REGIONS, GraphStructure
+from crawlrank.graphs.frames import as_frame
+from crawlrank.graphs.model.label_index import LabelIndex
+
+if TYPE_CHECKING:
+    import pandas as pd
 
 
 class Ranked(NamedTuple):
@@ -19,13 +24,6 @@ class Ranked(NamedTuple):
     @classmethod
     def by(cls, scores: Array) -> "Ranked":
         return cls(scores, best_first(scores))
-
-
-def page_table(names: NameTable, structure: GraphStructure, ranked: Ranked | None, start: int, stop: int) -> pa.Table:
-    """Rows `start` to `stop` of the pages: best first if they are ranked, and otherwise in name order."""
-    if ranked is None:
-        return page_rows(names, structure, np.arange(start, min(stop, len(names))), None, 0)
-    return page_rows(names, structure, ranked.order[start:stop], ranked.scores, start + 1)
 
 
 def page_rows(
@@ -70,6 +68,14 @@ def component_table(
     if ranks is not None:
         columns |= {"rank_mass": to_arrow(ranks[0][rows]), "top_node": names.take(ranks[1][rows])}
     return pa.table(columns)
+
+
+def page_frame(label_index: LabelIndex, table: pa.Table, name_column: str = "node") -> "pd.DataFrame":
+    """Either table as a DataFrame, with the user's labels for names."""
+    frame = as_frame(table.set_column(table.column_names.index("region"), "region", table["region"].cast(TEXT)))
+    if name_column in frame:
+        frame[name_column] = label_index.labels(table[name_column].combine_chunks())
+    return frame
 
 
 def _regions(structure: GraphStructure, pages: Array) -> pa.Array:

@@ -1,19 +1,26 @@
 """One ranking of a graph. All questions, tables and reports are made from this."""
 
-from collections.abc import Sequence
-from dataclasses import dataclass
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass, replace
 from functools import cached_property
 from typing import Any
 
 import numpy as np
+import pyarrow as pa
 
 from crawlrank.graphs.arrays.kernel import Array
 from crawlrank.graphs.model.block_graph import BlockGraph
+from crawlrank.graphs.arrays.columns import to_arrow
+from crawlrank.graphs.model.joined import Joined
+from crawlrank.graphs.model.page_details import PageDetails, depth_column
 from crawlrank.graphs.model.result_tables import Ranked, component_ranks, page_rows
 from crawlrank.graphs.rank.jumps import JumpModel, Seeds, UnlinkedMass
 from crawlrank.graphs.rank.settings import RankSettings
 from crawlrank.graphs.rank.solve import Iteration, solve
 from crawlrank.graphs.structure.analysis import REGIONS
+from crawlrank.graphs.structure.distances import UNREACHED
+
+LEAST_SCORED = 1e-12
 
 
 @dataclass(eq=False, repr=False)
@@ -27,6 +34,7 @@ class Solution:
     # A run has worked these out before. Where they are None, that is done on first use.
     saved_order: Array | None = None
     saved_figures: dict[str, Any] | None = None
+    load_joined: Callable[[], Joined] | None = None  # the user's tables by URL
 
     @property
     def is_seeded(self) -> bool:
@@ -42,6 +50,42 @@ class Solution:
         positions = np.empty(len(self.scores), np.int32)
         positions[self.ranked.order] = np.arange(1, len(positions) + 1, dtype=np.int32)
         return positions
+
+    @cached_property
+    def details(self) -> PageDetails:
+        return PageDetails(self.graph, self.load_joined() if self.load_joined else Joined(len(self.graph)))
+
+    def joining(self, later: Joined) -> "Solution":
+        """The same ranking, with further tables joined."""
+        joined = self.details.joined.combined(later)
+        return replace(self, load_joined=lambda: joined)
+
+    def page_table(self, start: int, stop: int) -> pa.Table:
+        """Rows `start` to `stop` of `ranks.parquet`."""
+        return self._page_rows(self.ranked.order[start:stop], start + 1)
+
+    def _page_rows(self, pages: Array, first_position: int) -> pa.Table:
+        graph = self.graph
+        rows = page_rows(graph.label_index.names, graph.structure, pages, self.scores, first_position)
+        further = self.details.columns(pages)
+        if graph.is_crawl:
+            depths = np.full(len(pages), UNREACHED, np.int32) if graph.site is None else graph.site.clicks.depths[pages]
+            further |= {"depth": depth_column(depths), "score": to_arrow(self._on_log_scale(self.scores[pages]))}
+        for name, column in (further | self.details.joined.take(pages)).items():
+            rows = rows.append_column(name, column)
+        return rows
+
+    @cached_property
+    def _score_range(self) -> tuple[float, float]:
+        """Away from its seeds, a seeded ranking falls to 0. Below `LEAST_SCORED`, the scale does not follow it."""
+        return max(float(self.scores.min()), LEAST_SCORED), float(self.scores.max())
+
+    def _on_log_scale(self, ranks: Array) -> Array:
+        """From 0 for the least rank to 100 for the greatest; or 100 for all, if they differ only by error."""
+        least, greatest = self._score_range
+        if greatest - least <= min(self.error_bound, 1e-6 * greatest):
+            return np.full(len(ranks), 100.0)
+        return 100 * (np.log(np.maximum(ranks, least) / least) / np.log(greatest / least))
 
     @cached_property
     def component_ranks(self) -> tuple[Array, Array]:
@@ -76,6 +120,7 @@ class Solution:
     def summary(self, crosscheck: dict[str, Any]) -> dict[str, Any]:
         """`summary.json`, but for what only a run knows: its files, its other settings and its times."""
         graph_settings = self.graph.label_index.settings
+        crawl_settings = self.graph.crawl_settings.model_dump() if self.graph.crawl_settings else {}
         seeds = {"seeds": "given" if self.is_seeded else None}
         return self.figures | {
             "weighted": self.graph.outflow.heaviest is not None,
@@ -83,7 +128,7 @@ class Solution:
             "iterations": len(self.iterations),
             "error_bound": self.error_bound,
             "crosscheck": crosscheck,
-            "settings": graph_settings.model_dump() | self.settings.model_dump() | seeds,
+            "settings": graph_settings.model_dump() | crawl_settings | self.settings.model_dump() | seeds,
             "inputs": [],
         }
 
@@ -91,8 +136,7 @@ class Solution:
         """A page's row of `ranks.parquet`. Its position is counted, which is quicker than sorting all pages."""
         score = self.scores[page]
         position = 1 + np.count_nonzero(self.scores[:page] >= score) + np.count_nonzero(self.scores[page:] > score)
-        names = self.graph.label_index.names
-        return dict(page_rows(names, self.graph.structure, np.array([page]), self.scores, int(position)).to_pylist()[0])
+        return dict(self._page_rows(np.array([page]), int(position)).to_pylist()[0])
 
     def component_facts(self, number: int) -> dict[str, Any] | None:
         """A strong component's size, period, closedness and rank; or None if it has no cycle."""

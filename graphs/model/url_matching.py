@@ -42,7 +42,7 @@ def match_names(label_index: LabelIndex, names: pa.Array) -> Matches:
     if label_index.objects is not None:
         return Matches(label_index.find(names.to_pylist()), np.full(len(names), OWN_NAME), names.cast(TEXT))
     urls = names.cast(TEXT)
-    pages = _find_names(label_index, urls)
+    pages = label_index.find_names(urls)
 
     def try_again(is_wanted: pa.Array, respell: Callable[[pa.Array], pa.Array]) -> pa.Array:
         """Look for the unmatched among the wanted URLs in another spelling, and return `urls` with that spelling."""
@@ -50,13 +50,13 @@ def match_names(label_index: LabelIndex, names: pa.Array) -> Matches:
         if not again.any():
             return urls
         respelled = respell(urls.filter(to_arrow(again)))
-        pages[again] = _find_names(label_index, respelled)
+        pages[again] = label_index.find_names(respelled)
         return pc.replace_with_mask(urls, to_arrow(again), respelled)
 
     urls = try_again(pc.starts_with(urls, "/"), partial(_under_usual_origin, label_index.names))
     is_as_spelled = pages >= 0
     is_unusual = pc.and_not(pc.match_substring_regex(urls, WEB_URL), pc.match_substring_regex(urls, _STANDARD_URL))
-    urls = try_again(is_unusual, _in_standard_spelling)
+    urls = try_again(is_unusual, normalized)
     unescaped = try_again(pc.match_substring_regex(urls, _ESCAPED_LETTERS), _with_plain_letters)
     urls = pc.if_else(to_arrow(pages >= 0), unescaped, urls)
 
@@ -69,11 +69,6 @@ def match_names(label_index: LabelIndex, names: pa.Array) -> Matches:
     return Matches(pages, ways, urls)
 
 
-def _find_names(label_index: LabelIndex, names: pa.Array) -> Array:
-    """The page that each name counts as, or -1."""
-    return label_index.names.find(as_pages(names, label_index.settings))
-
-
 def _under_usual_origin(names: NameTable, paths: pa.Array) -> pa.Array:
     origins = pc.extract_regex(_some_names(names), _ORIGIN).drop_null().field(0)
     if not len(origins):
@@ -81,11 +76,6 @@ def _under_usual_origin(names: NameTable, paths: pa.Array) -> pa.Array:
     counts = origins.value_counts()
     origin = counts.field("values")[int(np.argmax(to_numpy(counts.field("counts"))))]
     return pc.binary_join_element_wise(origin, paths, texts([""])[0])
-
-
-def _in_standard_spelling(urls: pa.Array) -> pa.Array:
-    """As `normalized`, which would import pandas."""
-    return texts([resolved(url, url) or url for url in urls.to_pylist()])
 
 
 def _with_plain_letters(urls: pa.Array) -> pa.Array:

@@ -67,19 +67,21 @@ class table:
 class streamed_table(table):
     """A table that may be too large to hold. Its method yields the columns in batches: at least one, if only empty.
 
-    The whole table is in the batches' order. With a limit, it has the rows that are largest in one column.
+    With a limit, it has the rows that are largest in one column. Without one, it is streamed in the batches' order;
+    and is held in that order too, unless it `is_sorted` by that column.
     """
 
-    def __init__(self, all_batches: Callable[[Any], Iterator[Columns]], by: str) -> None:
+    def __init__(self, all_batches: Callable[[Any], Iterator[Columns]], by: str, is_sorted: bool) -> None:
         super().__init__(self._gathered)
         self.__doc__ = all_batches.__doc__
         self._all_batches = all_batches
         self._by = by
+        self._is_sorted = is_sorted
 
     @classmethod
-    def largest_by(cls, column: str) -> Callable[[Callable[[Any], Iterator[Columns]]], "streamed_table"]:
+    def largest_by(cls, column: str, is_sorted: bool = False) -> Callable[[Callable[[Any], Iterator[Columns]]], "streamed_table"]:
         """The decorator."""
-        return lambda all_batches: cls(all_batches, column)
+        return lambda all_batches: cls(all_batches, column, is_sorted)
 
     def batches(self, answer: "Answer", limit: int | None) -> Iterator[Columns]:
         return self._all_batches(answer) if limit is None else super().batches(answer, limit)
@@ -89,7 +91,8 @@ class streamed_table(table):
 
     def _gathered(self, answer: "Answer", limit: int | None) -> Columns:
         if limit is None:
-            return _concatenated(list(self._all_batches(answer)))
+            batches = list(self._all_batches(answer))
+            return self._largest(batches, None) if self._is_sorted else _concatenated(batches)
         kept: list[Columns] = []
         kept_rows = 0
         least = -np.inf  # `limit` earlier rows are known to be this large
@@ -104,7 +107,7 @@ class streamed_table(table):
                 least = self._values(kept[0]).min(initial=np.inf)
         return self._largest(kept, limit)
 
-    def _largest(self, batches: list[Columns], limit: int) -> Columns:
+    def _largest(self, batches: list[Columns], limit: int | None) -> Columns:
         columns = _concatenated(batches)
         return _rows_at(columns, largest(self._values(columns), limit))
 
@@ -169,7 +172,7 @@ class Answer:
         >>> ranking.depth("a").arrow("pages", 2)["node"].to_pylist()
         ['a', 'b']
         """
-        return _arrow_table(self.TABLES[name].columns(self, limit))
+        return arrow_table(self.TABLES[name].columns(self, limit))
 
     def batches(self, name: str, limit: int | None = None) -> Iterator[pa.Table]:
         """Build one of the tables in pieces, so that a table with a row for each link is never held whole.
@@ -197,7 +200,7 @@ class Answer:
         >>> sum(len(piece) for piece in ranking.depth("a").batches("pages"))
         3
         """
-        return map(_arrow_table, self.TABLES[name].batches(self, limit))
+        return map(arrow_table, self.TABLES[name].batches(self, limit))
 
     def frame(self, name: str, limit: int | None = None) -> "pd.DataFrame":
         """Build one of the tables, or only its first rows, which is quicker on a large graph.
@@ -287,7 +290,7 @@ def _concatenated(batches: list[Columns]) -> Columns:
     return {name: joined([batch[name] for batch in batches]) for name in batches[0]}
 
 
-def _arrow_table(columns: Columns) -> pa.Table:
+def arrow_table(columns: Columns) -> pa.Table:
     return pa.table({name: _arrow(column) for name, column in columns.items()})
 
 

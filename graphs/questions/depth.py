@@ -1,20 +1,23 @@
 """Click depth from start pages, and orphans: pages that no other page links to."""
 
 from collections.abc import Sequence
+from dataclasses import replace
 from typing import Any
 
 import numpy as np
-import pyarrow.compute as pc
 
-from crawlrank.graphs.arrays.columns import TEXT, to_arrow
-from crawlrank.graphs.arrays.kernel import Array, kernel
+from crawlrank.graphs.arrays.columns import texts
+from crawlrank.graphs.arrays.kernel import Array
 from crawlrank.graphs.arrays.threads import Threads
 from crawlrank.graphs.errors import InputError
+from crawlrank.graphs.model.block_graph import BlockGraph
+from crawlrank.graphs.model.page_details import depth_column
+from crawlrank.graphs.model.plain_site import site_of
 from crawlrank.graphs.model.solution import Solution
-from crawlrank.graphs.questions.answer import Answer, Columns, PageColumn, counted, largest, percent, table
+from crawlrank.graphs.questions.answer import Answer, Columns, PageColumn, counted, percent, table
+from crawlrank.graphs.questions.orphans import Orphans, linking_pages
 from crawlrank.graphs.structure.adjacency import Adjacency
-
-UNREACHED = np.iinfo(np.int32).max
+from crawlrank.graphs.structure.distances import UNREACHED, Distances, distances
 
 
 class Depths(Answer):
@@ -31,8 +34,8 @@ class Depths(Answer):
     levels : DataFrame
         For each `depth`, its number of `pages` and their `rank`.
     orphans : DataFrame
-        Pages that no other page links to, except start pages: `node`, `rank` and `in_graph`. The last is False
-        for a page that was listed in `nodes` but is not in the graph.
+        Pages that no other page links to, except start pages: `node`, `rank`, `in_graph` and the `reason`.
+        `in_graph` is False for a name that was listed in `nodes`, and counts as no page.
 
     Examples
     --------
@@ -42,25 +45,29 @@ class Depths(Answer):
     """
 
     def __init__(self, solution: Solution, start: Sequence[Any], nodes: Sequence[Any]) -> None:
-        if not start:
-            raise InputError("click depth needs at least one start page")
         graph = solution.graph
-        self._label_index = graph.label_index
+        self._label_index = self._via_index = graph.label_index
         self._scores = solution.scores
-        starts = np.unique(graph.label_index.pages(start))
-        run = Threads(graph.threads)
-        inward = Adjacency.inward(graph.blocks, graph.allocator.array, run)
-        self._depth, self._via = _search(*inward.reversed(graph.outflow.degree, graph.allocator.array, run), starts)
-        self._orphans = np.flatnonzero(_unlinked(*inward) & (self._depth != 0))
+        self._is_start_given = bool(start)
+        self._start = list(start or [_home_page(graph)])
+        self._listed = nodes
+        starts = graph.label_index.pages(self._start)
+        settings = graph.label_index.settings
+        if graph.site is None or settings.reverse or settings.undirected:
+            self._depth, self._via = _page_distances(graph, starts)
+        else:
+            self._depth, self._via = graph.site.distances(graph.site.find(graph.label_index.names_of(self._start)))
+            self._via_index = replace(graph.label_index, names=graph.site.urls, site=None)
         absent_rows = np.flatnonzero(graph.label_index.find(nodes) < 0)
-        self._absent = sorted({str(nodes[row]) for row in absent_rows.tolist()})
+        absent = texts(sorted({str(nodes[row]) for row in absent_rows.tolist()}))
+        self._orphans = Orphans.of(solution, starts, absent, linking_pages(graph))
         reached = self._depth != UNREACHED
         self.summary = {
             "reached": int(reached.sum()),
             "unreached": int((~reached).sum()),
             "deepest": int(self._depth[reached].max()),
             "unreached_rank": float(self._scores[~reached].sum()),
-            "orphans": len(self._orphans) + len(self._absent),
+            "orphans": self._orphans.total,
         }
 
     @table
@@ -69,9 +76,9 @@ class Depths(Answer):
         pages = np.lexsort((-self._scores, self._depth))[:limit]
         return {
             "node": PageColumn(self._label_index, pages),
-            "depth": to_arrow(self._depth[pages], self._depth[pages] != UNREACHED),
+            "depth": depth_column(self._depth[pages]),
             "rank": self._scores[pages],
-            "via": PageColumn(self._label_index, self._via[pages]),
+            "via": PageColumn(self._via_index, self._via[pages]),
         }
 
     @table
@@ -85,61 +92,30 @@ class Depths(Answer):
     @table
     def orphans(self, limit: int | None) -> Columns:
         """Orphans, which no other page links to"""
-        pages = self._orphans[largest(self._scores[self._orphans], limit)]
-        absent = self._absent if limit is None else self._absent[: limit - len(pages)]
-        in_graph = np.arange(len(pages) + len(absent)) < len(pages)
-        named = PageColumn(self._label_index, pages)
-        return {
-            "node": [*pc.cast(named.arrow(), TEXT).to_pylist(), *absent] if absent else named,
-            "rank": to_arrow(np.append(self._scores[pages], np.zeros(len(absent))), in_graph),
-            "in_graph": in_graph,
-        }
+        return self._orphans.columns(limit)
 
     def sentences(self) -> list[str]:
         facts = self.summary
-        lines = [
+        lines = [] if self._is_start_given else [f"Clicks are counted from {self._start[0]}."]
+        lines += self._label_index.counted_as([*self._start, *self._listed])
+        lines.append(
             f"{counted(facts['reached'], 'page')} can be reached, in at most {counted(facts['deepest'], 'click')}. "
             f"{facts['unreached']:,} cannot, with {percent(facts['unreached_rank'])} of the rank. "
-            f"Orphans: {facts['orphans']:,}.",
-        ]
-        if self._absent:
-            lines.append(
-                f"Listed pages that are not in the graph: {len(self._absent):,}. "
-                "Nothing links to them, or only nofollow links do, or they redirect."
-            )
+            f"Orphans: {facts['orphans']:,}."
+        )
+        if absent := len(self._orphans.absent):
+            lines.append(f"Listed pages that are not in the graph: {absent:,}.")
         return lines
 
 
-@kernel
-def _search(offsets: Array, targets: Array, starts: Array) -> tuple[Array, Array]:
-    """A breadth-first search. Return each page's depth, and the page from which it was reached, or -1."""
-    pages = len(offsets) - 1
-    depth = np.full(pages, UNREACHED, np.int32)
-    via = np.full(pages, -1, np.int32)
-    queue = np.empty(pages, np.uint32)
-    for place, page in enumerate(starts):
-        depth[page] = 0
-        queue[place] = page
-    count = len(starts)
-    done = 0
-    while done < count:
-        page = queue[done]
-        done += 1
-        for link in range(offsets[page], offsets[page + 1]):
-            other = targets[link]
-            if depth[other] == UNREACHED:
-                depth[other] = depth[page] + 1
-                via[other] = page
-                queue[count] = other
-                count += 1
-    return depth, via
+def _home_page(graph: BlockGraph) -> int | str:
+    site = site_of(graph)
+    if site.start is None or graph.label_index.objects is not None:
+        raise InputError("click depth needs at least one start page")
+    return site.urls.name(site.start)
 
 
-@kernel
-def _unlinked(offsets: Array, sources: Array) -> Array:
-    """Whether each page has no in-link but from itself. Its sources are sorted, so the first and last tell."""
-    unlinked = np.empty(len(offsets) - 1, np.bool_)
-    for page in range(len(unlinked)):
-        own = sources[offsets[page] : offsets[page + 1]]
-        unlinked[page] = len(own) == 0 or own[0] == own[-1] == page
-    return unlinked
+def _page_distances(graph: BlockGraph, starts: Array) -> Distances:
+    run = Threads(graph.threads)
+    inward = Adjacency.inward(graph.blocks, graph.allocator.array, run)
+    return distances(inward.reversed(graph.outflow.degree, graph.allocator.array, run), starts)

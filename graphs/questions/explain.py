@@ -7,9 +7,10 @@ import numpy as np
 
 from crawlrank.graphs.arrays.kernel import Array
 from crawlrank.graphs.blocks.block import BLOCK
+from crawlrank.graphs.errors import shown
 from crawlrank.graphs.model.solution import Solution
 from crawlrank.graphs.questions.answer import Answer, Columns, PageColumn, counted, largest, percent, table
-from crawlrank.graphs.questions.flows import link_flows
+from crawlrank.graphs.questions.flow.flows import evaporated_flows, link_flows
 
 # The equation holds only to within the error bound. A smaller gap than this share of the score is spread over
 # the parts. A larger one, as after a few fixed iterations, gets a row of its own.
@@ -46,7 +47,7 @@ class Explanation(Answer):
         Where its rank comes from: a row for each page that links to it, largest first, and one for teleports.
         The columns are `by` (the kind of row), `node`, `links`, `rank` and `share`. `rank` totals the page's score.
     destinations : DataFrame
-        Where its rank goes, in the same form.
+        Where its rank goes, in the same form. Nofollow and outside links, whose share evaporates, have one row.
 
     Examples
     --------
@@ -65,6 +66,7 @@ class Explanation(Answer):
         self._page = int(label_index.pages([node])[0])
         self._score = float(solution.scores[self._page])
         self._name = label_index.printable(np.array([self._page]))[0].as_py()
+        self._aliases = label_index.counted_as([node])
         if label_index.objects is None:
             node = str(self._name) if label_index.is_text else self._name
         row = solution.page_row(self._page)
@@ -96,7 +98,9 @@ class Explanation(Answer):
             weights.append(np.ones(len(links)) if block.weights is None else block.weights[links])
         ends = np.concatenate(targets)
         flows = self._flows(ends, np.full(len(ends), self._page), np.concatenate(weights))
-        return self._columns(flows, {"teleport": self._score - flows.ranks.sum()}, limit)
+        evaporated = float(evaporated_flows(self._solution)[self._page])
+        others = {"nofollow and outside links": evaporated} if evaporated else {}
+        return self._columns(flows, others | {"teleport": self._score - flows.ranks.sum() - evaporated}, limit)
 
     def sentences(self) -> list[str]:
         facts = self.summary
@@ -116,11 +120,30 @@ class Explanation(Answer):
         else:
             origin = "No rank reaches it."
         return [
+            *self._aliases,
             f"{self._name} is at position {facts['position']:,} of {facts['pages']:,}, with rank {self._score:.4g}: "
             f"{self._score * facts['pages']:,.2f} times the average.",
             f"It has {counted(facts['in_degree'], 'in-link')} and {counted(facts['out_degree'], 'out-link')}. {origin}",
             f"It is in {_REGIONS[facts['region']]}. {cycle}",
+            *self._about_the_page(),
         ]
+
+    def _about_the_page(self) -> list[str]:
+        """What a crawl or a joined table knows of it."""
+        facts = self.summary
+        parts = []
+        if facts.get("title"):
+            parts.append(f"its title is {shown(facts['title'])}")
+        if facts.get("status"):
+            parts.append(f"its status is {facts['status']}")
+        if facts.get("indexable") is not None:
+            parts.append("it is indexable" if facts["indexable"] else "it is not indexable")
+        if facts.get("depth") is not None:
+            parts.append(f"it is {counted(facts['depth'], 'click')} deep")
+        if self._graph.is_crawl:
+            parts.append(f"its score is {facts['score']:.0f} of 100")
+        text = "; ".join(parts)
+        return [f"{text[0].upper()}{text[1:]}."] if parts else []
 
     @cached_property
     def _arriving(self) -> tuple[_Flows, dict[str, float]]:

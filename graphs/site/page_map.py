@@ -35,15 +35,21 @@ class PageMap(NamedTuple):
 
     def links(self, rows: Hyperlinks, settings: ModelSettings) -> tuple[Links, Counter[str]]:
         """The links between the nodes, weighed as `BlockBuilder` takes them; and the counts of the rows left out."""
-        links = Links(rows.sources, rows.targets, link_weights(rows, settings)).renumbered(self.nodes)
-        left_out: Counter[str] = Counter()
-        is_left_out = np.zeros(len(rows.sources), bool)
-        for reason, mask in self._reasons(rows, links, settings):
-            left_out[reason] += int(np.count_nonzero(mask & ~is_left_out))
-            is_left_out |= mask
-        return links.at(~is_left_out) if is_left_out.any() else links, +left_out
+        is_left_out, left_out = self.left_out(rows, settings)
+        if left_out:
+            rows = rows.at(~is_left_out)
+        return Links(rows.sources, rows.targets, link_weights(rows, settings)).renumbered(self.nodes), left_out
 
-    def _reasons(self, rows: Hyperlinks, links: Links, settings: ModelSettings) -> list[tuple[str, Array]]:
+    def left_out(self, rows: Hyperlinks, settings: ModelSettings) -> tuple[Array, Counter[str]]:
+        """A mask of the rows that take no share of rank, and their counts by reason."""
+        counts: Counter[str] = Counter()
+        is_left_out = np.zeros(len(rows.sources), bool)
+        for reason, mask in self._reasons(rows, settings):
+            counts[reason] += int(np.count_nonzero(mask & ~is_left_out))
+            is_left_out |= mask
+        return is_left_out, +counts
+
+    def _reasons(self, rows: Hyperlinks, settings: ModelSettings) -> list[tuple[str, Array]]:
         reasons = []
         if settings.nofollow == "drop":
             reasons.append(("nofollow", rows.is_marked(NOFOLLOW)))
@@ -52,6 +58,7 @@ class PageMap(NamedTuple):
         elif settings.outside == "evaporate" or settings.site:
             reasons.append(("outside_site", left_outside(rows, self.flags, settings)))
         if settings.level != "page":
+            links = Links(rows.sources, rows.targets).renumbered(self.nodes)
             has_no_host = (links.sources == DROPPED) | (links.targets == DROPPED)
             reasons.append(("outside_site" if settings.site else "no_host", has_no_host))
             reasons.append((f"inside_{settings.level}", links.sources == links.targets))

@@ -22,7 +22,7 @@ from crawlrank.graphs.site.hyperlinks import NOFOLLOW, Hyperlinks, Quorums
 from crawlrank.graphs.site.page_map import DROPPED, PageMap
 from crawlrank.graphs.site.url_facts import HAS_LINKS, OUTSIDE, RESPELLED, UrlFacts
 from crawlrank.graphs.structure.distances import UNREACHED, Distances
-from crawlrank.graphs.web.crawl import follow_chains
+from crawlrank.graphs.web.crawl import NOWHERE, follow_chains
 from crawlrank.graphs.web.origins import origin_runs
 from crawlrank.graphs.web.settings import ModelSettings
 from crawlrank.graphs.web.urls import normalized
@@ -114,6 +114,12 @@ class Site:
         is_redirect = landing != url and not self.facts.flags[url] & RESPELLED
         return "to which it redirects" if is_redirect else "which is how the crawl spells it"
 
+    def points_elsewhere(self, urls: Array) -> Array:
+        """Whether each URL redirects, or has a canonical that does not lead back to it."""
+        canonicals = self.facts.canonicals[urls]
+        names_another = (canonicals != NOWHERE) & (self.landings.take(canonicals, mode="clip") != urls)
+        return names_another | self.facts.is_redirect(urls)
+
     def titles_of(self, urls: Array) -> pa.Array:
         rows = self.facts.title_rows[urls].astype(np.int64)
         is_titled = rows > 0
@@ -147,7 +153,12 @@ class Site:
             map(self._clickable, self.slices()), len(landings), landings[starts], self.allocator, run
         )
         nearest = nearest_urls(by_url.depths, landings[self.page_urls], self.nodes)
-        return Distances(by_url.depths[nearest], by_url.via[nearest])
+        depths = by_url.depths[nearest]
+        via = by_url.via[nearest]
+        start_pages = self.pages_of(starts)  # which count as reached, even where a start is only a duplicate of one
+        depths[start_pages[start_pages >= 0]] = 0
+        via[start_pages[start_pages >= 0]] = -1
+        return Distances(depths, via)
 
     def _clickable(self, rows: Hyperlinks) -> Links:
         is_followed = ~self.facts.has(OUTSIDE, rows.sources)

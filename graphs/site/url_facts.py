@@ -56,6 +56,9 @@ class UrlFacts(NamedTuple):
     def has(self, flag: int, urls: Array | slice = slice(None)) -> Array:
         return self.flags[urls] & flag != 0
 
+    def is_redirect(self, urls: Array | slice) -> Array:
+        return (self.redirects[urls] != crawl.NOWHERE) & ~self.has(RESPELLED, urls)
+
     def mark(self, flag: int, urls: Array | slice) -> None:
         self.flags[urls] |= np.uint8(flag)
 

@@ -71,7 +71,7 @@ def is_text(kind: pa.DataType) -> bool:
 
 def name_column(column: pa.Array | pa.ChunkedArray, role: str) -> pa.Array:
     """Names as integers or `TEXT`."""
-    column = _decoded(column)
+    column = decoded(column)
     kind = column.type
     if pa.types.is_integer(kind):
         return whole(column)
@@ -98,7 +98,7 @@ def missing(names: pa.Array) -> Array:
 
 def weight_column(column: pa.Array | pa.ChunkedArray, faults: Faults, comma_remedy: str = "") -> Array:
     """`comma_remedy` is the advice for a number that has a comma in it."""
-    given = whole(_decoded(column))
+    given = whole(decoded(column))
     if is_text(given.type):
         given = given.cast(TEXT)
     faults.add(missing(given), "the weight is missing")
@@ -117,7 +117,7 @@ def weight_column(column: pa.Array | pa.ChunkedArray, faults: Faults, comma_reme
     return weights
 
 
-def _decoded(column: pa.Array | pa.ChunkedArray) -> pa.Array | pa.ChunkedArray:
+def decoded(column: pa.Array | pa.ChunkedArray) -> pa.Array | pa.ChunkedArray:
     if not pa.types.is_dictionary(column.type):
         return column
     kind = TEXT if is_text(column.type.value_type) else column.type.value_type

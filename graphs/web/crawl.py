@@ -14,6 +14,7 @@ LINK, NOFOLLOW, CANONICAL, REDIRECT, REDIRECT_RESPONSE, RESPELLING = range(6)
 PAGE_CAPTURE, OTHER_CAPTURE, REVISIT = range(6, 9)
 # What a page's robots rules say about indexing it.
 ROBOTS_UNKNOWN, INDEX, NOINDEX = range(3)
+REDIRECT_STATUSES = 301, 302, 303, 307, 308
 MAX_TITLE = 1000  # characters; the rest of a longer title is not kept
 NOWHERE = np.uint32(0xFFFFFFFF)
 

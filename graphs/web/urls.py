@@ -5,10 +5,11 @@ from collections.abc import Callable
 from functools import cache
 from typing import Any
 
+import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from crawlrank.graphs.arrays.columns import TEXT, to_arrow, to_numpy
+from crawlrank.graphs.arrays.columns import TEXT, texts, to_arrow, to_numpy
 
 WEB = "http://", "https://"
 _AUTHORITY = r"^\s*(?P<start>(?:(?:[a-zA-Z][a-zA-Z0-9+.-]*:)?//)?[^/?#\\]*)"
@@ -83,4 +84,6 @@ def _suffix_list() -> Any:
 
 
 def _each(names: pa.Array, function: Callable[[str], str | None]) -> pa.Array:
-    return pa.array([function(name) for name in names.to_pylist()], TEXT)
+    results = [function(name) for name in names.to_pylist()]
+    is_present = np.array([result is not None for result in results], bool)
+    return texts([result or "" for result in results]).take(to_arrow(np.arange(len(results)), is_present))

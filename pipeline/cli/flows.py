@@ -29,7 +29,7 @@ def links(run: str, source: tuple[str, ...], target: tuple[str, ...]) -> Any:
       crawlrank links runs/first --out links.parquet
       crawlrank links runs/first --out site.gexf
     """
-    from crawlrank.graphs.questions.links import LinkFlows
+    from crawlrank.graphs.questions.flow.links import LinkFlows
 
     return LinkFlows(solution_in(run), source, target)
 
@@ -52,7 +52,7 @@ def sections(run: str, depth: int, section: tuple[str, ...]) -> Any:
       crawlrank sections runs/first --depth 2
       crawlrank sections runs/first --section 'Blog=/blog/*' --section 'Shop=https://shop.*'
     """
-    from crawlrank.graphs.questions.sections import Sections
+    from crawlrank.graphs.questions.flow.sections import Sections
 
     return Sections(solution_in(run), depth, [_name_and_pattern(each) for each in section])
 

@@ -13,6 +13,7 @@ from crawlrank.pipeline.messages.printable import printable
 from crawlrank.pipeline.settings.run_settings import InputSettings
 
 if TYPE_CHECKING:
+    from crawlrank.graphs.model.solution import Solution
     from crawlrank.pipeline.runs.saved_run import Run
 
 _HTML = click.option("--html", metavar="FILE", help="Also write the comparison as a page.")
@@ -111,8 +112,8 @@ def what_if(
     import numpy as np
 
     from crawlrank.graphs.interpreters.link_lists import LinkLists
-    from crawlrank.graphs.questions.edits import Edits, edited
-    from crawlrank.graphs.questions.what_if import WhatIf
+    from crawlrank.graphs.questions.change.edits import Edits, edited
+    from crawlrank.graphs.questions.change.what_if import WhatIf
     from crawlrank.pipeline.readers.lists.small_lists import links_in, pages_in
 
     def link_lists(pairs: tuple[tuple[str, str], ...], files: tuple[str, ...]) -> LinkLists:
@@ -144,13 +145,21 @@ def rerank(run: str, seeds: tuple[str, ...], damping: tuple[str, ...], input_set
     Both options may be repeated. There is a column of scores for each combination.
     """
     from crawlrank.graphs.questions.rerank import Reranking
-    from crawlrank.pipeline.readers.lists.small_lists import seeds_in
 
     solution = solution_in(run)
-    label_index = solution.graph.label_index
     columns = _column_names(seeds)
-    seed_sets = {name: seeds_in(file, label_index, input_settings) for name, file in zip(columns, seeds, strict=True)}
+    seed_sets = {name: _seeds(file, solution, input_settings) for name, file in zip(columns, seeds, strict=True)}
     return Reranking(solution, seed_sets, damping)
+
+
+def _seeds(file: str, solution: "Solution", settings: InputSettings) -> Any:
+    """Also say which of them count as other pages."""
+    from crawlrank.pipeline.readers.lists.small_lists import seeds_in
+
+    seeds, (_, *aliases) = seeds_in(file, solution.graph.label_index, settings)
+    for line in aliases:
+        click.echo(printable(line), err=True)
+    return seeds
 
 
 def _column_names(files: tuple[str, ...]) -> list[str]:
@@ -171,10 +180,9 @@ def _column_names(files: tuple[str, ...]) -> list[str]:
 def trust(run: str, seeds: str, good_share: float | None, input_settings: InputSettings) -> Any:
     """Show TrustRank and spam mass, from a list of trusted pages."""
     from crawlrank.graphs.questions.trust import Trust
-    from crawlrank.pipeline.readers.lists.small_lists import seeds_in
 
     solution = solution_in(run)
-    return Trust(solution, seeds_in(seeds, solution.graph.label_index, input_settings), good_share)
+    return Trust(solution, _seeds(seeds, solution, input_settings), good_share)
 
 
 @click.command()
@@ -187,13 +195,46 @@ def trust(run: str, seeds: str, good_share: float | None, input_settings: InputS
 def depth(
     run: str, start: tuple[str, ...], starts: str | None, nodes: str | None, input_settings: InputSettings
 ) -> Any:
-    """Show click depth from the START pages, and orphan pages."""
+    """Show click depth from the START pages, by default the home page; and orphan pages."""
     from crawlrank.graphs.questions.depth import Depths
     from crawlrank.pipeline.readers.lists.small_lists import pages_in
 
     listed = pages_in(starts, input_settings) if starts else []
     expected = pages_in(nodes, input_settings) if nodes else []
     return Depths(solution_in(run), [*start, *listed], expected)
+
+
+@click.command()
+@click.argument("run")
+@click.option("--join", multiple=True, metavar="FILE", help="A table by URL, with statuses or traffic. May be repeated.")
+@click.option("--traffic", metavar="COL", help="The joined column of traffic. By default clicks, sessions or the like.")
+@click.option("--max-depth", type=click.IntRange(min=0), default=3, show_default=True, help="More clicks are deep.")
+@click.option(
+    "--min-links", type=click.IntRange(min=0), default=3, show_default=True, help="Fewer linking pages are too few."
+)
+@list_flags("encoding")
+@prints_answer("fixes", "redirects", "canonicals", "underranked", "orphans", "deep", "barely_linked", also=["leaks"])
+def audit(
+    run: str, join: tuple[str, ...], traffic: str | None, max_depth: int, min_links: int, input_settings: InputSettings
+) -> Any:
+    """Show where a site loses rank, the edits that would mend that, and the pages that get too little.
+
+    \b
+    Examples:
+      crawlrank audit runs/site
+      crawlrank audit runs/site --join Pages.csv --out audit.xlsx
+      crawlrank audit runs/site --table leaks --out leaks.csv
+    """
+    from crawlrank.graphs.questions.audit.audit import Audit
+
+    solution = solution_in(run)
+    if join:
+        from crawlrank.graphs.model.joining import join_tables
+        from crawlrank.pipeline.readers.lists.page_tables import page_table_in
+
+        tables = [page_table_in(location, input_settings) for location in join]
+        solution = solution.joining(join_tables(solution.graph.label_index, tables))
+    return Audit(solution, traffic, max_depth, min_links)
 
 
 @click.command()
@@ -230,4 +271,4 @@ def _with_html(comparison: Any, html: str | None) -> Any:
     return comparison
 
 
-COMMANDS = top, report, explain, compare, what_if, rerank, trust, depth, hosts, links, sections, export
+COMMANDS = top, report, audit, explain, compare, what_if, rerank, trust, depth, hosts, links, sections, export

@@ -8,7 +8,7 @@ import pyarrow as pa
 from crawlrank.graphs.arrays.columns import TEXT, to_arrow
 from crawlrank.graphs.blocks.block import Block, Links
 from crawlrank.graphs.errors import InputError
-from crawlrank.graphs.model.result_tables import page_table
+from crawlrank.graphs.model.result_tables import page_rows
 from crawlrank.graphs.model.solution import Solution
 from crawlrank.pipeline.databases.connector import quoted
 from crawlrank.pipeline.databases.ladybug import Ladybug, ladybug_type, literal, marked_column
@@ -93,7 +93,8 @@ def _comment(ladybug: Ladybug, table: str, kind: str) -> str:
 
 
 def _pages(solution: Solution, key_type: pa.DataType, start: int, stop: int) -> pa.Table:
-    table = page_table(solution.graph.label_index.names, solution.graph.structure, solution.ranked, start, stop)
+    graph = solution.graph
+    table = page_rows(graph.label_index.names, graph.structure, solution.ranked.order[start:stop], solution.scores, start + 1)
     types = {"node": key_type, "region": TEXT, "component": pa.int64(), "weak_component": pa.int64()}
     return table.cast(pa.schema((field.name, types.get(field.name, field.type)) for field in table.schema))
 

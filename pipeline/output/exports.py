@@ -16,8 +16,8 @@ from crawlrank.graphs.arrays.columns import TEXT, texts
 from crawlrank.graphs.errors import InputError
 from crawlrank.graphs.locations import without_secrets
 from crawlrank.graphs.questions.answer import Answer, streamed_table
-from crawlrank.graphs.questions.links import LinkFlows
-from crawlrank.graphs.questions.network import Network
+from crawlrank.graphs.questions.flow.links import LinkFlows
+from crawlrank.graphs.questions.flow.network import Network
 from crawlrank.graphs.tables.rows import is_text
 from crawlrank.pipeline.messages.redact import storage_errors
 from crawlrank.pipeline.output.destination import writing_to
@@ -94,7 +94,7 @@ def save_run(run: Run, out: str | os.PathLike[str], name: str | None, limit: int
     def batches(file: str, rows: int) -> Iterator[pa.RecordBatch]:
         with files_of(run).parquet(file) as table:
             for batch in table.iter_batches(1 << 16, use_threads=False):
-                yield batch.slice(0, rows)
+                yield from files_of(run).upgraded(file, pa.table(batch.slice(0, rows))).to_batches()
                 rows -= len(batch)
                 if rows <= 0:
                     break
@@ -104,7 +104,7 @@ def save_run(run: Run, out: str | os.PathLike[str], name: str | None, limit: int
             return Sheet.of(files_of(run).residual_table().slice(0, most_rows))
         with files_of(run).parquet(f"{name}.parquet") as table:
             rows = min(table.metadata.num_rows, most_rows)
-            return Sheet(table.schema_arrow, rows, batches(f"{name}.parquet", rows))
+            return Sheet(files_of(run).head(f"{name}.parquet", 1).schema, rows, batches(f"{name}.parquet", rows))
 
     names = _tables_to_save(name, ["ranks", "components", "residuals"], "ranks", out)
     return save({each: sheet(each) for each in names}, out)

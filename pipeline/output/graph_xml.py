@@ -13,7 +13,7 @@ import pyarrow as pa
 import pyarrow.compute as pc
 
 from crawlrank.graphs.arrays.columns import TEXT, text_buffers, texts, to_arrow, whole
-from crawlrank.graphs.questions.network import Network
+from crawlrank.graphs.questions.flow.network import Network
 
 _RESERVED = "id", "label"  # Gephi's own columns
 _DECLARATION = '<?xml version="1.0" encoding="UTF-8"?>\n'

@@ -13,6 +13,7 @@ from crawlrank.graphs.blocks.block import BLOCK, Block, block_count
 from crawlrank.graphs.blocks.outflow import Outflow
 from crawlrank.graphs.errors import InputError
 from crawlrank.graphs.model.block_graph import BlockGraph
+from crawlrank.graphs.model.joined import Joined
 from crawlrank.graphs.model.label_index import LabelIndex
 from crawlrank.graphs.model.solution import Solution
 from crawlrank.graphs.names.name_table import NameTable
@@ -127,9 +128,11 @@ class SolutionFiles:
     error_bound: float
     iterations: Sequence[Iteration]
     figures: dict[str, Any] | None = None  # once the summary has them
+    read_joined: Callable[[], pa.BufferReader] | None = None  # gives that of `joined.arrow`, if tables were joined
 
     def load(self) -> Solution:
         stored = Batches(self.read_scores()).arrays()
+        read_joined = self.read_joined
         with damage_to(self.graph.run_name, SCORES):
             seeds = Seeds(stored["seed_pages"], stored["seed_shares"]) if self.is_seeded else None
         return Solution(
@@ -141,6 +144,7 @@ class SolutionFiles:
             self.iterations,
             saved_order=stored.get("order"),  # format 1 did not store it
             saved_figures=self.figures,
+            load_joined=None if read_joined is None else lambda: Joined.from_arrays(Batches(read_joined()).columns()),
         )
 
 

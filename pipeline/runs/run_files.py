@@ -18,7 +18,7 @@ from crawlrank.graphs.rank.settings import RankSettings
 from crawlrank.graphs.web.settings import ModelSettings
 from crawlrank.pipeline.runs import format_1, format_2
 from crawlrank.pipeline.runs.metadata import GraphMetadata, Stage
-from crawlrank.pipeline.runs.run_folder import DONE, SCORES, STRUCTURE, RunFolder, checksums_of, damage_to
+from crawlrank.pipeline.runs.run_folder import DONE, JOINED, SCORES, STRUCTURE, RunFolder, checksums_of, damage_to
 from crawlrank.pipeline.storage.checked_file import CheckedFile, Cursor
 from crawlrank.pipeline.storage.fingerprints import check_record
 from crawlrank.pipeline.storage.store import Store, check
@@ -28,7 +28,7 @@ if TYPE_CHECKING:
 
     from crawlrank.graphs.model.solution import Solution
 
-_READ_BACK = "ranks.parquet", "components.parquet", "residuals.csv", SCORES, "summary.json"
+_READ_BACK = "ranks.parquet", "components.parquet", "residuals.csv", SCORES, JOINED, "summary.json"
 
 
 class _StoredSettings(ModelSettings, RankSettings):
@@ -110,6 +110,7 @@ class RunFiles:
             error_bound=self.summary["error_bound"],
             iterations=[Iteration(**row) for row in self.residual_table().to_pylist()],
             figures=self.summary,
+            read_joined=partial(self.checked, JOINED) if JOINED in self._manifest["files"] else None,
         ).load()
 
     @property

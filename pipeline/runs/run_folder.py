@@ -32,8 +32,9 @@ GRAPH = "graph"
 DONE = "done.json"
 BAD_ROWS = "bad_rows.jsonl"
 SCORES = "scores.arrow"
+JOINED = "joined.arrow"
 SUMMARY = "summary.json"  # moved into place last, so it shows whether a replacement is complete
-RESULTS = "ranks.parquet", "components.parquet", "residuals.csv", SCORES, BAD_ROWS, "report.html", SUMMARY
+RESULTS = "ranks.parquet", "components.parquet", "residuals.csv", SCORES, JOINED, BAD_ROWS, "report.html", SUMMARY
 STRUCTURE = f"{Stage.STRUCTURE}/structure.arrow"  # within the graph's folder
 _GRAPH_FILE = re.compile(
     r"((links|names|urls|titles|hyperlinks)-\d+|outflow|urls|depths)\.arrow"

@@ -15,7 +15,7 @@ if TYPE_CHECKING:
     import pandas as pd
 
     from crawlrank.graphs.model.solution import Solution
-    from crawlrank.graphs.questions.compare import Comparison
+    from crawlrank.graphs.questions.change.compare import Comparison
 
 
 class Run(Questions):
@@ -164,7 +164,7 @@ def compare(old: Any, new: Any) -> "Comparison":
     >>> sorted(crawlrank.compare(old, new).pages["node"])
     ['a', 'b']
     """
-    from crawlrank.graphs.questions.compare import Comparison
+    from crawlrank.graphs.questions.change.compare import Comparison
 
     old, new = opened(old), opened(new)
     names = getattr(old, "path", "the old ranking"), getattr(new, "path", "the new ranking")

@@ -11,7 +11,7 @@ from crawlrank.pipeline.messages.redact import remember_secrets
 from crawlrank.pipeline.settings.run_settings import EngineSettings, RunSettings
 from crawlrank.pipeline.settings.schedule import ScheduleSettings
 
-_LOCATIONS = "inputs", "out", "nodes", "seeds", "warm_start", "baseline"
+_LOCATIONS = "inputs", "out", "nodes", "seeds", "join", "warm_start", "baseline"
 _SCHEDULE_LOCATIONS = "inputs", "out", "marker", "database"
 
 
@@ -28,7 +28,7 @@ def resolve(config: str | os.PathLike[str] | None, given: Mapping[str, Any]) -> 
         raise InputError(
             "there are no inputs: name a file, a folder or a glob, or give a config file that has 'inputs'"
         )
-    for value in *settings.inputs, *settings.model_dump().values():
+    for value in *settings.inputs, *(settings.join or ()), *settings.model_dump().values():
         if isinstance(value, str):
             remember_secrets(value)
     return settings

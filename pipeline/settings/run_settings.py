@@ -36,6 +36,12 @@ def _listed(inputs: Any) -> Any:
     return [inputs] if isinstance(inputs, str | os.PathLike) else inputs
 
 
+def _listed_tables(tables: Any) -> Any:
+    if hasattr(tables, "columns"):
+        raise ValueError("these must be files. A table in memory is joined by a run's method join")
+    return _listed(tables)
+
+
 def _known(encoding: str) -> str:
     try:
         "a".encode(encoding)
@@ -153,6 +159,14 @@ class RunRankSettings(RankSettings):
     warm_start: Location | None = _setting(None, "RUN", "An earlier run's folder, whose scores to start from.")
 
 
+class JoinSettings(Settings):
+    """What is added to the pages."""
+
+    join: Annotated[list[Location] | None, BeforeValidator(_listed_tables)] = _setting(
+        None, "FILE", "A table by URL, whose columns are joined to the pages. May be repeated."
+    )
+
+
 class GateSettings(Settings):
     """Limits on the change from the previous run. One that is passed fails the run before it publishes."""
 
@@ -196,12 +210,13 @@ GROUPS: dict[str, type[Settings]] = {
     "Graph": GraphSettings,
     "Crawl formats": CrawlSettings,
     "Rank": RunRankSettings,
+    "Pages": JoinSettings,
     "Quality gates": GateSettings,
     "Engine": EngineSettings,
 }
 
 
 class RunSettings(
-    EngineSettings, GateSettings, RunRankSettings, CrawlSettings, GraphSettings, InputSettings, PlaceSettings
+    EngineSettings, GateSettings, JoinSettings, RunRankSettings, CrawlSettings, GraphSettings, InputSettings, PlaceSettings
 ):
     """Every setting."""

@@ -12,13 +12,13 @@ from typing import Any
 import pyarrow as pa
 import pyarrow.parquet as pq
 
-from crawlrank.graphs.model.result_tables import component_table, page_table
+from crawlrank.graphs.model.result_tables import component_table
 from crawlrank.graphs.model.solution import Solution
 from crawlrank.graphs.names.name_table import NameTable
 from crawlrank.pipeline.output.report.crawl import Contents, crawl_page, report_contents
 from crawlrank.pipeline.runs.graph_files import SolutionFiles
 from crawlrank.pipeline.runs.metadata import Metadata, Stage
-from crawlrank.pipeline.runs.run_folder import BAD_ROWS, FORMAT_VERSION, RESULTS, SCORES
+from crawlrank.pipeline.runs.run_folder import BAD_ROWS, FORMAT_VERSION, JOINED, RESULTS, SCORES
 from crawlrank.pipeline.stages.job import Job
 from crawlrank.pipeline.storage.checked_file import piece_checksums
 from crawlrank.pipeline.storage.store import Store
@@ -56,13 +56,9 @@ def publish(
 
 def _write_ranks(files: SolutionFiles, store: Store) -> None:
     solution = files.load()
-    names = solution.graph.label_index.names
-    step = _group_rows(names)
-
-    def rows_from(start: int) -> pa.Table:
-        return page_table(names, solution.graph.structure, solution.ranked, start, start + step)
-
-    _write_parquet(store, "ranks.parquet", rows_from, range(0, len(names), step))
+    step = _group_rows(solution.graph.label_index.names)
+    starts = range(0, len(solution.graph), step)
+    _write_parquet(store, "ranks.parquet", lambda start: solution.page_table(start, start + step), starts)
 
 
 def _write_other_tables(files: SolutionFiles, store: Store, verdict: dict[str, Any]) -> tuple[dict[str, Any], Contents]:
@@ -73,9 +69,13 @@ def _write_other_tables(files: SolutionFiles, store: Store, verdict: dict[str, A
     store.save_text("residuals.csv", "iteration,residual,seconds\n" + "".join(lines))
     with store.writing(SCORES) as scores:
         scores.write(files.read_scores().read_buffer())
+    if files.read_joined:
+        with store.writing(JOINED) as joined:
+            joined.write(files.read_joined().read_buffer())
     if files.graph.store.exists(BAD_ROWS):
         files.graph.store.copy(BAD_ROWS, store)
-    return solution.summary(verdict), report_contents(solution)
+    contents = report_contents(solution)
+    return solution.summary(verdict) | {"audit": contents.site.summary if contents.site else None}, contents
 
 
 def _write_components(solution: Solution, store: Store) -> None:

@@ -4,6 +4,7 @@ import uuid
 from collections.abc import Generator, Iterator
 from contextlib import contextmanager
 from functools import partial
+from itertools import chain
 from typing import Any, NamedTuple
 
 import xxhash
@@ -20,7 +21,7 @@ from crawlrank.pipeline.readers.lists.seed_list import read_seeds
 from crawlrank.pipeline.readers.sources.files import InputFile, find_files
 from crawlrank.pipeline.runs.graph_files import GraphFiles, SolutionFiles
 from crawlrank.pipeline.runs.metadata import GraphMetadata, Stage
-from crawlrank.pipeline.runs.run_folder import SCORES, RunFolder
+from crawlrank.pipeline.runs.run_folder import JOINED, SCORES, RunFolder
 from crawlrank.pipeline.runs.saved_run import Run
 from crawlrank.pipeline.settings.run_settings import InputSettings, RunSettings
 from crawlrank.pipeline.stages.crosscheck import crosscheck
@@ -41,6 +42,7 @@ class _InputFiles(NamedTuple):
     links: list[InputFile]
     nodes: list[InputFile]
     seeds: list[InputFile]
+    tables: list[list[InputFile]]  # the files of each table that is joined
 
 
 @storage_errors()
@@ -81,6 +83,9 @@ def _stages(job: Job, files: _InputFiles, warm: WarmStart | None, previous: Prev
     if files.seeds:
         seeds, seed_notes = job.call(_find_seeds, graph, files.seeds[0].saved(job.spool), settings, job.spool)
         notes += seed_notes
+    if files.tables:
+        tables = [[file.saved(job.spool) for file in table] for table in files.tables]
+        notes += job.call(_join_tables, graph, tables, settings, job.spool, job.folder.scratch, doing="joining tables")
     _log(notes)
     yield Stage.PARTITION
 
@@ -108,6 +113,7 @@ def _stages(job: Job, files: _InputFiles, warm: WarmStart | None, previous: Prev
         seeds is not None,
         ranked.metadata.error_bound,
         ranked.metadata.iterations,
+        read_joined=partial(job.folder.scratch.mapped, JOINED) if files.tables else None,
     )
     checked = job.timed(Stage.CROSSCHECK, partial(crosscheck, job, solution, [analyzed.store, ranked.store]))
     yield Stage.CROSSCHECK
@@ -131,8 +137,9 @@ def _input_files(settings: RunSettings) -> _InputFiles:
     seeds = [] if settings.seeds is None else find_files([settings.seeds])
     if len(seeds) > 1:
         raise InputError(f"{without_secrets(str(settings.seeds))}: seeds must be in one file, not {len(seeds)}")
-    lists = {file.url for file in nodes + seeds}  # they may lie in the same folder as the links
-    return _InputFiles(find_files(settings.inputs, lambda url: url in lists), nodes, seeds)
+    tables = [find_files([location]) for location in settings.join or ()]
+    lists = {file.url for file in chain(nodes, seeds, *tables)}  # they may lie in the same folder as the links
+    return _InputFiles(find_files(settings.inputs, lambda url: url in lists), nodes, seeds, tables)
 
 
 def _build_graph(job: Job, files: _InputFiles) -> Generator[Stage, None, StageResult[GraphMetadata]]:
@@ -171,10 +178,24 @@ def _find_seeds(graph: GraphFiles, file: InputFile, settings: RunSettings, spool
     return read_seeds(file, settings, spool, graph.load().label_index)
 
 
+def _join_tables(
+    graph: GraphFiles, files: list[list[InputFile]], settings: RunSettings, spool: Store, store: Store
+) -> list[str]:
+    """Save the joined tables, and return a note on each."""
+    from crawlrank.graphs.model.joining import join_tables
+    from crawlrank.pipeline.readers.lists.page_tables import read_page_table
+
+    named = zip(map(without_secrets, settings.join or ()), files, strict=True)
+    joined = join_tables(graph.load().label_index, [read_page_table(*each, settings.encoding, spool) for each in named])
+    store.save_batches(JOINED, [joined.arrays()])
+    return joined.notes
+
+
 def _provenance(settings: RunSettings, graph: GraphMetadata, notes: list[str]) -> dict[str, Any]:
     """The part of `summary.json` that says what was read, and how."""
     settings = settings.with_defaults(graph.is_crawl)
     shown = {name: without_secrets(value) if isinstance(value, str) else value for name, value in settings}
     shown["inputs"] = [without_secrets(location) for location in settings.inputs]
+    shown["join"] = [without_secrets(location) for location in settings.join] if settings.join else None
     rows = graph.rows.model_dump()
     return {"settings": shown, "inputs": graph.inputs, "rows": rows, "model": graph.model, "notes": notes}

@@ -6,7 +6,7 @@ from typing import Any
 from crawlrank.graphs.api.ranking import Questions, solution_of
 from crawlrank.graphs.crosscheck import crosschecked
 from crawlrank.graphs.errors import InputError
-from crawlrank.graphs.questions.compare import Comparison
+from crawlrank.graphs.questions.change.compare import Comparison
 from crawlrank.pipeline.messages.redact import storage_errors
 from crawlrank.pipeline.output.destination import save_page
 from crawlrank.pipeline.output.report.crawl import crawl_page, report_contents

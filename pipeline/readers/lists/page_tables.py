@@ -85,15 +85,11 @@ class _AllCells:
 def page_table_in(location: str, settings: InputSettings) -> PageTable:
     """The table in a file, or in a folder or a glob of its parts. Of the settings, only the encoding counts."""
     with spooled_files(location) as (files, spool):
-        return _page_table(without_secrets(location), files, settings.encoding, spool)
+        return read_page_table(without_secrets(location), files, settings.encoding, spool)
 
 
-def read_page_table(file: InputFile, settings: InputSettings, spool: Store) -> PageTable:
-    """The table in a file. Of an archive's files or a workbook's sheets, it is the one that holds URLs."""
-    return _page_table(file.name, [file], settings.encoding, spool)
-
-
-def _page_table(name: str, files: list[InputFile], encoding: str, spool: Store) -> PageTable:
+def read_page_table(name: str, files: list[InputFile], encoding: str, spool: Store) -> PageTable:
+    """Of an archive's files or a workbook's sheets, the table is the one that holds URLs."""
     members = [member for file in files for member in unpacked(file, ALL_SHEETS, spool)]
     sources = _chosen(name, [source for member in members if (source := _source(member, encoding))])
     first = sources[0]

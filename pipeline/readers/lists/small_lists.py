@@ -20,12 +20,11 @@ from crawlrank.pipeline.settings.run_settings import InputSettings
 from crawlrank.pipeline.storage.store import Store, store_at
 
 
-def seeds_in(location: str, label_index: LabelIndex, settings: InputSettings) -> Seeds:
+def seeds_in(location: str, label_index: LabelIndex, settings: InputSettings) -> tuple[Seeds, list[str]]:
     with spooled_files(location) as (files, spool):
         if len(files) > 1:
             raise InputError(f"{without_secrets(location)}: seeds must be in one file, not {len(files)}")
-        seeds, _ = read_seeds(files[0], settings, spool, label_index)
-        return seeds
+        return read_seeds(files[0], settings, spool, label_index)
 
 
 def pages_in(location: str, settings: InputSettings) -> list[Any]:

@@ -10,7 +10,8 @@ import pytest
 
 import crawlrank
 from crawlrank import InputError
-from crawlrank.graphs.questions import flows, sections
+from crawlrank.graphs.questions.flow import flows
+from crawlrank.graphs.questions.flow import sections
 from tests.oracles import dense_pagerank, random_links
 
 

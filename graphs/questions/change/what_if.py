@@ -4,8 +4,8 @@ from typing import Any
 
 from crawlrank.graphs.errors import shown
 from crawlrank.graphs.model.solution import Solution
-from crawlrank.graphs.questions.compare import Comparison
-from crawlrank.graphs.questions.site_edits import Edits
+from crawlrank.graphs.questions.change.compare import Comparison
+from crawlrank.graphs.questions.change.site_edits import Edits
 
 MOST_NAMED = 3  # edits of each kind that the sentences spell out
 

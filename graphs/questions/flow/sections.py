@@ -13,7 +13,7 @@ from crawlrank.graphs.errors import InputError, shown
 from crawlrank.graphs.model.label_index import LabelIndex
 from crawlrank.graphs.model.solution import Solution
 from crawlrank.graphs.questions.answer import Answer, Columns, PageColumn, counted, largest, percent, table
-from crawlrank.graphs.questions.flows import evaporated_flows, link_flows, link_slices
+from crawlrank.graphs.questions.flow.flows import evaporated_flows, link_flows, link_slices
 from crawlrank.graphs.questions.patterns import SCHEME, example_name, matching_pages, text_parts
 
 OTHER = "other"

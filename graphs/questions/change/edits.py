@@ -22,7 +22,7 @@ from crawlrank.graphs.model.label_index import LabelIndex
 from crawlrank.graphs.model.solution import Solution, solve_graph
 from crawlrank.graphs.names.encoding import common_type, narrowed, number
 from crawlrank.graphs.names.name_table import NameTable
-from crawlrank.graphs.questions.site_edits import Edits, edited_site
+from crawlrank.graphs.questions.change.site_edits import Edits, edited_site
 from crawlrank.graphs.rank.jumps import Seeds
 from crawlrank.graphs.site.page_map import DROPPED
 from crawlrank.graphs.web.folding import folded, on_site

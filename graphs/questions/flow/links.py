@@ -9,7 +9,8 @@ import numpy as np
 from crawlrank.graphs.blocks.block import Links
 from crawlrank.graphs.model.solution import Solution
 from crawlrank.graphs.questions.answer import Answer, Columns, PageColumn, counted, percent, streamed_table
-from crawlrank.graphs.questions.flows import LinkSlice, link_flows, link_slices
+from crawlrank.graphs.questions.flow.flows import LinkSlice, link_flows, link_slices
+from crawlrank.graphs.questions.flow.link_places import place_columns
 from crawlrank.graphs.questions.patterns import matching_pages
 
 
@@ -22,6 +23,7 @@ class LinkFlows(Answer):
         The number of these `links`, and their total `flow`.
     links : DataFrame
         `source`, `target`, `weight` and `flow`, by target and then by source. A repeated link has a row each time.
+        A site's links also have their `position` on the page, and say whether they are `sitewide`.
     """
 
     MAIN = "links"
@@ -66,9 +68,13 @@ class LinkFlows(Answer):
     def _columns(self, part: LinkSlice) -> Columns:
         label_index = self.solution.graph.label_index
         sources, targets, weights = part.links
-        return {
+        columns: Columns = {
             "source": PageColumn(label_index, sources),
             "target": PageColumn(label_index, targets),
             "weight": np.ones(len(sources)) if weights is None else weights,
             "flow": link_flows(self.solution, sources, weights),
         }
+        site = self.solution.graph.site
+        if site is not None and not (site.settings.reverse or site.settings.undirected):
+            columns |= place_columns(site, part)
+        return columns

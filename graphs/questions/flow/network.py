@@ -9,7 +9,7 @@ import pyarrow as pa
 from crawlrank.graphs.arrays.columns import to_arrow
 from crawlrank.graphs.arrays.kernel import Array
 from crawlrank.graphs.model.result_tables import page_table
-from crawlrank.graphs.questions.links import LinkFlows
+from crawlrank.graphs.questions.flow.links import LinkFlows
 
 BATCH_PAGES = 1 << 16
 
@@ -52,7 +52,7 @@ class Network:
         solution = self._links.solution
         for start in range(0, len(solution.graph), BATCH_PAGES):
             stop = start + BATCH_PAGES
-            table = page_table(self.label_index.names, solution.graph.structure, solution.ranked, start, stop)
+            table = solution.page_table(start, stop)
             pages = solution.ranked.order[start:stop]
             is_kept = self._is_node[pages]
             attributes = table.drop_columns("node").filter(to_arrow(is_kept))

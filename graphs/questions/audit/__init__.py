@@ -1,0 +1,1 @@
+"""The audit of a site: where its rank is lost, and which edits would mend that."""

@@ -1,0 +1,113 @@
+"""An audit's findings in words: problems first, and among those the ones that lose most rank."""
+
+from collections.abc import Iterator
+from typing import Any, NamedTuple
+
+from crawlrank.graphs.questions.answer import Answer, counted, percent
+
+Row = dict[str, Any]
+NAME_LENGTH = 200
+
+# For each kind of leak: whether it is a problem, and what its rank flows into.
+_LEAKS = {
+    "broken": (True, "into", "broken URL"),
+    "redirect": (True, "through", "redirecting URL"),
+    "noindex": (True, "into", "noindex URL"),
+    "nofollow": (True, "into", "nofollow link"),
+    "unfetched": (False, "into", "unfetched URL"),
+    "outside": (False, "out to", "outside URL"),
+}
+
+
+class Finding(NamedTuple):
+    topic: str  # a kind of leak, or the audit's table that lists its pages
+    is_problem: bool  # or else only a fact
+    headline: str
+    detail: str
+
+
+def site_findings(audit: Answer, worst_fixes: dict[str, Row], knows_statuses: bool) -> list[Finding]:
+    """`worst_fixes` has a row of the table of fixes for each kind of leak that occurs."""
+    totals = audit.summary["leaks"]
+    kinds = sorted(worst_fixes, key=lambda kind: -totals[kind]["flow"])
+    found = [*(_leak(kind, totals[kind], worst_fixes[kind]) for kind in kinds), *_redirects(audit), *_pages(audit)]
+    if not knows_statuses:
+        advice = "To find them, join a table of pages with their statuses, such as Screaming Frog's Internal All."
+        found.append(Finding("broken", False, "Broken links cannot be told: the input has no statuses.", advice))
+    elif "broken" not in worst_fixes:
+        found.append(Finding("broken", False, "No followed link is broken.", "That is among the URLs that were fetched."))
+    return sorted(found, key=lambda finding: not finding.is_problem)
+
+
+def _leak(kind: str, totals: Row, worst: Row) -> Finding:
+    is_problem, way, thing = _LEAKS[kind]
+    headline = f"{percent(totals['flow'])} of the rank flows {way} "
+    if kind == "nofollow":
+        headline += f"{counted(totals['links'], thing)}."
+    else:
+        headline += f"{counted(totals['urls'], thing)}, by {counted(totals['links'], 'link')}."
+    if worst["target"] is None:
+        return Finding(kind, is_problem, headline, f"Most of it is on {_named(worst['source'])}, which follows no link.")
+    status = f" ({worst['status']})" if kind == "broken" else ""
+    place = f"the {worst['position']} of " if worst["position"] else ""
+    pages = _named(worst["source"]) if worst["pages"] == 1 else f"{worst['pages']:,} pages"
+    first = "The worst" if is_problem else "The largest"
+    return Finding(kind, is_problem, headline, f"{first} is {_named(worst['target'])}{status}, linked from {place}{pages}.")
+
+
+def _redirects(audit: Answer) -> Iterator[Finding]:
+    counts = audit.summary["redirects"]
+    parts = [counted(counts[name], f"redirect {name}") for name in ("loop", "chain") if counts[name]]
+    if counts["no target"]:
+        parts.append(f"{counted(counts['no target'], 'redirect')} whose target it does not give")
+    if parts:
+        worst = _first(audit, "redirects")
+        detail = f"The first is {_named(worst['url'])}."
+        if worst["outside"]:
+            detail += " All of them are outside the site, or end there."
+        yield Finding("redirects", not worst["outside"], f"The crawl has {' and '.join(parts)}.", detail)
+    if count := audit.summary["canonicals"]:
+        worst = _first(audit, "canonicals")
+        detail = f"{_named(worst['url'])} names {_named(worst['canonical'])} ({worst['problem']})."
+        yield Finding("canonicals", True, f"{_subject(count, 'canonical')} not a sound page of the site.", detail)
+
+
+def _pages(audit: Answer) -> Iterator[Finding]:
+    summary = audit.summary
+    if count := summary["underranked"]:
+        worst = _first(audit, "underranked")
+        detail = (
+            f"{_named(worst['node'])} has {percent(worst['traffic_share'])} of the {summary['traffic']}, and "
+            f"{percent(worst['rank'])} of the rank."
+        )
+        yield Finding("underranked", True, f"{_subject(count, 'page')} high in traffic and low in rank.", detail)
+    if count := summary["orphans"]:
+        worst = _first(audit, "orphans")
+        headline = f"{_subject(count, 'page')} orphaned: no other page passes rank to {'it' if count == 1 else 'them'}."
+        yield Finding("orphans", True, headline, f"The first is {_named(worst['node'])} ({worst['reason']}).")
+    if count := summary["deep"]:
+        worst = _first(audit, "deep")
+        headline = f"{_subject(count, 'indexable page')} more than {counted(summary['max_depth'], 'click')} deep."
+        how_deep = "cannot be reached" if worst["depth"] is None else f"is {counted(worst['depth'], 'click')}"
+        yield Finding("deep", True, headline, f"{_named(worst['node'])} {how_deep} from {_named(summary['start'])}.")
+    if count := summary["barely_linked"]:
+        worst = _first(audit, "barely_linked")
+        headline = f"{_subject(count, 'indexable page')} linked from fewer than {summary['min_links']:,} others."
+        detail = f"The weakest is {_named(worst['node'])}, linked from {worst['linking_pages']:,}."
+        yield Finding("barely_linked", True, headline, detail)
+
+
+def _first(audit: Answer, table: str) -> Row:
+    return dict(audit.arrow(table, 1).to_pylist()[0])
+
+
+def _subject(count: int, thing: str) -> str:
+    return f"{counted(count, thing)} {'is' if count == 1 else 'are'}"
+
+
+def _named(name: object) -> str:
+    """A long URL loses its middle. The quotes keep a full stop out of it."""
+    text = str(name)
+    if len(text) > NAME_LENGTH:
+        text = f"{text[: NAME_LENGTH // 2]}…{text[-NAME_LENGTH // 2 :]}"
+    return f"“{text}”"

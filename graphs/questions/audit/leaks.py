@@ -1,0 +1,162 @@
+"""Leaks: the links whose rank does not reach a sound page directly.
+
+A leak is one page's link to one URL, as that is written. It has one kind, so that no flow is counted twice. Where repeats
+are collapsed, the leaks from one page that end at one page share their link's flow evenly.
+"""
+
+from collections.abc import Iterator
+from typing import NamedTuple
+
+import numpy as np
+
+from crawlrank.graphs.arrays.kernel import Array, Weights, kernel
+from crawlrank.graphs.model.solution import Solution
+from crawlrank.graphs.site.hyperlinks import POSITION_BITS, SITEWIDE, Hyperlinks
+from crawlrank.graphs.site.page_map import DROPPED, link_weights
+from crawlrank.graphs.site.site import Site
+from crawlrank.graphs.site.url_facts import FETCHED, OUTSIDE
+from crawlrank.graphs.web import crawl
+
+KINDS = "broken", "redirect", "noindex", "nofollow", "outside", "unfetched"
+BROKEN, REDIRECT, NOINDEX, NOFOLLOW, OUTSIDE_SITE, UNFETCHED, SOUND = range(len(KINDS) + 1)
+
+
+class Leaks(NamedTuple):
+    """In the order of the hyperlinks."""
+
+    kinds: Array
+    sources: Array  # the URL that holds the link: its page's own, unless only a duplicate of the page has it
+    targets: Array  # the URL as it is linked
+    positions: Array  # a bit for each position in which the page has the link
+    sitewide: Array  # a bit for each of those in which it is site-wide
+    flows: Array
+
+
+class Targets(NamedTuple):
+    """By URL: what a link to it comes to."""
+
+    kinds: Array
+    statuses: Array  # of where it ends, or 0
+
+    @classmethod
+    def of(cls, solution: Solution, site: Site) -> "Targets":
+        """Each rule beats those before it, so the kind is that of where the rank ends, and `redirect` if that is sound."""
+        facts = site.facts
+        node_urls = site.table.node_urls
+        statuses = facts.statuses[node_urls]
+        statuses[: site.pages] = solution.details.statuses
+        by_node = np.full(len(node_urls), SOUND, np.uint8)
+        if site.is_crawl:
+            by_node[~facts.has(FETCHED, node_urls) & (statuses == 0)] = UNFETCHED
+        by_node[np.flatnonzero(solution.details.robots == crawl.NOINDEX)] = NOINDEX
+        by_node[np.isin(statuses, crawl.REDIRECT_STATUSES) | facts.is_redirect(node_urls)] = REDIRECT
+        by_node[statuses >= 400] = BROKEN
+        by_node[facts.has(OUTSIDE, node_urls)] = OUTSIDE_SITE
+
+        has_node = site.nodes != DROPPED
+        kinds = np.where(has_node, by_node.take(site.nodes, mode="clip"), SOUND).astype(np.uint8)
+        kinds[(kinds == SOUND) & facts.is_redirect(slice(None))] = REDIRECT
+        return cls(kinds, np.where(has_node, statuses.take(site.nodes, mode="clip"), facts.statuses))
+
+
+def leak_batches(solution: Solution, site: Site, targets: Targets) -> Iterator[Leaks]:
+    """At least one batch."""
+    outflow = solution.graph.outflow
+    totals = outflow.total(slice(None))
+    # By page, the flow along a link of the weight `heaviest`.
+    unit_flows = solution.settings.damping * np.divide(solution.scores, totals, np.zeros(len(totals)), where=totals > 0)
+    heaviest = np.ones(len(totals)) if outflow.heaviest is None else outflow.heaviest
+    slots = np.empty(2 * len(site.nodes), np.int64)
+    settings = site.settings
+    is_empty = True
+    for rows in site.slices():
+        is_empty = False
+        is_counted = ~site.table.page_map.left_out(rows, settings)[0]
+        count = len(rows.sources)
+        kinds, positions, sitewide = np.empty((3, count), np.uint8)
+        sources, linked = np.empty((2, count), np.uint32)
+        leaks = Leaks(kinds, sources, linked, positions, sitewide, np.empty(count))
+        pages = _Pages(site.nodes, site.page_urls, targets.kinds, unit_flows, heaviest)
+        rules = settings.repeats == "collapse", settings.self_links == "drop"
+        found = _find_leaks(rows._replace(weights=None), link_weights(rows, settings), is_counted, pages, *rules, slots, leaks)
+        yield Leaks(*(column[:found] for column in leaks))
+    if is_empty:
+        none = Hyperlinks.empty()
+        yield Leaks(none.marks, none.sources, none.targets, none.marks, none.marks, np.empty(0))
+
+
+class _Pages(NamedTuple):
+    nodes: Array  # by URL
+    own_urls: Array  # by page
+    kinds: Array  # by URL
+    unit_flows: Array  # by page
+    heaviest: Array  # by page
+
+
+@kernel
+def _find_leaks(
+    rows: Hyperlinks,
+    weights: Weights,
+    is_counted: Array,
+    pages: _Pages,
+    collapses: bool,
+    drops_self_links: bool,
+    slots: Array,
+    leaks: Leaks,
+) -> int:
+    """Fill `leaks`, and return their number. A negative weight is a nofollow link's.
+
+    `slots` has the place of the latest leak to each URL, followed and nofollow. It is never cleared, so each entry
+    is checked against the leak that it points to.
+    """
+    sources, targets, marks, _ = rows
+    nodes, own_urls, url_kinds, unit_flows, heaviest = pages
+    kinds, leak_sources, leak_targets, positions, sitewide, flows = leaks
+    found = stop = 0
+    while stop < len(sources):
+        # The rows from one page to one node, and the heaviest of them that is followed, and that is not.
+        start = stop
+        source, target = nodes[sources[start]], nodes[targets[start]]
+        followed = evaporating = 0.0
+        while stop < len(sources) and nodes[sources[stop]] == source and nodes[targets[stop]] == target:
+            if is_counted[stop]:
+                weight = 1.0 if weights is None else weights[stop]
+                followed = max(followed, weight)
+                evaporating = max(evaporating, -weight)
+            stop += 1
+        if drops_self_links and source == target:
+            continue
+
+        first = found
+        for row in range(start, stop):
+            url = targets[row]
+            kind = url_kinds[url]
+            weight = 1.0 if weights is None else weights[row]
+            if weight < 0 and kind != OUTSIDE_SITE:
+                kind = SOUND if collapses and followed > 0 else NOFOLLOW
+            if kind == SOUND or weight == 0 or not is_counted[row]:
+                continue
+            slot = 2 * np.int64(url) + (kind == NOFOLLOW)
+            leak = slots[slot]
+            if not (first <= leak < found and leak_targets[leak] == url and kinds[leak] == kind):
+                leak = slots[slot] = found
+                found += 1
+                kinds[leak] = kind
+                leak_sources[leak] = sources[row]
+                leak_targets[leak] = url
+                positions[leak] = sitewide[leak] = 0
+                flows[leak] = 0.0
+            elif leak_sources[leak] != own_urls[source]:
+                is_own = sources[row] == own_urls[source]
+                leak_sources[leak] = sources[row] if is_own else min(sources[row], leak_sources[leak])
+            position = 1 << (marks[row] & POSITION_BITS)
+            positions[leak] |= position
+            if marks[row] & SITEWIDE:
+                sitewide[leak] |= position
+            flows[leak] += abs(weight) / heaviest[source]
+
+        for leak in range(first, found):
+            if collapses:
+                flows[leak] = (followed if followed > 0 else evaporating) / heaviest[source] / (found - first)
+            flows[leak] *= unit_flows[source]
+    return found

@@ -1,0 +1,1 @@
+"""Questions about change: two rankings compared, and the ranking of an edited graph."""

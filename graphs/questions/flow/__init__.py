@@ -1,0 +1,1 @@
+"""Questions about where rank flows: along links, and between sections."""
