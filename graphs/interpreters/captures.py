@@ -2,8 +2,9 @@
 
 import re
 from collections import Counter
-from collections.abc import Iterable, Mapping
+from collections.abc import Mapping, Sequence
 from datetime import UTC, datetime
+from typing import NamedTuple
 from urllib.parse import unquote
 from uuid import uuid4
 
@@ -14,6 +15,8 @@ from crawlrank.graphs.arrays.columns import texts, to_arrow
 from crawlrank.graphs.tables.batch import Batch, CrawlFacts
 from crawlrank.graphs.tables.rows import Rows
 from crawlrank.graphs.web import crawl
+from crawlrank.graphs.web.pages import PageFacts
+from crawlrank.graphs.web.positions import UNKNOWN_POSITION
 from crawlrank.graphs.web.urls import WEB, resolved
 
 BATCH_ROWS = 1 << 18
@@ -24,6 +27,13 @@ _ROOTED = "/", *WEB
 _NOT_WEB = -1
 _UNPARSABLE = -2
 _REASONS = {_NOT_WEB: "not_http", _UNPARSABLE: "unparsable_href"}
+_NO_FACTS = PageFacts()
+
+
+class PageLinks(NamedTuple):
+    hrefs: Sequence[str]
+    kinds: Sequence[int]
+    positions: bytes | None = None  # if they are known
 
 
 class CaptureCollector:
@@ -33,10 +43,12 @@ class CaptureCollector:
         self.codes: dict[str, int] = {}  # a number for each URL
         self.known: dict[str, dict[str, int]] = {}  # by origin or folder: hrefs that mean the same on all its pages
         self.sources: list[int] = []
-        self.targets: list[int] = []
-        self.kinds: list[int] = []
+        self.targets: list[int] = []  # A row whose target is negative is left out when the batch is made.
+        self.kinds = bytearray()
+        self.positions = bytearray()
         self.times: list[int] = []
         self.digests: list[int] = []
+        self.page_facts: list[PageFacts] = []
         self.left_out: Counter[str] = Counter()
         self.size = 0  # roughly, in bytes of memory
 
@@ -44,20 +56,22 @@ class CaptureCollector:
     def is_full(self) -> bool:
         return len(self.kinds) >= BATCH_ROWS or self.size >= BATCH_BYTES
 
-    def capture(self, address: str, kind: int, time: int, digest: str | None = None) -> str | None:
+    def capture(
+        self, address: str, kind: int, time: int, digest: str | None = None, facts: PageFacts = _NO_FACTS
+    ) -> str | None:
         """Begin a capture, and return its URL; or None if that is not a web page's."""
-        url = resolved(address, address)
-        if url is None or not url.startswith(WEB):
+        url = web_url(address)
+        if url is None:
             return None
         if kind == crawl.PAGE_CAPTURE and (linked := _ESCAPED.sub(lambda match: unquote(match[0]), url)) != url:
             # wget escapes characters that a browser leaves alone, so links spell this page otherwise.
             self.capture(linked, crawl.OTHER_CAPTURE, -1)
-            self.add([(url, crawl.RESPELLING)])
-        self._begin(url, kind, time, digest)
+            self.add_target(url, crawl.RESPELLING)
+        self._begin(url, kind, time, digest, facts)
         return url
 
-    def add(self, links: Iterable[tuple[str, int]], base: str | None = None) -> None:
-        """The hrefs and kinds of the current capture's links. `base` is the href of its <base>."""
+    def add(self, links: PageLinks, base: str | None = None) -> None:
+        """Add links of the current capture. `base` is the href of its <base>."""
         if base is not None:
             base = resolved(self.url, base)
         base = base or self.url
@@ -68,8 +82,7 @@ class CaptureCollector:
         known_in_folder = self.known.setdefault(folder, {})
         known_in_page: dict[str, int] = {}
         targets = self.targets
-        kinds = self.kinds
-        for href, kind in links:
+        for href in links.hrefs:
             if href.startswith(_ROOTED):
                 known = known_in_origin
             elif href[:1] > "?" and ":" not in href:  # A relative path: letters sort after "?", "#" and spaces.
@@ -79,37 +92,46 @@ class CaptureCollector:
             if (code := known.get(href)) is None:
                 code = known[href] = self._target_code(base, href)
                 self.size += len(href) + 50
-            if code < 0:
-                self.left_out[_REASONS[code]] += 1
-            else:
-                targets.append(code)
-                kinds.append(kind)
-        self.sources += [self.page] * (len(targets) - len(self.sources))
+            targets.append(code)
+        count = len(links.hrefs)
+        self.sources += [self.page] * count
+        self.kinds.extend(links.kinds)
+        self.positions += links.positions or bytes([UNKNOWN_POSITION]) * count
 
-    def add_lasting(self, links_by_url: Mapping[str, Iterable[tuple[str, int]]]) -> None:
+    def add_target(self, href: str, kind: int, base: str | None = None) -> None:
+        """Add where the current capture redirects to, or its canonical URL."""
+        self.add(PageLinks([href], [kind]), base)
+
+    def add_lasting(self, links_by_url: Mapping[str, PageLinks]) -> None:
         """Add links that no later capture of their pages replaces. The URLs are those that `capture` returned."""
         # A row counts if the capture above it does. This capture makes no page, and no other shares its name.
-        self._begin(uuid4().urn, crawl.OTHER_CAPTURE, 0, None)
+        self._begin(uuid4().urn, crawl.OTHER_CAPTURE, 0, None, _NO_FACTS)
         for url, links in links_by_url.items():
             self.url = url
             self.page = self._code(url)
             self.add(links)
 
     def batch(self) -> Batch:
+        targets = np.array(self.targets, np.int64)
+        is_web = targets >= 0
+        skipped = Counter({reason: int(np.count_nonzero(targets == code)) for code, reason in _REASONS.items()})
         names = texts(list(self.codes))
-        rows = Rows(*(names.take(to_arrow(np.array(codes, np.int64))) for codes in (self.sources, self.targets)))
+        sources = np.array(self.sources, np.int64)
+        rows = Rows(names.take(to_arrow(sources[is_web])), names.take(to_arrow(targets[is_web])))
+        kinds = np.array(self.kinds, np.uint8)[is_web]
+        statuses = np.zeros(len(kinds), np.uint16)
+        statuses[kinds >= crawl.PAGE_CAPTURE] = [page.status for page in self.page_facts]
+        facts = CrawlFacts(
+            positions=np.array(self.positions, np.uint8)[is_web],
+            statuses=statuses,
+            robots=np.array([page.robots for page in self.page_facts], np.uint8),
+            titles=texts([page.title for page in self.page_facts]),
+        )
         times = np.array(self.times, np.int64)
         digests = np.array(self.digests, np.uint64)
-        kinds = np.array(self.kinds, np.uint8)
-        facts = CrawlFacts(
-            positions=np.zeros(len(kinds), np.uint8),
-            statuses=np.zeros(len(kinds), np.uint16),
-            robots=np.zeros(len(times), np.uint8),
-            titles=texts([""] * len(times)),
-        )
-        return Batch(rows, kinds=kinds, times=times, digests=digests, facts=facts, left_out=self.left_out)
+        return Batch(rows, kinds=kinds, times=times, digests=digests, facts=facts, left_out=self.left_out + skipped)
 
-    def _begin(self, url: str, kind: int, time: int, digest: str | None) -> None:
+    def _begin(self, url: str, kind: int, time: int, digest: str | None, facts: PageFacts) -> None:
         self.url = url
         self.page = self._code(url)
         self.times.append(time)
@@ -117,6 +139,9 @@ class CaptureCollector:
         self.sources.append(self.page)
         self.targets.append(self.page)
         self.kinds.append(kind)
+        self.positions.append(UNKNOWN_POSITION)
+        self.page_facts.append(facts)
+        self.size += len(facts.title) + 100
 
     def _target_code(self, base: str, href: str) -> int:
         url = resolved(base, href)
@@ -127,6 +152,12 @@ class CaptureCollector:
     def _code(self, url: str) -> int:
         self.size += len(url)
         return self.codes.setdefault(url, len(self.codes))
+
+
+def web_url(address: str) -> str | None:
+    """In its standard spelling; or None if it is not a web page's."""
+    url = resolved(address, address)
+    return url if url and url.startswith(WEB) else None
 
 
 def microseconds(moment: object) -> int:

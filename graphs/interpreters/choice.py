@@ -32,3 +32,8 @@ def interpretation_of(sample: TableSample, choices: TableChoices) -> Interpretat
         raise sample.error(f"a {choices.format} file has the columns {_NEEDED_COLUMNS[choices.format]}")
     edges = EdgeRows.of(sample, link_columns(sample, choices), choices)
     return Interpretation(edges, None, edges.link, edges.notes(sample, choices))
+
+
+def fact_columns(interpreter: RowInterpreter) -> list[int]:
+    """The columns that only describe links and pages, such as a status or a title. No cell of theirs is a fault."""
+    return interpreter.fact_columns if isinstance(interpreter, ScreamingFrogRows | AdvertoolsRows) else []

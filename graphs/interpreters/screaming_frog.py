@@ -1,19 +1,25 @@
 """Screaming Frog's link exports, in several languages. `Target` in them is the HTML attribute, not the link's end."""
 
+from collections.abc import Callable
+from contextlib import suppress
 from dataclasses import dataclass, replace
 
 import numpy as np
+import pyarrow as pa
 
-from crawlrank.graphs.arrays.columns import texts
+from crawlrank.graphs.arrays.columns import texts, to_arrow
+from crawlrank.graphs.arrays.kernel import Array
 from crawlrank.graphs.errors import shown
 from crawlrank.graphs.interpreters.edge_rows import UNKNOWN, EdgeRows, FollowColumn
 from crawlrank.graphs.tables import link_types
 from crawlrank.graphs.tables.batch import Batch, Cells, CrawlFacts, RowFilter
-from crawlrank.graphs.tables.cells import coded, present
+from crawlrank.graphs.tables.cells import TRUTH, coded, present
 from crawlrank.graphs.tables.headings import LinkColumns, choose_columns, column_headed, squashed
 from crawlrank.graphs.tables.rows import checked_ends, name_column
 from crawlrank.graphs.tables.sample import TableChoices, TableSample
 from crawlrank.graphs.web import crawl
+from crawlrank.graphs.web.pages import http_status
+from crawlrank.graphs.web.positions import ASIDE, CONTENT, FOOTER, HEADER, NAVIGATION, UNKNOWN_POSITION
 
 # Squashed headings: English first, then German, French, Spanish, Italian, Portuguese and Dutch.
 _TYPE = "type", "typ", "tipo"
@@ -33,6 +39,23 @@ _SOURCE = (
 )
 _DESTINATION = "destination", "to", "ziel", "nach", "destino", "hasta", "destinazione", "bestemming"
 _FOLLOW = "follow", "folgen", "suivre", "seguir", "segui", "volgen"
+_STATUS = (
+    "statuscode", "codehttp", "codedestatut", "codestatut", "codedétat", "códigodeestado", "códigoderespuesta",
+    "codicedistato", "códigodestatus",
+)  # fmt: skip
+_POSITION = (
+    "linkposition", "positiondulien", "positiondelien", "posicióndelenlace", "posicióndeenlace", "posizionedellink",
+    "posizionelink", "posiçãodolink", "posiçãodaligação", "linkpositie",
+)  # fmt: skip
+# Squashed words of that column. `Head` is the HTML element, which holds no hyperlinks.
+_POSITION_WORDS = {
+    NAVIGATION: "navigation nav navegación navigazione navegação navigatie",
+    HEADER: "header kopfzeile kopfbereich entête encabezado cabecera intestazione cabeçalho koptekst",
+    FOOTER: "footer fusszeile fussbereich pieddepage piedepágina pièdipagina rodapé voettekst",
+    ASIDE: "aside sidebar seitenleiste barrelatérale barralateral barralaterale zijbalk",
+    CONTENT: "content inhalt contenu contenido contenuto conteúdo inhoud",
+}
+_POSITION_BY_WORD = {word: position for position, words in _POSITION_WORDS.items() for word in words.split()}
 
 _NOT_HYPERLINK, _NO_TYPE = 100, 101  # codes that no kind of row in `crawl` has
 
@@ -42,6 +65,8 @@ class ScreamingFrogRows:
     edges: EdgeRows
     type: int
     follow: FollowColumn | None
+    status: int | None
+    position: int | None
 
     @classmethod
     def recognised(cls, sample: TableSample, choices: TableChoices) -> "ScreamingFrogRows | None":
@@ -60,7 +85,13 @@ class ScreamingFrogRows:
             _check_follow_is_absent(sample, kind, source)
         link = _link_columns(sample, choices, source, target)
         edges = EdgeRows(link, decimal=EdgeRows.of(sample, link, choices).decimal)
-        return cls(edges, kind, None if follow is None else FollowColumn(follow, crawl.LINK))
+        return cls(
+            edges,
+            kind,
+            follow=None if follow is None else FollowColumn(follow, crawl.LINK),
+            status=column_headed(sample.headings, *_STATUS),
+            position=column_headed(sample.headings, *_POSITION),
+        )
 
     @property
     def link(self) -> LinkColumns:
@@ -68,7 +99,11 @@ class ScreamingFrogRows:
 
     @property
     def columns(self) -> list[int]:
-        return [*self.edges.columns, self.type, *([self.follow.column] if self.follow else [])]
+        return [*self.edges.columns, self.type, *([self.follow.column] if self.follow else []), *self.fact_columns]
+
+    @property
+    def fact_columns(self) -> list[int]:
+        return [column for column in (self.status, self.position) if column is not None and column not in self.link]
 
     def batch(self, cells: Cells, row_filter: RowFilter) -> Batch:
         faults = row_filter.faults
@@ -86,11 +121,37 @@ class ScreamingFrogRows:
         sources = name_column(cells[self.link.source], "source")
         targets = name_column(cells[self.link.target], "target")
         batch = self.edges.completed(checked_ends(sources, targets, faults), cells, row_filter)
-        kinds = kinds[row_filter.used()]
-        facts = CrawlFacts(
-            np.zeros(len(kinds), np.uint8), np.zeros(len(kinds), np.uint16), np.empty(0, np.uint8), texts([])
-        )
-        return replace(batch, kinds=kinds, facts=facts)
+        used = row_filter.used()
+        is_hyperlink = (kinds == crawl.LINK) | (kinds == crawl.NOFOLLOW)
+        positions = _fact_codes(cells, self.position, _position, np.uint8)
+        positions[~is_hyperlink] = UNKNOWN_POSITION
+        statuses = _fact_codes(cells, self.status, http_status, np.uint16)
+        statuses[self._may_be_shifted(cells, used & ~is_hyperlink)] = 0
+        facts = CrawlFacts(positions[used], statuses[used], robots=np.empty(0, np.uint8), titles=texts([]))
+        return replace(batch, kinds=kinds[used], facts=facts)
+
+    def _may_be_shifted(self, cells: Cells, is_other: Array) -> Array:
+        """The numbers of those rows, which are no hyperlinks, that may have another cell in place of their status."""
+        rows = np.flatnonzero(is_other)
+        if self.position is not None:
+            return rows[:0]  # Only old exports shift cells, and they have no such column.
+        if self.follow is None:
+            return rows
+        # Follow stands after the status, so where it is in place, the status is too.
+        follows = cells[self.follow.column].take(to_arrow(rows))
+        return rows[coded(follows, TRUTH.__contains__) == 0]
+
+
+def _fact_codes(cells: Cells, column: int | None, code: Callable[[str], int], dtype: type) -> Array:
+    """Zeros, which stand for unknown, if the column is absent or holds neither text nor numbers."""
+    if column is not None:
+        with suppress(pa.ArrowException):
+            return coded(cells[column], code, dtype)
+    return np.zeros(len(next(iter(cells.values()))), dtype)
+
+
+def _position(word: str) -> int:
+    return _POSITION_BY_WORD.get(squashed(word), UNKNOWN_POSITION)
 
 
 def _row_kind(type_word: str) -> int:

@@ -118,8 +118,8 @@ def cell_text(value: Any) -> str:
     return "" if value is None else str(value)[:_LONGEST_CELL]
 
 
-def coded(column: pa.Array | pa.ChunkedArray, code: Callable[[str], int]) -> Array:
+def coded(column: pa.Array | pa.ChunkedArray, code: Callable[[str], int], dtype: type = np.uint8) -> Array:
     """A small number for each cell of a column of few words. `code` gets each word once, trimmed and in lower case."""
     encoded = whole(whole(column).cast(TEXT).dictionary_encode(null_encoding="encode"))
     codes = [code((word or "").strip().lower()) for word in encoded.dictionary.to_pylist()]
-    return np.array(codes, np.uint8)[to_numpy(encoded.indices)]
+    return np.array(codes, dtype)[to_numpy(encoded.indices)]

@@ -1,49 +1,57 @@
-"""Finds the links and the meta elements in a page's HTML."""
+"""Finds the links, the title and the meta elements in a page's HTML."""
 
-import re
 import string
 from urllib.parse import quote
 
-from selectolax.lexbor import LexborHTMLParser, LexborNode
+from selectolax.lexbor import LexborNode
 from w3lib.encoding import html_to_unicode
 
+from crawlrank.graphs.web.pages import page_title
+from crawlrank.pipeline.readers.archives.headers import has_relation
+from crawlrank.pipeline.readers.archives.landmarks import Landmarks
+from crawlrank.pipeline.readers.archives.marked_tree import MARKER_ATTRIBUTE, marked_tree
 from crawlrank.pipeline.readers.archives.messages import Document
 
-MANY_TAGS = 10_000
-# The start of any tag that can neither hold a link nor change how its content is parsed.
-_PLAIN_TAG = re.compile(
-    rb"<(?!(?:a|area|base|link|meta|html|head|body|title|script|style|textarea|template|xmp"
-    rb"|iframe|plaintext|no\w+)[\s/>])[a-z][^\s/<>\"']*",
-    re.IGNORECASE,
-)
-_WANTED = "a[href],area[href],base[href],link[rel~=canonical i][href],meta[name=robots i],meta[http-equiv=refresh i]"
+# Each selector is tried on every element, so a few wide ones are faster than many exact ones.
+_WANTED = f"[href],br[{MARKER_ATTRIBUTE}],meta,title:not(svg *,math *)"
 
 
 def html_document(body: bytes, content_type: str, url: str) -> Document:
     encoding, text = html_to_unicode(content_type, body, url=url)
-    markup = text.encode()
-    if len(markup) > 3 * MANY_TAGS and markup.count(b"<") > MANY_TAGS:
-        # Building a tree takes time by the square of its depth, and <br> elements do not nest.
-        markup = _PLAIN_TAG.sub(b"<br", markup)
-
-    anchors = []
+    hrefs: list[str] = []
+    nofollow = []
     robots = []
     refreshes = []
-    first_href: dict[str | None, str] = {}
-    for node in LexborHTMLParser(markup).css(_WANTED):
+    base = canonical = title = None
+    landmarks = Landmarks()
+    for node in marked_tree(text.encode()).css(_WANTED):
         tag = node.tag
         attributes = node.attributes
         if tag in ("a", "area"):
-            anchors.append((attributes.get("href") or "", attributes.get("rel")))
-        elif tag != "meta":
-            first_href.setdefault(tag, attributes.get("href") or "")
-        elif (attributes.get("name") or "").lower() == "robots":
-            robots.append(attributes.get("content") or "")
-        elif not _is_in_noscript(node):
-            refreshes.append(attributes.get("content") or "")
+            if "rel" in attributes and has_relation(attributes["rel"] or "", "nofollow"):
+                nofollow.append(len(hrefs))
+            hrefs.append(attributes.get("href") or "")
+        elif tag == "br":
+            marked = (attributes.get(MARKER_ATTRIBUTE) or "").lower()
+            if marked.startswith("/"):
+                landmarks.end(marked[1:], len(hrefs))
+            else:
+                landmarks.start(marked, attributes.get("role"), len(hrefs))
+        elif tag == "meta":
+            if (attributes.get("name") or "").lower() == "robots":
+                robots.append(attributes.get("content") or "")
+            elif (attributes.get("http-equiv") or "").lower() == "refresh" and not _is_in_noscript(node):
+                refreshes.append(attributes.get("content") or "")
+        elif tag == "link":
+            if canonical is None and "canonical" in (attributes.get("rel") or "").lower().split():
+                canonical = attributes.get("href") or ""
+        elif tag == "base" and base is None:
+            base = attributes.get("href") or ""
+        elif tag == "title" and title is None and not landmarks.open_tags["svg"]:
+            title = page_title(node.text())
     if not encoding.startswith("utf-"):
-        anchors = [(href if href.isascii() else _with_query_in(encoding, href), rel) for href, rel in anchors]
-    return Document(anchors, first_href.get("base"), first_href.get("link"), robots, refreshes)
+        hrefs = [href if href.isascii() else _with_query_in(encoding, href) for href in hrefs]
+    return Document(hrefs, nofollow, landmarks.positions(len(hrefs)), base, canonical, robots, refreshes, title or "")
 
 
 def _is_in_noscript(node: LexborNode) -> bool:

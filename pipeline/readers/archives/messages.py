@@ -2,7 +2,6 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass
-from itertools import chain
 from typing import NamedTuple
 
 from crawlrank.graphs.interpreters.captures import microseconds
@@ -46,17 +45,20 @@ class Record(NamedTuple):
 class Document(NamedTuple):
     """What an HTML page says, with its URLs as they were written."""
 
-    anchors: Sequence[tuple[str, str | None]] = ()  # href and rel
+    hrefs: Sequence[str] = ()  # of its links
+    nofollow: Sequence[int] = ()  # the indices of the links whose `rel` says so
+    positions: bytes | None = None  # by link, if they are known
     base: str | None = None
     canonical: str | None = None
     robots: Sequence[str] = ()  # the content of each robots meta element
     refreshes: Sequence[str] = ()  # the content of each refresh meta element
+    title: str = ""
 
     @property
     def size(self) -> int:
         """Roughly, in bytes of memory."""
-        texts = [*chain.from_iterable(self.anchors), self.base, self.canonical, *self.robots, *self.refreshes]
-        return 50 * len(texts) + sum(map(len, filter(None, texts)))
+        texts = [*self.hrefs, self.base or "", self.canonical or "", *self.robots, *self.refreshes, self.title]
+        return 60 * len(texts) + sum(map(len, texts)) + 40 * len(self.nofollow)
 
 
 @dataclass

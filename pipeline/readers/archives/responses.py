@@ -2,13 +2,14 @@
 
 import re
 
-from crawlrank.graphs.interpreters.captures import CaptureCollector
+from crawlrank.graphs.interpreters.captures import CaptureCollector, PageLinks
 from crawlrank.graphs.web import crawl
+from crawlrank.graphs.web.pages import PageFacts, http_status
+from crawlrank.graphs.web.robots import robots_directives
 from crawlrank.graphs.web.urls import resolved
-from crawlrank.pipeline.readers.archives.headers import canonical_link, has_relation
+from crawlrank.pipeline.readers.archives.headers import Headers, canonical_link
 from crawlrank.pipeline.readers.archives.messages import Document, Request, Response
 from crawlrank.pipeline.readers.archives.refresh import refresh_target
-from crawlrank.pipeline.readers.archives.robots import robots_directives
 
 _REDIRECTS = {301, 302, 303, 307, 308}
 _NO_NEWS = {206, 304}  # a byte range, and "not modified"
@@ -20,22 +21,31 @@ def add_response(found: CaptureCollector, response: Response, request: Request |
     record = response.record
     if response.status in _NO_NEWS:
         return
+    page = response.document or Document()
+    directives = robots_directives([*response.headers.all("x-robots-tag"), *page.robots])
+    facts = PageFacts(http_status(str(response.status)), _robots(response, directives), page.title)
     if _method(response, request) != "GET":
-        if response.document and response.document.anchors:
-            found.left_out["not_get"] += len(response.document.anchors)
+        if page.hrefs:
+            found.left_out["not_get"] += len(page.hrefs)
     elif target := _redirect_target(response):
         # Redirects to different places often have the same body, so its digest does not identify the capture.
         digest = None if response.status in _REDIRECTS else record.digest
-        if found.capture(record.target, crawl.OTHER_CAPTURE, record.time, digest):
-            found.add([(target, crawl.REDIRECT_RESPONSE)])
+        if found.capture(record.target, crawl.OTHER_CAPTURE, record.time, digest, facts):
+            found.add_target(target, crawl.REDIRECT_RESPONSE)
     elif record.type == "revisit":
-        found.capture(record.target, crawl.REVISIT, record.time, record.digest)
+        found.capture(record.target, crawl.REVISIT, record.time, record.digest, facts)
     elif response.is_undecodable:
         found.left_out["undecodable_body"] += 1
     else:
         kind = crawl.PAGE_CAPTURE if response.document else crawl.OTHER_CAPTURE
-        if found.capture(record.target, kind, record.time, record.digest) and response.is_success:
-            _add_links(found, response)
+        if found.capture(record.target, kind, record.time, record.digest, facts) and response.is_success:
+            _add_links(found, page, response.headers, follows_none="nofollow" in directives)
+
+
+def _robots(response: Response, directives: set[str]) -> int:
+    if not response.is_success:
+        return crawl.ROBOTS_UNKNOWN
+    return crawl.NOINDEX if "noindex" in directives else crawl.INDEX
 
 
 def _method(response: Response, request: Request | None) -> str:
@@ -61,16 +71,13 @@ def _redirect_target(response: Response) -> str | None:
     return refresh_target(url, refreshes)
 
 
-def _add_links(found: CaptureCollector, response: Response) -> None:
-    page = response.document or Document()
-    follows_none = "nofollow" in robots_directives([*response.headers.all("x-robots-tag"), *page.robots])
-    links = [
-        (href, crawl.NOFOLLOW if follows_none or (rel and has_relation(rel, "nofollow")) else crawl.LINK)
-        for href, rel in page.anchors
-    ]
+def _add_links(found: CaptureCollector, page: Document, headers: Headers, follows_none: bool) -> None:
+    if page.hrefs:
+        kinds = bytearray([crawl.NOFOLLOW if follows_none else crawl.LINK]) * len(page.hrefs)
+        for index in page.nofollow:
+            kinds[index] = crawl.NOFOLLOW
+        found.add(PageLinks(page.hrefs, kinds, page.positions), page.base)
     if page.canonical:
-        links.append((page.canonical, crawl.CANONICAL))
-    if links:
-        found.add(links, page.base)
-    if not page.canonical and (canonical := canonical_link(response.headers)):
-        found.add([(canonical, crawl.CANONICAL)])  # A header's URL is not relative to <base>.
+        found.add_target(page.canonical, crawl.CANONICAL, page.base)
+    elif canonical := canonical_link(headers):
+        found.add_target(canonical, crawl.CANONICAL)  # A header's URL is not relative to <base>.

@@ -6,6 +6,7 @@ import re
 from html.entities import html5
 from typing import Any
 
+from crawlrank.graphs.web.pages import page_title
 from crawlrank.pipeline.readers.archives.arc import iso_date
 from crawlrank.pipeline.readers.archives.headers import Headers, has_relation
 from crawlrank.pipeline.readers.archives.messages import BadRecord, Document, Message, Record, Request, Response
@@ -61,22 +62,22 @@ def _response(record: Record, metadata: dict[str, Any]) -> Response:
 
 def _document(page: dict[str, Any]) -> Document:
     head = page.get("Head", {})
-    anchors = [
-        (_unescaped(link["url"]), str(link.get("rel", "")))
-        for link in page.get("Links", [])
-        if link.get("path") in ("A@/href", "AREA@/href") and "url" in link
-    ]
+    links = [link for link in page.get("Links", []) if link.get("path") in ("A@/href", "AREA@/href") and "url" in link]
     canonicals = (
         _unescaped(link["url"])
         for link in head.get("Link", [])
         if has_relation(link.get("rel", ""), "canonical") and "url" in link
     )
     return Document(
-        anchors,
+        hrefs=[_unescaped(link["url"]) for link in links],
+        nofollow=[
+            index for index, link in enumerate(links) if "rel" in link and has_relation(str(link["rel"]), "nofollow")
+        ],
         base=_unescaped(head["Base"]) if head.get("Base") else None,
         canonical=next(canonicals, None),
         robots=_meta_contents(head, "name", "robots"),
         refreshes=_meta_contents(head, "http-equiv", "refresh"),
+        title=page_title(_unescaped(head.get("Title") or "")),
     )
 
 

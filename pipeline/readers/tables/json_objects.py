@@ -9,7 +9,8 @@ from typing import Any
 import numpy as np
 
 from crawlrank.graphs.arrays.columns import texts
-from crawlrank.graphs.interpreters.choice import Interpretation
+from crawlrank.graphs.interpreters.advertools import AdvertoolsRows
+from crawlrank.graphs.interpreters.choice import Interpretation, fact_columns
 from crawlrank.graphs.tables.batch import Cells, RowFilter, RowInterpreter
 from crawlrank.graphs.tables.sample import TableSample
 from crawlrank.pipeline.readers.plan import TableReading
@@ -26,6 +27,7 @@ class ObjectReading:
     interpreter: RowInterpreter
     keys: dict[int, str]  # of the columns that are read
     refuses_weights: bool  # the first rows had none, so a later one would be lost
+    fact_columns: frozenset[int]  # no value in these makes a row bad
 
     def cells(self, rows: Sequence[JsonObject | str | None]) -> tuple[Cells, RowFilter]:
         """The columns as text. A row is an object; or the reason why it is bad; or None for a blank line."""
@@ -49,6 +51,9 @@ class ObjectReading:
             return "it has a weight, and the first rows have none. To ignore it, give --weight none"
         for column, key in self.keys.items():
             value = row.get(key)
+            if column in self.fact_columns:
+                values[column][index] = _fact_text(value)
+                continue
             if isinstance(value, list | dict):
                 return f"{NOT_AN_OBJECT}: {key!r} holds a {type(value).__name__}"
             text = "" if value is None else str(value)
@@ -69,10 +74,22 @@ def read_objects_as(
     sample = TableSample(probe.file.name, headings, columns)
     partitions = partition_columns(probe.file, sample, probe.settings)
     found, table = read_as(extended_sample(sample, partitions), probe.settings)
-    interpreter = extended_interpreter(found.interpreter, len(headings), partitions)
+    width = len(headings)
+    interpreter = found.interpreter
+    if isinstance(interpreter, AdvertoolsRows):
+        interpreter, headings = interpreter.with_absent_keys([*headings, *partitions])
+    facts = frozenset(fact_columns(interpreter))
+    interpreter = extended_interpreter(interpreter, width, partitions)
     keys = {column: headings[column] for column in interpreter.columns}
     is_unweighted = found.crawler is None and found.link is not None and found.link.weight is None
-    return ObjectReading(interpreter, keys, is_unweighted and probe.settings.weight is None), found, table
+    return ObjectReading(interpreter, keys, is_unweighted and probe.settings.weight is None, facts), found, table
+
+
+def _fact_text(value: Any) -> str:
+    """A list is joined as advertools joins its own."""
+    if isinstance(value, list):
+        return "@@".join(map(str, value))
+    return "" if value is None or isinstance(value, dict) else str(value)
 
 
 def _sample_text(value: Any) -> str:

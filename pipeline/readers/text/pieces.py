@@ -8,6 +8,7 @@ import pyarrow.compute as pc
 
 from crawlrank.graphs.arrays.columns import text_buffers, texts, to_arrow, to_numpy
 from crawlrank.graphs.arrays.kernel import Array
+from crawlrank.graphs.interpreters.choice import fact_columns
 from crawlrank.graphs.interpreters.edge_rows import EdgeRows
 from crawlrank.graphs.tables.batch import Batch, RowFilter, RowInterpreter, interpret
 from crawlrank.graphs.tables.cells import MISSING_MARKS, Kind, kind_of
@@ -27,6 +28,7 @@ class TextPiece:
     text: Text
     table: TextTable
     interpreter: RowInterpreter
+    fact_columns: frozenset[int] = frozenset()  # no cell in these makes a row bad
 
     def batches(self) -> Iterator[Batch]:
         return self.text.batches(self._read)
@@ -36,23 +38,29 @@ class TextPiece:
         if isinstance(self.interpreter, EdgeRows) and (batch := plain_batch(body, self.table, self.interpreter)):
             return batch, len(body)
         columns = self.interpreter.columns
-        records = parse(text, self.table.dialect, [0, *columns], final)
+        records = parse(text, self.table.dialect, [0, *columns], final, may_be_empty=self.fact_columns - {0})
         row_filter = RowFilter(len(records))
         if len(records):
             _leave_out_comments(self.table, records, row_filter)
             _leave_out_headers(self.table, records, columns, row_filter)
             _leave_out_shell_frame(self.table, records, row_filter)
         if len(records) and records.tidied is not None:
-            _find_undecodable(self.table, records, columns, row_filter.faults)
+            needed = [column for column in columns if column not in self.fact_columns]
+            _find_undecodable(self.table, records, needed, row_filter.faults)
             _find_misshapen(self.table, records, row_filter.faults)
+        if len(records.undecodable):
+            for column in self.fact_columns:
+                records.cells[column] = pc.replace_substring(records.cells[column], REPLACEMENT, "\ufffd")
         batch = interpret(self.interpreter, records.cells, row_filter, records.line_count, records.locate)
         return batch, len(records.text)
 
 
 def text_pieces(table: TextTable, interpreter: RowInterpreter, split: bool) -> list[TextPiece]:
     table = replace(table, preamble=[], first_rows=[])  # each piece is sent to a task
+    facts = frozenset(fact_columns(interpreter))
     interpreter = extended_interpreter(interpreter, table.dialect.width, table.partitions)
-    return [TextPiece(text, table, interpreter) for text in Text(table.file, table.encoding, table.start).cut(split)]
+    parts = Text(table.file, table.encoding, table.start).cut(split)
+    return [TextPiece(text, table, interpreter, facts) for text in parts]
 
 
 def _initials(records: Records) -> Array:

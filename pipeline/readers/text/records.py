@@ -1,5 +1,6 @@
 """Delimited text as columns of strings, parsed by Arrow."""
 
+from collections.abc import Collection
 from dataclasses import dataclass
 from functools import cached_property
 
@@ -53,10 +54,19 @@ class Records:
         return int(self.shape.lines[row]), excerpt(self.text[self.shape.starts[row] : end])
 
 
-def parse(text: bytes, dialect: Dialect, columns: list[int], final: bool, *, uneven: bool = False) -> Records:
+def parse(
+    text: bytes,
+    dialect: Dialect,
+    columns: list[int],
+    final: bool,
+    *,
+    uneven: bool = False,
+    may_be_empty: Collection[int] = (),
+) -> Records:
     """These columns of the text's whole rows. Unless `final`, more text follows.
 
     Arrow reads strict CSV directly. Other text is tidied first, and so is text whose rows are known to be `uneven`.
+    An empty cell calls for tidying too, except in the columns that `may_be_empty`.
     """
     body = memoryview(text)[: whole_lines(text, final)]
     columns = sorted(set(columns))
@@ -68,7 +78,7 @@ def parse(text: bytes, dialect: Dialect, columns: list[int], final: bool, *, une
 
     has_runs_of_blanks = separator == " " and (b"\t" in text or b"  " in text)
     if len(body) and not (uneven or len(undecodable) or has_runs_of_blanks):
-        strict = _read_strict(body, reader, max(dialect.width, columns[-1] + 1), columns)
+        strict = _read_strict(body, reader, max(dialect.width, columns[-1] + 1), columns, may_be_empty)
         if strict is not None:
             cells, line_count = strict
             return Records(body, dialect, dict(zip(columns, cells, strict=True)), line_count, None, undecodable)
@@ -128,9 +138,9 @@ class _ArrowReader:
 
 
 def _read_strict(
-    text: memoryview, reader: _ArrowReader, width: int, columns: list[int]
+    text: memoryview, reader: _ArrowReader, width: int, columns: list[int], may_be_empty: Collection[int]
 ) -> tuple[list[pa.Array], int] | None:
-    """The columns and the number of lines; or None if the text is not strict CSV, or one of those cells is empty."""
+    """The columns and the number of lines; or None if the text is not strict CSV, or a needed cell is empty."""
     line_count = None
     if reader.has_quotes:  # a row may then take several lines
         line_count = count_strict_lines(np.frombuffer(text, np.uint8), ord(reader.separator))
@@ -140,6 +150,6 @@ def _read_strict(
         cells = reader.read(text, width, columns)
     except pa.ArrowInvalid:
         return None
-    if any(missing(column).any() for column in cells):
+    if any(missing(cells[place]).any() for place, column in enumerate(columns) if column not in may_be_empty):
         return None
     return cells, len(cells[0]) if line_count is None else line_count

@@ -6,10 +6,10 @@ import zlib
 import brotli
 import pytest
 
+from crawlrank.graphs.web.robots import robots_directives
 from crawlrank.pipeline.readers.archives import pairing, warc
 from crawlrank.pipeline.readers.archives.headers import Headers, canonical_link
 from crawlrank.pipeline.readers.archives.refresh import refresh_target
-from crawlrank.pipeline.readers.archives.robots import robots_directives
 from crawlrank.pipeline.readers.sources.streams import zstd
 from tests.pipeline.readers.archives import page, pages, redirect, request, response, short, wat, wat_request
 
