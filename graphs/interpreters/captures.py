@@ -83,15 +83,19 @@ class CaptureCollector:
         known_in_page: dict[str, int] = {}
         targets = self.targets
         for href in links.hrefs:
-            if href.startswith(_ROOTED):
-                known = known_in_origin
-            elif href[:1] > "?" and ":" not in href:  # A relative path: letters sort after "?", "#" and spaces.
-                known = known_in_folder
-            else:
-                known = known_in_page
-            if (code := known.get(href)) is None:
-                code = known[href] = self._target_code(base, href)
-                self.size += len(href) + 50
+            code = known_in_origin.get(href)
+            if code is None:
+                # Fragments are dropped, so all are alike. The "#" stays, since a space before it is part of the URL.
+                address = href[: href.index("#") + 1] if "#" in href else href
+                if address.startswith(_ROOTED):
+                    known = known_in_origin
+                elif address[:1] > "?" and ":" not in address:  # A relative path: letters sort after "?" and "#".
+                    known = known_in_folder
+                else:
+                    known = known_in_page
+                if (code := known.get(address)) is None:
+                    code = known[address] = self._target_code(base, address)
+                    self.size += len(address) + 50
             targets.append(code)
         count = len(links.hrefs)
         self.sources += [self.page] * count

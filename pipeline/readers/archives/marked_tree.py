@@ -39,19 +39,21 @@ def marked_tree(markup: bytes) -> LexborHTMLParser:
 
 
 def _insert_markers(tree: LexborHTMLParser) -> None:
-    start = tree.create_node("br")
-    end = tree.create_node("br")
     # A node is listed once for each selector that it matches.
     for node in {node.mem_id: node for node in tree.css(_LANDMARKS)}.values():
         tag = node.tag or ""
-        role = explicit_role(node.attrs.get("role"))
-        if tag == "html" or (role is None and tag not in ROLE_BY_TAG):
+        role = node.attrs.get("role") or ""
+        is_landmark = tag in ROLE_BY_TAG or (tag != "html" and explicit_role(role))
+        if not is_landmark:
             continue
+        start = tree.create_node("br")
         start.attrs[MARKER_ATTRIBUTE] = tag
-        start.attrs["role"] = role or ""
+        if role:
+            start.attrs["role"] = role
+        node.insert_before(start, move=True)
+        end = tree.create_node("br")
         end.attrs[MARKER_ATTRIBUTE] = f"/{tag}"
-        node.insert_before(start)  # as a copy
-        node.insert_after(end)
+        node.insert_after(end, move=True)
 
 
 def _flattened(markup: bytes) -> bytes:

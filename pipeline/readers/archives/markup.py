@@ -47,7 +47,7 @@ def html_document(body: bytes, content_type: str, url: str) -> Document:
                 canonical = attributes.get("href") or ""
         elif tag == "base" and base is None:
             base = attributes.get("href") or ""
-        elif tag == "title" and title is None and not landmarks.open_tags["svg"]:
+        elif tag == "title" and title is None and not landmarks.open_tags.get("svg"):
             title = page_title(node.text())
     if not encoding.startswith("utf-"):
         hrefs = [href if href.isascii() else _with_query_in(encoding, href) for href in hrefs]
