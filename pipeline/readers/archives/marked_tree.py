@@ -42,7 +42,7 @@ def _insert_markers(tree: LexborHTMLParser) -> None:
     # A node is listed once for each selector that it matches.
     for node in {node.mem_id: node for node in tree.css(_LANDMARKS)}.values():
         tag = node.tag or ""
-        role = node.attrs.get("role") or ""
+        role = node.attributes.get("role") or ""
         is_landmark = tag in ROLE_BY_TAG or (tag != "html" and explicit_role(role))
         if not is_landmark:
             continue
