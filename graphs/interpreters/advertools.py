@@ -18,7 +18,7 @@ from crawlrank.graphs.tables.cells import MISSING_MARKS
 from crawlrank.graphs.tables.headings import squashed
 from crawlrank.graphs.tables.sample import TableSample
 from crawlrank.graphs.web import crawl
-from crawlrank.graphs.web.pages import PageFacts, http_status, page_title
+from crawlrank.graphs.web.page_facts import PageFacts, http_status, page_title
 from crawlrank.graphs.web.positions import FOOTER, HEADER, NAVIGATION
 from crawlrank.graphs.web.robots import robots_directives
 

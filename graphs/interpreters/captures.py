@@ -15,7 +15,7 @@ from crawlrank.graphs.arrays.columns import texts, to_arrow
 from crawlrank.graphs.tables.batch import Batch, CrawlFacts
 from crawlrank.graphs.tables.rows import Rows
 from crawlrank.graphs.web import crawl
-from crawlrank.graphs.web.pages import PageFacts
+from crawlrank.graphs.web.page_facts import PageFacts
 from crawlrank.graphs.web.positions import UNKNOWN_POSITION
 from crawlrank.graphs.web.urls import WEB, resolved
 
@@ -42,7 +42,8 @@ class CaptureCollector:
     def __init__(self) -> None:
         self.codes: dict[str, int] = {}  # a number for each URL
         self.known: dict[str, dict[str, int]] = {}  # by origin or folder: hrefs that mean the same on all its pages
-        self.sources: list[int] = []
+        self.sources: list[int] = []  # one for each run of rows
+        self.run_lengths: list[int] = []
         self.targets: list[int] = []  # A row whose target is negative is left out when the batch is made.
         self.kinds = bytearray()
         self.positions = bytearray()
@@ -98,7 +99,8 @@ class CaptureCollector:
                     self.size += len(address) + 50
             targets.append(code)
         count = len(links.hrefs)
-        self.sources += [self.page] * count
+        self.sources.append(self.page)
+        self.run_lengths.append(count)
         self.kinds.extend(links.kinds)
         self.positions += links.positions or bytes([UNKNOWN_POSITION]) * count
 
@@ -120,7 +122,7 @@ class CaptureCollector:
         is_web = targets >= 0
         skipped = Counter({reason: int(np.count_nonzero(targets == code)) for code, reason in _REASONS.items()})
         names = texts(list(self.codes))
-        sources = np.array(self.sources, np.int64)
+        sources = np.repeat(np.array(self.sources, np.int64), np.array(self.run_lengths, np.int64))
         rows = Rows(names.take(to_arrow(sources[is_web])), names.take(to_arrow(targets[is_web])))
         kinds = np.array(self.kinds, np.uint8)[is_web]
         statuses = np.zeros(len(kinds), np.uint16)
@@ -141,6 +143,7 @@ class CaptureCollector:
         self.times.append(time)
         self.digests.append(xxhash.xxh3_64_intdigest(digest.encode(errors="replace")) if digest else 0)
         self.sources.append(self.page)
+        self.run_lengths.append(1)
         self.targets.append(self.page)
         self.kinds.append(kind)
         self.positions.append(UNKNOWN_POSITION)

@@ -1,7 +1,7 @@
 """Parses HTML into a tree in which markers stand where landmarks start and end.
 
-`<br _tag=nav>` marks a start, with the element's `role` if it has one, and `<br _tag=/nav>` an end. One query then
-finds links and markers in document order, and no link has to look through its ancestors.
+An element with `_tag=nav` marks a start, and has the landmark's `role` if that has one; `_tag=/nav` marks an end. One
+query then finds links and markers in document order, and no link has to look through its ancestors.
 """
 
 import re
@@ -39,21 +39,18 @@ def marked_tree(markup: bytes) -> LexborHTMLParser:
 
 
 def _insert_markers(tree: LexborHTMLParser) -> None:
-    # A node is listed once for each selector that it matches.
-    for node in {node.mem_id: node for node in tree.css(_LANDMARKS)}.values():
+    for node in tree.css(_LANDMARKS):
         tag = node.tag or ""
-        role = node.attributes.get("role") or ""
-        is_landmark = tag in ROLE_BY_TAG or (tag != "html" and explicit_role(role))
-        if not is_landmark:
-            continue
-        start = tree.create_node("br")
-        start.attrs[MARKER_ATTRIBUTE] = tag
-        if role:
-            start.attrs["role"] = role
-        node.insert_before(start, move=True)
-        end = tree.create_node("br")
-        end.attrs[MARKER_ATTRIBUTE] = f"/{tag}"
-        node.insert_after(end, move=True)
+        attributes = node.attributes
+        if MARKER_ATTRIBUTE in attributes:
+            continue  # A node is listed once for each selector that it matches.
+        role = explicit_role(attributes.get("role") or "")
+        # As on a flattened page, only plain elements can be landmarks: no link, and not the whole body.
+        if tag in ROLE_BY_TAG or (role and _PLAIN_TAG.match(f"<{tag}>".encode())):
+            node.attrs[MARKER_ATTRIBUTE] = tag
+            end = tree.create_node("br")
+            end.attrs[MARKER_ATTRIBUTE] = f"/{tag}"
+            node.insert_after(end, move=True)
 
 
 def _flattened(markup: bytes) -> bytes:

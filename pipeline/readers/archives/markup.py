@@ -6,14 +6,14 @@ from urllib.parse import quote
 from selectolax.lexbor import LexborNode
 from w3lib.encoding import html_to_unicode
 
-from crawlrank.graphs.web.pages import page_title
+from crawlrank.graphs.web.page_facts import page_title
 from crawlrank.pipeline.readers.archives.headers import has_relation
 from crawlrank.pipeline.readers.archives.landmarks import Landmarks
 from crawlrank.pipeline.readers.archives.marked_tree import MARKER_ATTRIBUTE, marked_tree
 from crawlrank.pipeline.readers.archives.messages import Document
 
 # Each selector is tried on every element, so a few wide ones are faster than many exact ones.
-_WANTED = f"[href],br[{MARKER_ATTRIBUTE}],meta,title:not(svg *,math *)"
+_WANTED = f"[href],[{MARKER_ATTRIBUTE}]:not([href]),meta,title:not(svg *,math *)"
 
 
 def html_document(body: bytes, content_type: str, url: str) -> Document:
@@ -31,8 +31,8 @@ def html_document(body: bytes, content_type: str, url: str) -> Document:
             if "rel" in attributes and has_relation(attributes["rel"] or "", "nofollow"):
                 nofollow.append(len(hrefs))
             hrefs.append(attributes.get("href") or "")
-        elif tag == "br":
-            marked = (attributes.get(MARKER_ATTRIBUTE) or "").lower()
+        elif MARKER_ATTRIBUTE in attributes:
+            marked = (attributes[MARKER_ATTRIBUTE] or "").lower()
             if marked.startswith("/"):
                 landmarks.end(marked[1:], len(hrefs))
             else:

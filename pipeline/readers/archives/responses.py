@@ -4,7 +4,7 @@ import re
 
 from crawlrank.graphs.interpreters.captures import CaptureCollector, PageLinks
 from crawlrank.graphs.web import crawl
-from crawlrank.graphs.web.pages import PageFacts, http_status
+from crawlrank.graphs.web.page_facts import PageFacts, http_status
 from crawlrank.graphs.web.robots import robots_directives
 from crawlrank.graphs.web.urls import resolved
 from crawlrank.pipeline.readers.archives.headers import Headers, canonical_link

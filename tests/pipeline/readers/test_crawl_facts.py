@@ -165,6 +165,7 @@ def test_a_title_is_the_one_that_a_browser_shows(read, html, title, padding):
         "<aside><article><div><footer>[aside]</footer></div></article></aside><footer>[footer]</footer>",
         "<div role=main><header>[content]</header></div><section><header>[header]</header></section>",
         "<nav role=complementary>[aside]</nav><aside role=note>[aside]</aside><nav><main>[content]</main></nav>",
+        "<nav role=navigation>[navigation]</nav>[content]<footer href=x role=contentinfo>[footer]</footer>[content]",
         "<div class=nav id=footer>[content]</div><img role=banner>[content]",
         "<div><nav>[navigation]</div>[content]</nav></footer>[content]<footer>[footer]",
         "<ul><li role=navigation>[navigation]<li>[content]<li role=navigation>[navigation]</ul>[content]",
@@ -191,6 +192,13 @@ def test_deep_landmarks_take_linear_time(read, opening):
         return time.process_time() - start
 
     assert seconds(120_000) < 30 * seconds(12_000)
+
+
+def test_hrefs_that_differ_only_in_their_fragments_lead_to_one_page(read):
+    html = "<a href='a#x'><a href='a #x'><a href='a '><a href='a#y:z'><a href='#x'><a href='/a#x'>"
+    batches = read(response(S + "d/p", html) + response(S + "e/p", html))
+    targets = ["{}/a", "{}/a%20", "{}/a", "{}/a", "{}/p", "a"]
+    assert [target for target, _ in positions_of(batches)] == [each.format(name) for name in "de" for each in targets]
 
 
 def frog(kind, target, status, position, follow="true"):
