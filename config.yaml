@@ -5,8 +5,11 @@ inputs:                 # files, folders, globs or URLs
   - examples/crawl.csv
 out: runs/example
 
-repeats: count          # or collapse: a repeated link counts once
-self_links: keep        # or drop
+# An edge table is taken literally. A crawl drops self-links and counts a repeated link once, by default.
+# repeats: collapse
+# self_links: drop
+# position_weights: {navigation: 0.5, footer: 0.1}
+# join: [internal_all.csv, Pages.csv]   # tables by URL
 
 damping: 0.85           # the chance that the surfer follows a link
 tol: 1e-9               # the scores' errors are proven to total no more than this

@@ -15,8 +15,8 @@ if TYPE_CHECKING:
     import pandas as pd
 
     from crawlrank.graphs.model.solution import Solution
-    from crawlrank.graphs.questions.change.compare import Comparison
     from crawlrank.graphs.questions.audit.audit import Audit
+    from crawlrank.graphs.questions.change.compare import Comparison
     from crawlrank.graphs.questions.depth import Depths
     from crawlrank.graphs.questions.explain import Explanation
     from crawlrank.graphs.questions.flow.links import LinkFlows

@@ -5,9 +5,7 @@ from typing import Any
 
 import numpy as np
 import pandas as pd
-import pyarrow as pa
 
-from crawlrank.graphs.arrays.columns import TEXT
 from crawlrank.graphs.model.block_graph import BlockGraph
 from crawlrank.graphs.model.result_tables import component_table, page_frame, page_rows
 from crawlrank.graphs.model.solution import Solution

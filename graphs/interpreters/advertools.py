@@ -18,7 +18,7 @@ from crawlrank.graphs.tables.cells import MISSING_MARKS
 from crawlrank.graphs.tables.headings import squashed
 from crawlrank.graphs.tables.sample import TableSample
 from crawlrank.graphs.web import crawl
-from crawlrank.graphs.web.page_facts import PageFacts, http_status, page_title
+from crawlrank.graphs.web.capture_facts import CaptureFacts, http_status, page_title
 from crawlrank.graphs.web.positions import FOOTER, HEADER, NAVIGATION
 from crawlrank.graphs.web.robots import robots_directives
 
@@ -143,7 +143,7 @@ class AdvertoolsRows:
         time = microseconds(page.crawl_time)
         status = http_status(page.status)
         title = page_title(page.title.partition(_JOINT)[0])  # The titles of inline SVG images follow the page's.
-        facts = PageFacts(status, self._robots(page, status), title)
+        facts = CaptureFacts(status, self._robots(page, status), title)
         url = collector.capture(page.url, crawl.PAGE_CAPTURE, time, facts=facts)
         if not url:
             return None
@@ -186,7 +186,7 @@ def _add_redirects(collector: CaptureCollector, page: _Page, url: str, time: int
     hops = zip(map(web_url, _listed(page.redirect_urls)), statuses, strict=False)
     web_hops = [(address, status) for address, status in hops if address]
     for (address, status), (target, _) in pairwise([*web_hops, (url, 0)]):
-        collector.capture(address, crawl.OTHER_CAPTURE, time, facts=PageFacts(status))
+        collector.capture(address, crawl.OTHER_CAPTURE, time, facts=CaptureFacts(status))
         collector.add_target(target, crawl.REDIRECT)
 
 

@@ -15,7 +15,7 @@ from crawlrank.graphs.arrays.columns import texts, to_arrow
 from crawlrank.graphs.tables.batch import Batch, CrawlFacts
 from crawlrank.graphs.tables.rows import Rows
 from crawlrank.graphs.web import crawl
-from crawlrank.graphs.web.page_facts import PageFacts
+from crawlrank.graphs.web.capture_facts import CaptureFacts
 from crawlrank.graphs.web.positions import UNKNOWN_POSITION
 from crawlrank.graphs.web.urls import WEB, resolved
 
@@ -27,7 +27,7 @@ _ROOTED = "/", *WEB
 _NOT_WEB = -1
 _UNPARSABLE = -2
 _REASONS = {_NOT_WEB: "not_http", _UNPARSABLE: "unparsable_href"}
-_NO_FACTS = PageFacts()
+_NO_FACTS = CaptureFacts()
 
 
 class PageLinks(NamedTuple):
@@ -49,7 +49,7 @@ class CaptureCollector:
         self.positions = bytearray()
         self.times: list[int] = []
         self.digests: list[int] = []
-        self.page_facts: list[PageFacts] = []
+        self.page_facts: list[CaptureFacts] = []
         self.left_out: Counter[str] = Counter()
         self.size = 0  # roughly, in bytes of memory
 
@@ -58,7 +58,7 @@ class CaptureCollector:
         return len(self.kinds) >= BATCH_ROWS or self.size >= BATCH_BYTES
 
     def capture(
-        self, address: str, kind: int, time: int, digest: str | None = None, facts: PageFacts = _NO_FACTS
+        self, address: str, kind: int, time: int, digest: str | None = None, facts: CaptureFacts = _NO_FACTS
     ) -> str | None:
         """Begin a capture, and return its URL; or None if that is not a web page's."""
         url = web_url(address)
@@ -137,7 +137,7 @@ class CaptureCollector:
         digests = np.array(self.digests, np.uint64)
         return Batch(rows, kinds=kinds, times=times, digests=digests, facts=facts, left_out=self.left_out + skipped)
 
-    def _begin(self, url: str, kind: int, time: int, digest: str | None, facts: PageFacts) -> None:
+    def _begin(self, url: str, kind: int, time: int, digest: str | None, facts: CaptureFacts) -> None:
         self.url = url
         self.page = self._code(url)
         self.times.append(time)

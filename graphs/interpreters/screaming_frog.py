@@ -18,7 +18,7 @@ from crawlrank.graphs.tables.headings import LinkColumns, choose_columns, column
 from crawlrank.graphs.tables.rows import checked_ends, name_column
 from crawlrank.graphs.tables.sample import TableChoices, TableSample
 from crawlrank.graphs.web import crawl
-from crawlrank.graphs.web.page_facts import http_status
+from crawlrank.graphs.web.capture_facts import http_status
 from crawlrank.graphs.web.positions import ASIDE, CONTENT, FOOTER, HEADER, NAVIGATION, UNKNOWN_POSITION
 
 # Squashed headings: English first, then German, French, Spanish, Italian, Portuguese and Dutch.

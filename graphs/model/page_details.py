@@ -13,9 +13,13 @@ from crawlrank.graphs.interpreters.page_facts import INDEXABLE, INDEXABLE_UNKNOW
 from crawlrank.graphs.model.block_graph import BlockGraph
 from crawlrank.graphs.model.joined import Joined
 from crawlrank.graphs.site.site import Site
-from crawlrank.graphs.site.url_facts import INDEX, NOINDEX
+from crawlrank.graphs.site.url_facts import FETCHED, INDEX, NOINDEX, OUTSIDE
 from crawlrank.graphs.structure.distances import UNREACHED
 from crawlrank.graphs.web import crawl
+
+# What becomes of the rank that reaches a page. The audit gives links the same states, and only a link is `nofollow`.
+STATES = "broken", "redirect", "noindex", "nofollow", "outside", "unfetched", "sound"
+BROKEN, REDIRECT, NOINDEX_PAGE, NOFOLLOW_LINK, OUTSIDE_SITE, UNFETCHED, SOUND = range(len(STATES))
 
 
 @dataclass(eq=False, repr=False)
@@ -62,6 +66,22 @@ class PageDetails:
         crawled = pa.nulls(len(pages), TEXT) if site is None else site.titles_of(site.page_urls[pages])
         joined = self.joined.titles(pages)
         return crawled if joined is None else pc.coalesce(crawled, joined)
+
+    @cached_property
+    def states(self) -> Array:
+        """Places in `STATES`. Each rule beats those before it."""
+        states = np.full(len(self.graph), SOUND, np.uint8)
+        site = self.graph.site
+        if site and site.is_crawl:
+            states[~site.facts.has(FETCHED, site.page_urls) & (self.statuses == 0)] = UNFETCHED
+        states[self.robots == crawl.NOINDEX] = NOINDEX_PAGE
+        states[np.isin(self.statuses, crawl.REDIRECT_STATUSES)] = REDIRECT
+        if site:
+            states[site.facts.is_redirect(site.page_urls)] = REDIRECT
+        states[self.statuses >= 400] = BROKEN
+        if site:
+            states[site.facts.has(OUTSIDE, site.page_urls)] = OUTSIDE_SITE
+        return states
 
     def columns(self, pages: Array) -> dict[str, pa.Array]:
         """`status`, `indexable` and `title`: all three for a crawl, and otherwise those that a joined table gives."""

@@ -8,10 +8,10 @@ import pyarrow as pa
 from crawlrank.graphs.arrays.columns import TEXT, texts, to_arrow
 from crawlrank.graphs.arrays.kernel import Array
 from crawlrank.graphs.arrays.ordering import best_first
-from crawlrank.graphs.names.name_table import NameTable
-from crawlrank.graphs.structure.analysis import REGIONS, GraphStructure
 from crawlrank.graphs.frames import as_frame
 from crawlrank.graphs.model.label_index import LabelIndex
+from crawlrank.graphs.names.name_table import NameTable
+from crawlrank.graphs.structure.analysis import REGIONS, GraphStructure
 
 if TYPE_CHECKING:
     import pandas as pd

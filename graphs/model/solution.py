@@ -8,9 +8,9 @@ from typing import Any
 import numpy as np
 import pyarrow as pa
 
+from crawlrank.graphs.arrays.columns import to_arrow
 from crawlrank.graphs.arrays.kernel import Array
 from crawlrank.graphs.model.block_graph import BlockGraph
-from crawlrank.graphs.arrays.columns import to_arrow
 from crawlrank.graphs.model.joined import Joined
 from crawlrank.graphs.model.page_details import PageDetails, depth_column
 from crawlrank.graphs.model.result_tables import Ranked, component_ranks, page_rows
@@ -67,13 +67,18 @@ class Solution:
     def _page_rows(self, pages: Array, first_position: int) -> pa.Table:
         graph = self.graph
         rows = page_rows(graph.label_index.names, graph.structure, pages, self.scores, first_position)
-        further = self.details.columns(pages)
-        if graph.is_crawl:
-            depths = np.full(len(pages), UNREACHED, np.int32) if graph.site is None else graph.site.clicks.depths[pages]
-            further |= {"depth": depth_column(depths), "score": to_arrow(self._on_log_scale(self.scores[pages]))}
-        for name, column in (further | self.details.joined.take(pages)).items():
+        for name, column in (self.detail_columns(pages) | self.details.joined.take(pages)).items():
             rows = rows.append_column(name, column)
         return rows
+
+    def detail_columns(self, pages: Array) -> dict[str, pa.Array]:
+        """As `PageDetails.columns`; and for a crawl, `depth` and `score`."""
+        columns = self.details.columns(pages)
+        if self.graph.is_crawl:
+            site = self.graph.site
+            depths = np.full(len(pages), UNREACHED, np.int32) if site is None else site.clicks.depths[pages]
+            columns |= {"depth": depth_column(depths), "score": to_arrow(self._on_log_scale(self.scores[pages]))}
+        return columns
 
     @cached_property
     def _score_range(self) -> tuple[float, float]:

@@ -15,8 +15,7 @@ from crawlrank.graphs.arrays.kernel import Array
 from crawlrank.graphs.model.label_index import LabelIndex
 from crawlrank.graphs.names.name_table import NameTable
 from crawlrank.graphs.names.near import near_names
-from crawlrank.graphs.web.folding import as_pages
-from crawlrank.graphs.web.urls import normalized, resolved
+from crawlrank.graphs.web.urls import normalized
 
 # How a name came to its page, the most direct way first.
 OWN_NAME, RESPELLED, FOLDED = range(3)

@@ -79,7 +79,9 @@ class streamed_table(table):
         self._is_sorted = is_sorted
 
     @classmethod
-    def largest_by(cls, column: str, is_sorted: bool = False) -> Callable[[Callable[[Any], Iterator[Columns]]], "streamed_table"]:
+    def largest_by(
+        cls, column: str, is_sorted: bool = False
+    ) -> Callable[[Callable[[Any], Iterator[Columns]]], "streamed_table"]:
         """The decorator."""
         return lambda all_batches: cls(all_batches, column, is_sorted)
 

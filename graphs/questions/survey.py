@@ -8,6 +8,7 @@ import numpy as np
 
 from crawlrank.graphs.arrays.intrinsics import leading_zeros
 from crawlrank.graphs.arrays.kernel import Array, kernel
+from crawlrank.graphs.model.page_details import SOUND, STATES
 from crawlrank.graphs.model.solution import Solution
 from crawlrank.graphs.questions.answer import largest
 from crawlrank.graphs.structure.analysis import REGIONS
@@ -29,7 +30,10 @@ def best_pages(solution: Solution, count: int, only_dangling: bool = False) -> R
         if len(places) == count:
             break
     pages = order[places]
+    states = solution.details.states[pages] if solution.graph.is_crawl else np.full(len(pages), SOUND)
     return _rows(
+        **{name: column.to_pylist() for name, column in solution.detail_columns(pages).items()},
+        state=[STATES[state] if state != SOUND else "" for state in states],
         position=places + 1,
         node=solution.graph.label_index.printable(pages).to_pylist(),
         rank=scores[pages],

@@ -1,6 +1,5 @@
 """`crawlrank db`: graph databases."""
 
-from functools import partial
 from typing import Any
 
 import click
@@ -35,7 +34,7 @@ def rank(database: str, seeds: str | None, **flags: Any) -> None:
     from crawlrank.pipeline.databases.ranking import rank_in_place
     from crawlrank.pipeline.readers.lists.small_lists import seeds_in
 
-    load_seeds = None if seeds is None else partial(seeds_in, seeds, settings=InputSettings())
+    load_seeds = None if seeds is None else lambda label_index: seeds_in(seeds, label_index, InputSettings())[0]
     with logged():
         solution = rank_in_place(database, settings, load_seeds)
         best = best_pages(solution, 10)

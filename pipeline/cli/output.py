@@ -1,6 +1,7 @@
 """What commands print to standard output."""
 
 import re
+import shlex
 import sys
 from collections.abc import Iterable, Sequence
 from typing import TYPE_CHECKING, Any
@@ -8,6 +9,7 @@ from typing import TYPE_CHECKING, Any
 import click
 
 from crawlrank.pipeline.messages.printable import escaped, printable
+from crawlrank.pipeline.output.model_line import model_line
 
 if TYPE_CHECKING:
     import pyarrow as pa
@@ -15,10 +17,23 @@ if TYPE_CHECKING:
     from crawlrank.pipeline.runs.saved_run import Run
 
 _PAGE_COLUMNS = "position", "node", "rank", "in_degree", "out_degree", "region"
-_NAME_COLUMNS = "node", "top_node", "via", "host", "state", "states", "source", "target", "section"
-_DETAIL_COLUMNS = "old_rank", "new_rank"  # left out on a terminal, to leave room for names
-_SECTION_DETAILS = "page_share", "top_node"  # left out of the table of sections, unless the terminal is wide
+_CRAWL_COLUMNS = "position", "node", "rank", "score", "in_degree", "depth", "status"  # in their place, on a terminal
+# Columns that may wrap.
+_NAME_COLUMNS = (
+    *("node", "top_node", "via", "host", "state", "states", "source", "target", "section"),
+    *("url", "canonical", "route", "fix", "title", "reason"),
+)
+# To leave room for names, a table that has the first column leaves the others out on a terminal, unless that is wide.
+_DETAILS = {
+    "section": ("page_share", "top_node"),
+    "fix": ("kind", "position", "pages", "sitewide", "status", "leads_to", "source"),
+    "route": ("hops", "status"),
+    "linking_pages": ("title",),
+    "sitewide": ("sitewide", "weight"),
+}
+_NEVER_SHOWN = "old_rank", "new_rank"
 _WIDE_TERMINAL = 140
+_LEADING_FINDINGS = 6
 
 
 def show_text(line: str, bold: bool = False) -> None:
@@ -66,13 +81,14 @@ def _show_aligned(rows: Sequence[dict[str, Any]], columns: Sequence[str]) -> Non
     from rich.text import Text
 
     table = Table(box=box.SIMPLE_HEAD, show_edge=False, pad_edge=False, collapse_padding=True)
-    columns = [column for column in columns if column not in _DETAIL_COLUMNS]
+    columns = [column for column in columns if column not in _NEVER_SHOWN]
     console = Console()
-    if "section" in columns and console.width < _WIDE_TERMINAL:
-        columns = [column for column in columns if column not in _SECTION_DETAILS]
+    if console.width < _WIDE_TERMINAL or "fix" in columns:
+        details = {detail for column in columns for detail in _DETAILS.get(column, ())}
+        columns = [column for column in columns if column not in details]
     for column in columns:
         is_text = column in _NAME_COLUMNS or any(isinstance(row[column], str) for row in rows)
-        heading = Text(re.sub("(old|new|^flow)_", r"\1\n", printable(column)))
+        heading = Text(re.sub("(old|new|^flow|^linking|^traffic)_", r"\1\n", printable(column)))
         table.add_column(
             heading, justify="left" if is_text else "right", overflow="fold", no_wrap=column not in _NAME_COLUMNS
         )
@@ -82,7 +98,8 @@ def _show_aligned(rows: Sequence[dict[str, Any]], columns: Sequence[str]) -> Non
 
 
 def show_pages(pages: Sequence[dict[str, Any]]) -> None:
-    show_table(pages, _PAGE_COLUMNS)
+    is_crawl = pages[0].get("score") is not None
+    show_table(pages, _CRAWL_COLUMNS if is_crawl and sys.stdout.isatty() else _PAGE_COLUMNS)
 
 
 def graph_size(counts: dict[str, Any]) -> str:
@@ -95,18 +112,37 @@ def show_summary(run: "Run") -> None:
     error = "at most {error_bound:.1e} (L1) after {iterations:,} iterations".format_map(summary)
     answers = "one answer" if summary["undamped"]["unique"] else "many answers"
     convergence = "converges" if summary["undamped"]["converges"] else "periodic, so it need not converge"
+    if summary["audit"]:
+        _show_findings(summary["audit"]["findings"], run.path)
     facts = {
         "Graph": graph_size(summary),
+        "Site": _site_counts(summary["audit"]) if summary["audit"] else None,
+        "Model": model_line(summary),
         "Rows": _row_counts(summary["rows"]),
         "Components": components,
         "Undamped": f"{answers}; {convergence}",
         "Error": f"{error}; cross-check passed",
         "Report": printable(f"{run.path.rstrip('/')}/report.html"),
     }
-    click.echo("".join(f"\n{label:<11}{fact}" for label, fact in facts.items()) + "\n")
+    click.echo("".join(f"\n{label:<11}{fact}" for label, fact in facts.items() if fact) + "\n")
     from crawlrank.pipeline.runs.saved_run import files_of
 
     show_pages(files_of(run).first_rows("ranks.parquet", 10))
+
+
+def _show_findings(findings: list[dict[str, Any]], run: str) -> None:
+    show_text("")
+    for finding in findings[:_LEADING_FINDINGS]:
+        show_text(finding["headline"], bold=finding["is_problem"])
+        show_text(f"  {finding['detail']}")
+    show_text(f"All findings, and what to edit: crawlrank audit {shlex.quote(run)}")
+
+
+def _site_counts(audit: dict[str, Any]) -> str:
+    pages = "{broken:,} broken, {unfetched:,} unfetched and {noindex:,} noindex among the pages".format_map(
+        audit["pages"]
+    )
+    return f"{pages}; links to {audit['leaks']['outside']['urls']:,} outside URLs"
 
 
 def _row_counts(rows: dict[str, Any]) -> str:
@@ -121,6 +157,10 @@ def _cell(column: str, value: Any) -> str:
     if value is None:
         return ""
     if isinstance(value, float):
+        if column == "score":
+            return f"{value:.0f}"
+        if column == "traffic":
+            return f"{value:,g}" if abs(value) < 1000 else f"{value:,.0f}"
         if column.endswith("share"):
             return f"{value:.1%}"
         return f"{value:,.0f}" if abs(value) >= 1000 else f"{value:#.4g}"

@@ -206,7 +206,9 @@ def depth(
 
 @click.command()
 @click.argument("run")
-@click.option("--join", multiple=True, metavar="FILE", help="A table by URL, with statuses or traffic. May be repeated.")
+@click.option(
+    "--join", multiple=True, metavar="FILE", help="A table by URL, with statuses or traffic. May be repeated."
+)
 @click.option("--traffic", metavar="COL", help="The joined column of traffic. By default clicks, sessions or the like.")
 @click.option("--max-depth", type=click.IntRange(min=0), default=3, show_default=True, help="More clicks are deep.")
 @click.option(

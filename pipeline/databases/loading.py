@@ -94,7 +94,9 @@ def _comment(ladybug: Ladybug, table: str, kind: str) -> str:
 
 def _pages(solution: Solution, key_type: pa.DataType, start: int, stop: int) -> pa.Table:
     graph = solution.graph
-    table = page_rows(graph.label_index.names, graph.structure, solution.ranked.order[start:stop], solution.scores, start + 1)
+    table = page_rows(
+        graph.label_index.names, graph.structure, solution.ranked.order[start:stop], solution.scores, start + 1
+    )
     types = {"node": key_type, "region": TEXT, "component": pa.int64(), "weak_component": pa.int64()}
     return table.cast(pa.schema((field.name, types.get(field.name, field.type)) for field in table.schema))
 

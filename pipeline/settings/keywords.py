@@ -42,6 +42,7 @@ class RunKeywords(TypedDict, total=False):
     dangling: Literal["teleport", "uniform"]
     seeds: str | PathLike[str] | None
     warm_start: str | PathLike[str] | None
+    join: list[str] | str | PathLike[str] | list[PathLike[str]] | None
     max_link_change: float | None
     max_dangling_change: float | None
     max_top_turnover: float | None

@@ -217,6 +217,13 @@ GROUPS: dict[str, type[Settings]] = {
 
 
 class RunSettings(
-    EngineSettings, GateSettings, JoinSettings, RunRankSettings, CrawlSettings, GraphSettings, InputSettings, PlaceSettings
+    EngineSettings,
+    GateSettings,
+    JoinSettings,
+    RunRankSettings,
+    CrawlSettings,
+    GraphSettings,
+    InputSettings,
+    PlaceSettings,
 ):
     """Every setting."""

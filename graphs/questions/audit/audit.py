@@ -6,7 +6,6 @@ from functools import cached_property
 from typing import Any
 
 import numpy as np
-import pyarrow as pa
 
 from crawlrank.graphs.arrays.columns import TEXT, texts, to_arrow
 from crawlrank.graphs.arrays.kernel import Array
@@ -14,14 +13,22 @@ from crawlrank.graphs.errors import InputError, shown
 from crawlrank.graphs.interpreters.page_facts import NOT_INDEXABLE
 from crawlrank.graphs.model.block_graph import BlockGraph
 from crawlrank.graphs.model.label_index import LabelIndex
-from crawlrank.graphs.model.page_details import depth_column, status_column
+from crawlrank.graphs.model.page_details import (
+    BROKEN,
+    NOFOLLOW_LINK,
+    NOINDEX_PAGE,
+    SOUND,
+    UNFETCHED,
+    depth_column,
+    status_column,
+)
 from crawlrank.graphs.model.plain_site import site_of
 from crawlrank.graphs.model.solution import Solution
 from crawlrank.graphs.questions.answer import Answer, Columns, PageColumn, arrow_table, largest, streamed_table, table
 from crawlrank.graphs.questions.audit import forwarding
 from crawlrank.graphs.questions.audit.findings import Finding, site_findings
 from crawlrank.graphs.questions.audit.fixes import NOFOLLOW_PAGE, advice, grouped
-from crawlrank.graphs.questions.audit.leaks import BROKEN, KINDS, NOFOLLOW, NOINDEX, SOUND, UNFETCHED, Targets, leak_batches
+from crawlrank.graphs.questions.audit.leaks import KINDS, Targets, leak_batches
 from crawlrank.graphs.questions.flow.link_places import position_column
 from crawlrank.graphs.questions.orphans import Orphans, linking_pages
 from crawlrank.graphs.site.url_facts import OUTSIDE
@@ -89,7 +96,6 @@ class Audit(Answer):
         self._traffic = solution.details.joined.traffic(traffic)
         self._traffic_column = traffic
         self._targets = Targets.of(solution, self._site)
-        self._page_kinds = self._targets.kinds[self._site.page_urls]
         follows_none = (solution.graph.outflow.degree == 0).take(self._site.nodes, mode="clip")
         self._fixes, self._totals = grouped(leak_batches(solution, self._site, self._targets), follows_none)
 
@@ -98,7 +104,9 @@ class Audit(Answer):
         """The links that lose most rank"""
         for leaks in leak_batches(self._solution, self._site, self._targets):
             for start in range(0, max(len(leaks.kinds), 1), 1 << 16):
-                kinds, sources, targets, positions, sitewide, flows = (each[start : start + (1 << 16)] for each in leaks)
+                kinds, sources, targets, positions, sitewide, flows = (
+                    each[start : start + (1 << 16)] for each in leaks
+                )
                 yield {
                     "kind": texts(KINDS).take(to_arrow(kinds)),
                     "source": self._urls(sources),
@@ -181,11 +189,11 @@ class Audit(Answer):
         site = self._site
         fixes = self._fixes
         problems = self._redirect_problems[0]
-        states = {"broken": BROKEN, "noindex": NOINDEX, "unfetched": UNFETCHED}
+        states = {"broken": BROKEN, "noindex": NOINDEX_PAGE, "unfetched": UNFETCHED}
         return {
             "start": None if site.start is None else site.urls.name(site.start),
             "pages": {"all": site.pages}
-            | {state: int(np.count_nonzero(self._page_kinds == kind)) for state, kind in states.items()},
+            | {state: int(np.count_nonzero(self._solution.details.states == kind)) for state, kind in states.items()},
             "leaks": {
                 name: {
                     "links": int(self._totals.links[kind]),
@@ -219,9 +227,16 @@ class Audit(Answer):
         loops = ~is_page & (site.facts.redirects[landings] != NOWHERE)
         redirects = ~is_page & ~loops & site.facts.is_redirect(fixes.urls)
         ends_in = np.select([loops, redirects], ["loop", "page"], "").tolist()
-        cases = zip(fixes.kinds.tolist(), fixes.positions.tolist(), fixes.links.tolist(), statuses.tolist(), ends_in, strict=True)
+        cases = zip(
+            fixes.kinds.tolist(),
+            fixes.positions.tolist(),
+            fixes.links.tolist(),
+            statuses.tolist(),
+            ends_in,
+            strict=True,
+        )
         return {
-            "kind": texts(KINDS).take(to_arrow(np.where(is_page, NOFOLLOW, fixes.kinds))),
+            "kind": texts(KINDS).take(to_arrow(np.where(is_page, NOFOLLOW_LINK, fixes.kinds))),
             "target": self._urls(fixes.urls, ~is_page),
             "position": position_column(1 << fixes.positions),
             "pages": np.where(is_page, 1, fixes.links),
@@ -269,7 +284,7 @@ class Audit(Answer):
     @cached_property
     def _is_indexable(self) -> Array:
         """As far as is known."""
-        return (self._page_kinds == SOUND) & (self._solution.details.indexable != NOT_INDEXABLE)
+        return (self._solution.details.states == SOUND) & (self._solution.details.indexable != NOT_INDEXABLE)
 
     @cached_property
     def _deep(self) -> Array:
@@ -304,7 +319,7 @@ class Audit(Answer):
 
 
 def findings_of(audit: Audit) -> list[Finding]:
-    kinds = np.where(audit._fixes.kinds == NOFOLLOW_PAGE, NOFOLLOW, audit._fixes.kinds)
+    kinds = np.where(audit._fixes.kinds == NOFOLLOW_PAGE, NOFOLLOW_LINK, audit._fixes.kinds)
     worst = arrow_table(audit._fix_columns(np.unique(kinds, return_index=True)[1])).to_pylist()
     knows_statuses = bool(audit._solution.details.statuses.any())
     return site_findings(audit, {row["kind"]: row for row in worst}, knows_statuses)

@@ -35,7 +35,9 @@ def site_findings(audit: Answer, worst_fixes: dict[str, Row], knows_statuses: bo
         advice = "To find them, join a table of pages with their statuses, such as Screaming Frog's Internal All."
         found.append(Finding("broken", False, "Broken links cannot be told: the input has no statuses.", advice))
     elif "broken" not in worst_fixes:
-        found.append(Finding("broken", False, "No followed link is broken.", "That is among the URLs that were fetched."))
+        found.append(
+            Finding("broken", False, "No followed link is broken.", "That is among the URLs that were fetched.")
+        )
     return sorted(found, key=lambda finding: not finding.is_problem)
 
 
@@ -47,12 +49,16 @@ def _leak(kind: str, totals: Row, worst: Row) -> Finding:
     else:
         headline += f"{counted(totals['urls'], thing)}, by {counted(totals['links'], 'link')}."
     if worst["target"] is None:
-        return Finding(kind, is_problem, headline, f"Most of it is on {_named(worst['source'])}, which follows no link.")
+        return Finding(
+            kind, is_problem, headline, f"Most of it is on {_named(worst['source'])}, which follows no link."
+        )
     status = f" ({worst['status']})" if kind == "broken" else ""
     place = f"the {worst['position']} of " if worst["position"] else ""
     pages = _named(worst["source"]) if worst["pages"] == 1 else f"{worst['pages']:,} pages"
     first = "The worst" if is_problem else "The largest"
-    return Finding(kind, is_problem, headline, f"{first} is {_named(worst['target'])}{status}, linked from {place}{pages}.")
+    return Finding(
+        kind, is_problem, headline, f"{first} is {_named(worst['target'])}{status}, linked from {place}{pages}."
+    )
 
 
 def _redirects(audit: Answer) -> Iterator[Finding]:

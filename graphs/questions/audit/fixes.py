@@ -11,8 +11,9 @@ from typing import NamedTuple
 import numpy as np
 
 from crawlrank.graphs.arrays.kernel import Array, kernel
+from crawlrank.graphs.model.page_details import BROKEN, NOFOLLOW_LINK, NOINDEX_PAGE, OUTSIDE_SITE, SOUND, UNFETCHED
 from crawlrank.graphs.questions.answer import counted
-from crawlrank.graphs.questions.audit.leaks import BROKEN, NOFOLLOW, NOINDEX, OUTSIDE_SITE, SOUND, UNFETCHED, Leaks
+from crawlrank.graphs.questions.audit.leaks import Leaks
 from crawlrank.graphs.web.positions import POSITIONS, UNKNOWN_POSITION
 
 NOFOLLOW_PAGE = SOUND + 1  # in the place of a kind, for a page that follows no link; the fix's URL is then that page's
@@ -68,9 +69,9 @@ def advice(kind: int, position: int, links: int, status: int, ends_in: str) -> s
         if ends_in == "page":
             return f"{link} redirects to a broken URL ({status}) {pages}. Correct the link or the redirect."
         return f"{link} is broken ({status}) {pages}. Correct or remove it, or redirect its URL."
-    if kind == NOINDEX:
+    if kind == NOINDEX_PAGE:
         return f"{link} leads to a noindex page {pages}. Remove it, or let that page be indexed."
-    if kind == NOFOLLOW:
+    if kind == NOFOLLOW_LINK:
         return f"{link} is nofollow {pages}, so its rank is lost. Follow it, or remove it."
     if kind == OUTSIDE_SITE:
         return f"{link} leaves the site {pages}. Keep it only where visitors need it."
@@ -114,7 +115,7 @@ def _add_leaks(
         kind, source, url, places = kinds[leak], sources[leak], targets[leak], positions[leak]
         total_links[kind] += 1
         total_flows[kind] += flows[leak]
-        if kind == NOFOLLOW and follows_none[source]:
+        if kind == NOFOLLOW_LINK and follows_none[source]:
             kind, url, places = NOFOLLOW_PAGE, source, 1 << UNKNOWN_POSITION
         edits = 0
         for position in range(len(POSITIONS)):

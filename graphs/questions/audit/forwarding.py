@@ -5,7 +5,8 @@ from typing import NamedTuple
 import numpy as np
 
 from crawlrank.graphs.arrays.kernel import Array
-from crawlrank.graphs.questions.audit.leaks import BROKEN, NOINDEX, UNFETCHED, Targets
+from crawlrank.graphs.model.page_details import BROKEN, NOINDEX_PAGE, UNFETCHED
+from crawlrank.graphs.questions.audit.leaks import Targets
 from crawlrank.graphs.site.site import Site
 from crawlrank.graphs.site.url_facts import LINKED, OUTSIDE
 from crawlrank.graphs.web.crawl import NOWHERE, REDIRECT_STATUSES, follow_chains
@@ -64,7 +65,7 @@ def canonical_problems(site: Site, targets: Targets) -> Problems:
         "redirect": facts.is_redirect(named),
         "loop": follow_chains(onward)[1][urls] & (site.landings[named] != urls),
         "unfetched": targets.kinds[named] == UNFETCHED,
-        "noindex": (targets.kinds[named] == NOINDEX) & (site.landings[named] != urls),
+        "noindex": (targets.kinds[named] == NOINDEX_PAGE) & (site.landings[named] != urls),
         "broken": targets.kinds[named] == BROKEN,
         "outside": facts.has(OUTSIDE, site.landings[named]),
     }

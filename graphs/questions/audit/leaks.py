@@ -1,7 +1,7 @@
 """Leaks: the links whose rank does not reach a sound page directly.
 
-A leak is one page's link to one URL, as that is written. It has one kind, so that no flow is counted twice. Where repeats
-are collapsed, the leaks from one page that end at one page share their link's flow evenly.
+A leak is one page's link to one URL, as that is written. It has one kind, so that no flow is counted twice. Where
+repeats are collapsed, the leaks from one page that end at one page share their link's flow evenly.
 """
 
 from collections.abc import Iterator
@@ -10,15 +10,14 @@ from typing import NamedTuple
 import numpy as np
 
 from crawlrank.graphs.arrays.kernel import Array, Weights, kernel
+from crawlrank.graphs.model.page_details import NOFOLLOW_LINK, OUTSIDE_SITE, REDIRECT, SOUND, STATES
 from crawlrank.graphs.model.solution import Solution
 from crawlrank.graphs.site.hyperlinks import POSITION_BITS, SITEWIDE, Hyperlinks
 from crawlrank.graphs.site.page_map import DROPPED, link_weights
 from crawlrank.graphs.site.site import Site
-from crawlrank.graphs.site.url_facts import FETCHED, OUTSIDE
-from crawlrank.graphs.web import crawl
+from crawlrank.graphs.site.url_facts import OUTSIDE
 
-KINDS = "broken", "redirect", "noindex", "nofollow", "outside", "unfetched"
-BROKEN, REDIRECT, NOINDEX, NOFOLLOW, OUTSIDE_SITE, UNFETCHED, SOUND = range(len(KINDS) + 1)
+KINDS = STATES[:SOUND]
 
 
 class Leaks(NamedTuple):
@@ -40,19 +39,11 @@ class Targets(NamedTuple):
 
     @classmethod
     def of(cls, solution: Solution, site: Site) -> "Targets":
-        """Each rule beats those before it, so the kind is that of where the rank ends, and `redirect` if that is sound."""
+        """The kind is that of where the rank ends; or `redirect`, if that is sound and the URL is not its own."""
         facts = site.facts
-        node_urls = site.table.node_urls
-        statuses = facts.statuses[node_urls]
-        statuses[: site.pages] = solution.details.statuses
-        by_node = np.full(len(node_urls), SOUND, np.uint8)
-        if site.is_crawl:
-            by_node[~facts.has(FETCHED, node_urls) & (statuses == 0)] = UNFETCHED
-        by_node[np.flatnonzero(solution.details.robots == crawl.NOINDEX)] = NOINDEX
-        by_node[np.isin(statuses, crawl.REDIRECT_STATUSES) | facts.is_redirect(node_urls)] = REDIRECT
-        by_node[statuses >= 400] = BROKEN
-        by_node[facts.has(OUTSIDE, node_urls)] = OUTSIDE_SITE
-
+        others = site.table.node_urls[site.pages :]
+        statuses = np.append(solution.details.statuses, facts.statuses[others])
+        by_node = np.append(solution.details.states, np.where(facts.has(OUTSIDE, others), OUTSIDE_SITE, SOUND))
         has_node = site.nodes != DROPPED
         kinds = np.where(has_node, by_node.take(site.nodes, mode="clip"), SOUND).astype(np.uint8)
         kinds[(kinds == SOUND) & facts.is_redirect(slice(None))] = REDIRECT
@@ -78,7 +69,9 @@ def leak_batches(solution: Solution, site: Site, targets: Targets) -> Iterator[L
         leaks = Leaks(kinds, sources, linked, positions, sitewide, np.empty(count))
         pages = _Pages(site.nodes, site.page_urls, targets.kinds, unit_flows, heaviest)
         rules = settings.repeats == "collapse", settings.self_links == "drop"
-        found = _find_leaks(rows._replace(weights=None), link_weights(rows, settings), is_counted, pages, *rules, slots, leaks)
+        found = _find_leaks(
+            rows._replace(weights=None), link_weights(rows, settings), is_counted, pages, *rules, slots, leaks
+        )
         yield Leaks(*(column[:found] for column in leaks))
     if is_empty:
         none = Hyperlinks.empty()
@@ -133,10 +126,10 @@ def _find_leaks(
             kind = url_kinds[url]
             weight = 1.0 if weights is None else weights[row]
             if weight < 0 and kind != OUTSIDE_SITE:
-                kind = SOUND if collapses and followed > 0 else NOFOLLOW
+                kind = SOUND if collapses and followed > 0 else NOFOLLOW_LINK
             if kind == SOUND or weight == 0 or not is_counted[row]:
                 continue
-            slot = 2 * np.int64(url) + (kind == NOFOLLOW)
+            slot = 2 * np.int64(url) + (kind == NOFOLLOW_LINK)
             leak = slots[slot]
             if not (first <= leak < found and leak_targets[leak] == url and kinds[leak] == kind):
                 leak = slots[slot] = found

@@ -8,7 +8,6 @@ import pyarrow as pa
 
 from crawlrank.graphs.arrays.columns import to_arrow
 from crawlrank.graphs.arrays.kernel import Array
-from crawlrank.graphs.model.result_tables import page_table
 from crawlrank.graphs.questions.flow.links import LinkFlows
 
 BATCH_PAGES = 1 << 16

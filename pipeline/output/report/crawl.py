@@ -11,8 +11,10 @@ from crawlrank.graphs.questions.answer import percent
 from crawlrank.graphs.questions.hosts import Hosts
 from crawlrank.graphs.questions.survey import ReportRows
 from crawlrank.graphs.structure.analysis import REGIONS
+from crawlrank.pipeline.output.model_line import model_line
 from crawlrank.pipeline.output.report.findings import findings
 from crawlrank.pipeline.output.report.rendering import environment, page
+from crawlrank.pipeline.output.report.site import SiteContents, site_contents
 
 # Rows in each table. With the limit on a name's length, they keep the page under 2 MB whatever the names hold.
 PAGES = 300
@@ -33,6 +35,7 @@ class Contents(NamedTuple):
     drawing: dict[str, Any] | None
     charts: dict[str, Markup]
     certain: tuple[int, int]  # top positions that the error bound proves: strictly, and apart from exact ties
+    site: SiteContents | None
 
 
 def report_contents(solution: Solution) -> Contents:
@@ -49,12 +52,13 @@ def report_contents(solution: Solution) -> Contents:
         drawing=_drawing(solution, components[:DRAWN_COMPONENTS]) if len(components) > 1 else None,
         charts=_charts(solution),
         certain=survey.certain_positions(solution),
+        site=site_contents(solution),
     )
 
 
 def crawl_page(summary: dict[str, Any], contents: Contents) -> str:
-    found = list(findings(summary, contents.pages, contents.dangling, contents.traps))
-    return page("crawl.html", summary=summary, findings=found, **contents._asdict())
+    found = list(findings(summary, contents.pages, contents.dangling, contents.traps, contents.site))
+    return page("crawl.html", summary=summary, findings=found, model=model_line(summary), **contents._asdict())
 
 
 def _drawing(solution: Solution, components: ReportRows) -> dict[str, Any]:

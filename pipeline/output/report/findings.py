@@ -5,17 +5,25 @@ from typing import Any
 
 from crawlrank.graphs.questions.answer import counted, percent
 from crawlrank.graphs.questions.survey import ReportRows
+from crawlrank.pipeline.messages.printable import printable
 from crawlrank.pipeline.output.report.rendering import shortened
+from crawlrank.pipeline.output.report.site import SiteContents
 
 Finding = tuple[str, str]
 ROUGH_ERROR_BOUND = 1e-3  # above this, the report warns that the scores are rough
 
 
-def findings(summary: dict[str, Any], top: ReportRows, dangling: ReportRows, traps: ReportRows) -> Iterator[Finding]:
+def findings(
+    summary: dict[str, Any], top: ReportRows, dangling: ReportRows, traps: ReportRows, site: SiteContents | None
+) -> Iterator[Finding]:
+    """A site's audit comes first. It says what its dead ends are, so they get no finding of their own."""
     yield from _caveats(summary)
+    if site:
+        yield from ((printable(each["headline"]), printable(each["detail"])) for each in site.summary["findings"])
     yield _top_pages(summary, top)
-    yield _dangling(summary, dangling)
-    yield _traps(summary, traps)
+    if not site:
+        yield _dangling(summary, dangling)
+    yield _traps(summary, traps, is_site=site is not None)
     if not summary["irreducible"]:
         yield _core(summary)
     yield _undamped(summary)
@@ -71,7 +79,7 @@ def _core(summary: dict[str, Any]) -> Finding:
     )
 
 
-def _traps(summary: dict[str, Any], traps: ReportRows) -> Finding:
+def _traps(summary: dict[str, Any], traps: ReportRows, is_site: bool) -> Finding:
     if summary["irreducible"]:
         return (
             "Every page can reach every other.",
@@ -82,6 +90,8 @@ def _traps(summary: dict[str, Any], traps: ReportRows) -> Finding:
             "There are no traps.",
             "A trap is a group of pages that link only to each other, so that rank cannot leave.",
         )
+    if is_site and summary["traps"] == 1 and traps[0]["region"] == "core":
+        return "No link leads from the core to another page.", "So it counts as one trap, but a harmless one."
     worst = "; ".join(
         f"{_named(trap['examples'][0])} ({counted(trap['size'], 'page')}, {percent(trap['rank'])})"
         for trap in traps[:3]

@@ -6,7 +6,7 @@ from urllib.parse import quote
 from selectolax.lexbor import LexborNode
 from w3lib.encoding import html_to_unicode
 
-from crawlrank.graphs.web.page_facts import page_title
+from crawlrank.graphs.web.capture_facts import page_title
 from crawlrank.pipeline.readers.archives.headers import has_relation
 from crawlrank.pipeline.readers.archives.landmarks import Landmarks
 from crawlrank.pipeline.readers.archives.marked_tree import MARKER_ATTRIBUTE, marked_tree

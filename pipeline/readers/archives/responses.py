@@ -4,14 +4,13 @@ import re
 
 from crawlrank.graphs.interpreters.captures import CaptureCollector, PageLinks
 from crawlrank.graphs.web import crawl
-from crawlrank.graphs.web.page_facts import PageFacts, http_status
+from crawlrank.graphs.web.capture_facts import CaptureFacts, http_status
 from crawlrank.graphs.web.robots import robots_directives
 from crawlrank.graphs.web.urls import resolved
 from crawlrank.pipeline.readers.archives.headers import Headers, canonical_link
 from crawlrank.pipeline.readers.archives.messages import Document, Request, Response
 from crawlrank.pipeline.readers.archives.refresh import refresh_target
 
-_REDIRECTS = {301, 302, 303, 307, 308}
 _NO_NEWS = {206, 304}  # a byte range, and "not modified"
 _METHOD_IN_URL = re.compile(r"[?&]__wb_method=([a-zA-Z]+)")  # as pywb and Browsertrix mark what is not a GET
 
@@ -23,13 +22,13 @@ def add_response(found: CaptureCollector, response: Response, request: Request |
         return
     page = response.document or Document()
     directives = robots_directives([*response.headers.all("x-robots-tag"), *page.robots])
-    facts = PageFacts(http_status(str(response.status)), _robots(response, directives), page.title)
+    facts = CaptureFacts(http_status(str(response.status)), _robots(response, directives), page.title)
     if _method(response, request) != "GET":
         if page.hrefs:
             found.left_out["not_get"] += len(page.hrefs)
     elif target := _redirect_target(response):
         # Redirects to different places often have the same body, so its digest does not identify the capture.
-        digest = None if response.status in _REDIRECTS else record.digest
+        digest = None if response.status in crawl.REDIRECT_STATUSES else record.digest
         if found.capture(record.target, crawl.OTHER_CAPTURE, record.time, digest, facts):
             found.add_target(target, crawl.REDIRECT_RESPONSE)
     elif record.type == "revisit":
@@ -58,7 +57,7 @@ def _method(response: Response, request: Request | None) -> str:
 
 
 def _redirect_target(response: Response) -> str | None:
-    if response.status in _REDIRECTS:
+    if response.status in crawl.REDIRECT_STATUSES:
         return response.headers.last("location") or None
     if not response.is_success:
         return None

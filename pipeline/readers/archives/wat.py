@@ -6,7 +6,7 @@ import re
 from html.entities import html5
 from typing import Any
 
-from crawlrank.graphs.web.page_facts import page_title
+from crawlrank.graphs.web.capture_facts import page_title
 from crawlrank.pipeline.readers.archives.arc import iso_date
 from crawlrank.pipeline.readers.archives.headers import Headers, has_relation
 from crawlrank.pipeline.readers.archives.messages import BadRecord, Document, Message, Record, Request, Response

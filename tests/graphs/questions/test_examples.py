@@ -5,12 +5,9 @@ import doctest
 import pytest
 
 import crawlrank
-from crawlrank.graphs.questions import answer
-from crawlrank.graphs.questions.change import compare
-from crawlrank.graphs.questions import depth
-from crawlrank.graphs.questions import explain
+from crawlrank.graphs.questions import answer, depth, explain
+from crawlrank.graphs.questions.change import compare, what_if
 from crawlrank.graphs.questions.flow import sections
-from crawlrank.graphs.questions.change import what_if
 
 
 @pytest.mark.parametrize(

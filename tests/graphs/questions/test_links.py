@@ -11,8 +11,7 @@ import pytest
 
 import crawlrank
 from crawlrank import InputError
-from crawlrank.graphs.questions.flow import flows
-from crawlrank.graphs.questions.flow import network
+from crawlrank.graphs.questions.flow import flows, network
 from crawlrank.graphs.questions.flow.links import LinkFlows
 from tests.oracles import ROOT, dense_pagerank, links_of, random_links
 

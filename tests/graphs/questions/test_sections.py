@@ -10,8 +10,7 @@ import pytest
 
 import crawlrank
 from crawlrank import InputError
-from crawlrank.graphs.questions.flow import flows
-from crawlrank.graphs.questions.flow import sections
+from crawlrank.graphs.questions.flow import flows, sections
 from tests.oracles import dense_pagerank, random_links
 
 

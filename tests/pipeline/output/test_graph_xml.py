@@ -11,8 +11,7 @@ import pytest
 
 import crawlrank
 from crawlrank import InputError
-from crawlrank.graphs.questions.flow import flows
-from crawlrank.graphs.questions.flow import network
+from crawlrank.graphs.questions.flow import flows, network
 from tests.oracles import random_links
 
 READERS = {"a.graphml": nx.read_graphml, "a.gexf": nx.read_gexf}

@@ -9,7 +9,7 @@ _STATUS = re.compile(r"([1-9][0-9][0-9])(?:[.,]0+)?")  # sites also answer with 
 _WHITESPACE = re.compile(r"[ \t\n\f\r]+")
 
 
-class PageFacts(NamedTuple):
+class CaptureFacts(NamedTuple):
     status: int = 0
     robots: int = crawl.ROBOTS_UNKNOWN
     title: str = ""
