@@ -3,7 +3,7 @@
 Routing groups a batch's links by the block of their target. Building sorts one block's links from all batches.
 Neither step needs the whole graph, so both can run as separate tasks on a graph that is larger than memory.
 
-An evaporating link, whose share of the rank teleports, comes with a negative weight. It sorts below every real weight,
+A nofollow link that evaporates, so that its share teleports, comes with a negative weight. It sorts below every real weight,
 so a followed link between the same pages is the one that is kept when repeats are collapsed. A link out of the site
 also evaporates. Its target has a number from `pages` up, and so no block, and it is routed backwards, to its source's.
 """
@@ -80,7 +80,7 @@ class BlockBuilder:
         return grouped, left_out
 
     def _without_exits(self, links: Links) -> tuple[Links, Links | None]:
-        """The links between pages; and any that leave the site, from their outer end and with negative weights."""
+        """The links between pages; and any that leave the site, reversed."""
         if not self.evaporating or links.weights is None:
             return links, None
         outer = np.maximum(links.sources, links.targets)
@@ -88,7 +88,7 @@ class BlockBuilder:
         if not leaves.any():
             return links, None
         inner = np.minimum(links.sources[leaves], links.targets[leaves])
-        return links.at(~leaves), Links(outer[leaves], inner, -np.abs(links.weights[leaves]))
+        return links.at(~leaves), Links(outer[leaves], inner, links.weights[leaves])
 
     def build(self, index: int, pieces: Sequence[Links]) -> tuple[Block, int]:
         """The block that holds all these routed links, and the number of rows that it collapsed."""
@@ -240,9 +240,9 @@ def _remove_evaporating(
     for row in range(len(offsets) - 1):
         end = signed(offsets[row + 1])
         for link in range(start, end):
-            if weights[link] < 0:
+            if weights[link] < 0 or sources[link] >= pages:
                 lost_sources[link - kept] = sources[link] if sources[link] < pages else first + row
-                lost_weights[link - kept] = -weights[link]
+                lost_weights[link - kept] = abs(weights[link])
             else:
                 sources[kept] = sources[link]
                 weights[kept] = weights[link]

@@ -313,9 +313,10 @@ class Audit(Answer):
 
     @cached_property
     def _underranked(self) -> Array:
-        """Much traffic is more than the average page's."""
+        """Much traffic is more than the average page's. A home page has that whatever its links."""
         shares = self._traffic_shares[1]
-        return np.flatnonzero((shares > 1 / len(shares)) & (shares >= TRAFFIC_RATIO * self._solution.scores))
+        is_busy = (shares > 1 / len(shares)) & (self._depths != 0)
+        return np.flatnonzero(is_busy & (shares >= TRAFFIC_RATIO * self._solution.scores))
 
 
 def findings_of(audit: Audit) -> list[Finding]:
