@@ -3,9 +3,10 @@
 Routing groups a batch's links by the block of their target. Building sorts one block's links from all batches.
 Neither step needs the whole graph, so both can run as separate tasks on a graph that is larger than memory.
 
-A nofollow link that evaporates, so that its share teleports, comes with a negative weight. It sorts below every real weight,
-so a followed link between the same pages is the one that is kept when repeats are collapsed. A link out of the site
-also evaporates. Its target has a number from `pages` up, and so no block, and it is routed backwards, to its source's.
+A link that evaporates takes its share of the rank, which then teleports. A nofollow link that does so comes with a
+negative weight. That sorts below every real weight, so collapsing repeats keeps a followed link between the same pages.
+A link out of the site also evaporates. Its target has a number from `pages` up, and so no block, and it is routed
+backwards, to its source's block.
 """
 
 from collections import Counter
