@@ -14,6 +14,7 @@ from benchmarks import (
     questions,
     readers,
     scale,
+    site,
 )
 
 TABLES = {
@@ -25,6 +26,7 @@ TABLES = {
     "startup": command.startup,
     "own-code": own_code.own_code,
     "questions": questions.questions,
+    "site": site.site,
     "databases": databases.databases,
     "backend": backend.backend,
     "chains": chains.chains,
