@@ -14,7 +14,6 @@ from crawlrank import InputError
 from crawlrank.graphs.arrays.columns import texts
 from crawlrank.graphs.interpreters.page_facts import INDEXABLE, INDEXABLE_UNKNOWN, NOT_INDEXABLE
 from crawlrank.graphs.interpreters.page_table import PageTable
-from crawlrank.graphs.model import url_matching
 from crawlrank.graphs.model.joined import Joined
 from crawlrank.graphs.model.joining import join_tables
 from crawlrank.graphs.model.label_index import LabelIndex
@@ -53,7 +52,7 @@ def redirects(monkeypatch):
     def find_names(index, names):
         return index.names.find(texts([targets.get(name, name) for name in names.to_pylist()]))
 
-    monkeypatch.setattr(url_matching, "_find_names", find_names)
+    monkeypatch.setattr(LabelIndex, "find_names", find_names)
 
 
 CLICKS = {"url": urls("@/c @/a"), "clicks": [3, 1]}

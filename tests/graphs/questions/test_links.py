@@ -80,7 +80,10 @@ def test_an_evaporating_link_takes_its_share_and_has_no_row(rank):
         nofollow="evaporate",
     )
     half = 0.85 * run.ranks.set_index("node")["rank"]["http://s/a"] / 2
-    assert rows_of(run.links()) == [("http://s/a", "http://s/b", 1.0, pytest.approx(half))]
+    links = run.links()
+    assert list(links) == ["source", "target", "weight", "flow", "position", "sitewide"]
+    assert rows_of(links.drop(columns="position")) == [("http://s/a", "http://s/b", 1.0, pytest.approx(half), False)]
+    assert links["position"].isna().all()
     (section,) = run.sections().sections.to_dict("records")
     assert (section["flow_inside"], section["flow_evaporated"]) == pytest.approx((half, half))
 

@@ -65,7 +65,8 @@ def test_what_if_follows_what_the_file_declared_and_the_crawl_settings(rank):
     )
     run = rank(rows, nofollow="evaporate")
     found, given = run.what_if(add_links=[("http://s/0", "http://s/a")]), run.explain("http://s/a").destinations
-    assert list(given["share"]) == pytest.approx([0.425, 0.575])
+    shares = {"link": 0.85 / 2, "nofollow and outside links": 0.85 / 2, "teleport": 0.15}
+    assert dict(zip(given["by"], given["share"], strict=True)) == pytest.approx(shares)
     fresh = rank(rows + "Hyperlink,http://s/0,http://s/a,true\n", nofollow="evaporate")
     assert found.ranking.scores.to_dict() == pytest.approx(scores_of(fresh), abs=2e-9)
 

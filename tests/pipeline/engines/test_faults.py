@@ -232,9 +232,9 @@ def test_work_files_hold_no_pickles_and_can_be_removed(here):
 @pytest.mark.parametrize("name", ["manifest.json", "summary.json"])
 def test_a_newer_format_is_refused(here, name):
     crawlrank.run(EXAMPLE, out="out")
-    Path("out", name).write_text(json.dumps(json.loads(Path("out", name).read_text()) | {"format_version": 3}))
+    Path("out", name).write_text(json.dumps(json.loads(Path("out", name).read_text()) | {"format_version": 4}))
     before = results()
     for attempt in ({"out": "out"}, {"out": "other", "warm_start": "out"}, None):
-        with pytest.raises(InputError, match=r"format_version 3.*Upgrade"):
+        with pytest.raises(InputError, match=r"format_version 4.*Upgrade"):
             crawlrank.run(EXAMPLE, **attempt) if attempt else crawlrank.open_run("out")
     assert results() == before

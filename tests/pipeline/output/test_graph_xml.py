@@ -11,6 +11,7 @@ import pytest
 
 import crawlrank
 from crawlrank import InputError
+from crawlrank.graphs.model.solution import Solution
 from crawlrank.graphs.questions.flow import flows, network
 from tests.oracles import random_links
 
@@ -80,7 +81,7 @@ def test_columns_of_any_type_are_written_and_nulls_are_left_out(file, here, monk
         "empty": [None, None],
         "label": pa.array(["mine", None]).dictionary_encode(),
     }
-    monkeypatch.setattr(network, "page_table", lambda *_: pa.table(columns))
+    monkeypatch.setattr(Solution, "page_table", lambda *_: pa.table(columns))
     ranking = crawlrank.pagerank({"source": ["b"], "target": ["a"]})
     crawlrank.export(ranking, file)
     known = {"status": 404, "indexable": False, 'a "<title>"': r"<b>\x0b", "ratio": math.inf, "seen": "2026-01-02"}

@@ -7,6 +7,8 @@ import pytest
 import crawlrank
 from tests.browser import opened
 from tests.oracles import ROOT, command
+from tests.pipeline.readers.test_formats import FROG_2019, frog_crawl
+from tests.site_oracle import Model
 
 HOSTILE = [
     "</script><script>alert(1)</script>",
@@ -116,7 +118,12 @@ def test_it_stays_under_2_mb_whatever_the_names_and_iterations(here):
 
 
 def test_the_report_of_a_real_crawl(data, here):
-    run = crawlrank.run(data / "screaming-frog/2019-all_outlinks.csv", out="out")
-    assert f"Dead ends hold {run.ranks.query('dangling')['rank'].sum():.1%}" in findings()
+    crawlrank.run(data / FROG_2019, out="out")
+    leaks = Model(frog_crawl(data / FROG_2019)).leaks()
+    for kind, way in ("broken", "into"), ("unfetched", "into"), ("outside", "out to"):
+        flow = sum(flow for (its_kind, _, _), flow in leaks.items() if its_kind == kind)
+        targets = {target for its_kind, _, target in leaks if its_kind == kind}
+        assert f"{flow:.1%} of the rank flows {way} {len(targets)} {kind} URLs" in findings()
+    assert "Dead ends hold" not in findings()
     with opened("out/report.html", 360) as page:
         assert column(page, "hosts", 1)[0] == "www.catalystdigital.com"

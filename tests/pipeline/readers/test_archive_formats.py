@@ -19,6 +19,7 @@ from crawlrank.pipeline.readers.archives.formats import recognise
 from crawlrank.pipeline.readers.sources.streams import zstd
 from tests.oracles import links_of
 from tests.pipeline.readers.archives import arc_header, arc_record, page, pages, record, short
+from tests.site_oracle import OLD_MODEL
 
 OK = b"HTTP/1.1 200 OK\r\nContent-Type: text/html\r\n\r\n"
 
@@ -96,7 +97,7 @@ def test_real_files_against_warcio_and_lxml(data, here, name):
             if found.rec_type in ("response", "resource"):
                 hrefs = lxml.html.fromstring(found.content_stream().read()).xpath("//a/@href")
                 expected += [(found.rec_headers["WARC-Target-URI"], href) for href in hrefs]
-    assert list(links_of(crawlrank.run(data / "warc" / name, out="out")).elements()) == expected
+    assert list(links_of(crawlrank.run(data / "warc" / name, out="out", **OLD_MODEL)).elements()) == expected
 
 
 def test_only_html_resources_with_web_urls_are_pages(rank):

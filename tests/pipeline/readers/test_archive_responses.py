@@ -12,6 +12,7 @@ from crawlrank.pipeline.readers.archives.headers import Headers, canonical_link
 from crawlrank.pipeline.readers.archives.refresh import refresh_target
 from crawlrank.pipeline.readers.sources.streams import zstd
 from tests.pipeline.readers.archives import page, pages, redirect, request, response, short, wat, wat_request
+from tests.site_oracle import OLD_MODEL
 
 P = "http://s/p"
 HTML = "Content-Type: text/html"
@@ -198,7 +199,7 @@ def test_canonical_headers_in_warc_and_wat(rank):
         wat_page("copy", "e", head={"Base": "/d/"}, headers={"Link": link}),
     ]
     for records in in_warc, in_wat:
-        assert short(rank(b"".join(records), canonicals="fold")) == ["c d/e", "p c", "p c"]
+        assert short(rank(b"".join(records), **OLD_MODEL | {"canonicals": "fold"})) == ["c d/e", "p c", "p c"]
 
 
 @pytest.mark.parametrize(

@@ -4,7 +4,9 @@ import gzip
 import json
 from collections import Counter
 from functools import partial
+from itertools import pairwise
 from pathlib import Path
+from urllib.parse import urljoin, urlsplit
 
 import pandas as pd
 import pytest
@@ -13,7 +15,10 @@ import scipy.io
 import crawlrank
 from crawlrank import InputError
 from tests.oracles import links_of, scores_of
+from tests.site_oracle import OLD_MODEL, Crawl, Link, Model
 
+FROG_2019 = "screaming-frog/2019-all_outlinks.csv"
+FROG_2025 = "screaming-frog/2025-all_inlinks.csv"
 MATRIX = "%%MatrixMarket matrix coordinate "
 FROG = """"All Outlinks"
 "Type","Source","Destination","Anchor","Status Code","Follow","Target"
@@ -73,7 +78,7 @@ def test_refusals(rank, content, message):
         ("foodweb-baydry.konect", {}, {"nodes": 128, "links": 2_137, "weighted": True}),
         ("GD01_b.mtx", {}, {"nodes": 18, "links": 37}),
         ("clickstream.tsv", {"weight": 4}, {"nodes": 1_336, "links": 1_039, "weighted": True}),
-        ("advertools.jl", {"nofollow": "keep"}, {"links": 1_795}),
+        ("advertools.jl", OLD_MODEL | {"nofollow": "keep"}, {"links": 1_795}),
     ],
 )
 def test_public_edge_lists(data, here, name, options, facts):
@@ -123,7 +128,7 @@ def test_real_common_crawl_vertices(data, here, name, host):
 
 
 def test_screaming_frog(rank):
-    run = rank(FROG)
+    run = rank(FROG, **OLD_MODEL)
     assert links_of(run) == Counter([("http://s/a", "http://s/b"), ("http://s/b", "http://s/a")])
     assert run.summary["nodes"] == 2
     assert run.summary["rows"] == {"read": 5, "used": 2, "left_out": {"not_hyperlink": 1, "nofollow": 1, "redirect": 1}}
@@ -135,7 +140,7 @@ def test_screaming_frog(rank):
 
 
 def test_screaming_frog_reproduces_the_published_2019_scores(data, here):
-    ours = scores_of(crawlrank.run(data / "screaming-frog/2019-all_outlinks.csv", out="out", redirects="keep"))
+    ours = scores_of(crawlrank.run(data / FROG_2019, out="out", redirects="keep", **OLD_MODEL))
     published = pd.read_csv(data / "screaming-frog/2019-pagerank.csv")
     assert len(published) == 369
     assert (published["url"].map(ours) - published["pr"]).abs().sum(skipna=False) < 1e-9
@@ -143,13 +148,13 @@ def test_screaming_frog_reproduces_the_published_2019_scores(data, here):
 
 @pytest.mark.parametrize("saved_as", ["csv", "xlsx", "parquet", "jsonl"])
 def test_screaming_frog_2025(data, here, saved_as):
-    path = data / "screaming-frog/2025-all_inlinks.csv"
+    path = data / FROG_2025
     export = pd.read_csv(path)
     if saved_as != "csv":
         path = f"export.{saved_as}"
         as_lines = partial(export.to_json, orient="records", lines=True)
         {"xlsx": export.to_excel, "parquet": export.to_parquet, "jsonl": as_lines}[saved_as](path, index=False)
-    run = crawlrank.run(path, out="out")
+    run = crawlrank.run(path, out="out", **OLD_MODEL)
     followed = export[(export["Type"] == "Hyperlink") & export["Follow"]]
     assert links_of(run) == Counter(zip(followed["Source"], followed["Destination"], strict=True))
     assert run.summary["rows"]["read"] == 3_313
@@ -172,6 +177,68 @@ def test_advertools(rank):
         {"url": "http://s/b", "links_url": None, "redirect_urls": "http://s/old@@http://s/older"},
         {"url": "http://s/lonely"},
     ]
-    run = rank("\n".join(map(json.dumps, rows)))
+    run = rank("\n".join(map(json.dumps, rows)), **OLD_MODEL)
     assert links_of(run) == Counter([("http://s/a", "http://s/b")])
     assert set(run.ranks["node"]) == {"http://s/a", "http://s/b", "http://s/lonely"}
+
+
+def frog_crawl(path):
+    """A real export, as pandas reads it. That of 2019 has a title above its header."""
+    export = pd.read_csv(path, skiprows=1 if path.match(FROG_2019) else 0)
+
+    def targets(kind):
+        return export[export["Type"] == kind].set_index("Source")["Destination"].to_dict()
+
+    hyperlinks = export[export["Type"].isin(["AHREF", "Hyperlink"])]
+    links = [Link(*row) for row in hyperlinks[["Source", "Destination", "Follow"]].itertuples(index=False)]
+    statuses = export.set_index("Destination")["Status Code"].dropna().to_dict()
+    return Crawl(links, targets("HTTP Redirect"), targets("HTML Canonical"), statuses)
+
+
+def advertools_crawl(path):
+    def resolved(base, href):
+        parts = urlsplit(urljoin(base, href.strip()))
+        return parts._replace(path=parts.path or "/", fragment="").geturl()
+
+    crawl = Crawl([])
+    for row in map(json.loads, path.read_text().splitlines()):
+        url = row["url"]
+        if row.get("links_url"):
+            for href, nofollow in zip(row["links_url"].split("@@"), row["links_nofollow"].split("@@"), strict=True):
+                if resolved(url, href).startswith("http"):
+                    crawl.links.append(Link(url, resolved(url, href), nofollow == "False"))
+        if row.get("redirect_urls"):
+            crawl.redirects.update(pairwise(resolved(url, hop) for hop in [*row["redirect_urls"].split("@@"), url]))
+        if row.get("canonical"):
+            crawl.canonicals[url] = resolved(url, row["canonical"])
+        crawl.statuses[url] = row["status"]
+    return crawl
+
+
+def assert_ranked_by_the_crawl_model(run, crawl, fetched=()):
+    scores = scores_of(run)
+    assert scores == pytest.approx(Model(crawl, pages=fetched).scores, abs=1e-9)
+    linking_hosts = {urlsplit(link.source).hostname for link in crawl.links}
+    assert {urlsplit(link.target).hostname for link in crawl.links} > linking_hosts
+    assert {urlsplit(page).hostname for page in scores} == linking_hosts
+
+
+@pytest.mark.parametrize("name", [FROG_2019, FROG_2025])
+def test_a_real_screaming_frog_export_gets_the_crawl_model(data, here, name):
+    assert_ranked_by_the_crawl_model(crawlrank.run(data / name, out="out"), frog_crawl(data / name))
+
+
+def test_a_real_advertools_crawl_gets_the_crawl_model(data, here):
+    path = data / "edge-lists/advertools.jl"
+    crawl = advertools_crawl(path)
+    assert_ranked_by_the_crawl_model(crawlrank.run(path, out="out"), crawl, fetched=crawl.statuses)
+
+
+def test_a_redirect_status_without_a_redirect_row_is_reported(data, here):
+    crawl = frog_crawl(data / FROG_2025)
+    expected = {url: status for url, status in crawl.statuses.items() if status in (301, 302)}
+    assert set(expected.values()) == {301, 302}
+    assert not crawl.redirects
+    found = crawlrank.run(data / FROG_2025, out="out").audit().redirects
+    rows = found[["url", "status", "problem"]].itertuples(index=False, name=None)
+    assert sorted(rows) == sorted((url, status, "no target") for url, status in expected.items())

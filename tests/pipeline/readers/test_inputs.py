@@ -25,18 +25,22 @@ REFUSED = {
     "internal-all-full.csv": "list of pages",
     "graph.dot": "Graphviz DOT",
 }
+# A link that evaporates is not stored, and its target is a page all the same.
+NOFOLLOW_TARGETS = {
+    name: ["https://example.test/login"] for name in ("sf-french.csv", "sf-german.csv", "sf-excel-de.csv")
+}
 
 
-def assert_means(run, name):
+def assert_means(run, name, further_pages=()):
     case = CASES[name]
     assert links_of(run) == Counter(map(tuple, case["links"]))
     linked = {page for link in case["links"] for page in link[:2]}
-    assert set(run.ranks["node"]) == linked | set(case.get("pages_without_links", []))
+    assert set(run.ranks["node"]) == {*linked, *case.get("pages_without_links", []), *further_pages}
 
 
 @pytest.mark.parametrize("name", sorted(set(CASES) - set(REFUSED)))
 def test_read(here, name):
-    assert_means(crawlrank.run(INPUTS / name, out="out"), name)
+    assert_means(crawlrank.run(INPUTS / name, out="out"), name, NOFOLLOW_TARGETS.get(name, ()))
 
 
 @pytest.mark.parametrize("name", REFUSED)

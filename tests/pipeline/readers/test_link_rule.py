@@ -21,6 +21,7 @@ from crawlrank.graphs.tables.cells import MISSING_MARKS, Kind, is_list
 from crawlrank.graphs.tables.rows import Faults
 from crawlrank.pipeline.readers.text import lines
 from tests.oracles import dense_pagerank, links_of, scores_of
+from tests.site_oracle import OLD_MODEL
 
 A, B, C = (f"http://s/{name}" for name in "abc")
 MANY_NUMBERS = "".join(f"{page},{page + 1}\n" for page in range(1, 400))
@@ -201,8 +202,8 @@ Hyperlink,{B},{A},true,_self
     crawl = f"url,links_url,links_nofollow,redirect_urls\n{A},/old@@{C},False@@True,\n{B},{A},False,http://s/old\n"
     for content in export, crawl:
         frame = pd.read_csv(io.StringIO(content))
-        assert crawlrank.pagerank(frame).scores.to_dict() == pytest.approx({A: 0.5, B: 0.5})
-        for settings in {"nofollow": "evaporate"}, {"nofollow": "keep", "canonicals": "fold"}, {"redirects": "keep"}:
+        assert crawlrank.pagerank(frame, **OLD_MODEL).scores.to_dict() == pytest.approx({A: 0.5, B: 0.5})
+        for settings in {}, OLD_MODEL, {"nofollow": "keep", "canonicals": "fold"}, {"redirects": "keep"}:
             assert crawlrank.pagerank(frame, **settings).scores.to_dict() == scores_of(rank(content, **settings))
     every_row = crawlrank.pagerank(pd.read_csv(io.StringIO(export)), "Source", "Destination", format="csv")
     assert "http://s/i.png" in every_row.scores

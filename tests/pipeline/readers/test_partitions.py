@@ -11,6 +11,7 @@ import pytest
 import crawlrank
 from crawlrank import InputError
 from tests.oracles import links_of
+from tests.site_oracle import OLD_MODEL
 
 A, B, C = (f"https://x.test/{page}" for page in "abc")
 
@@ -40,7 +41,7 @@ class TestPartitioned:
         export = pd.read_csv(data / "screaming-frog/2025-all_inlinks.csv")
         save(export, "Type", saved_as)
         followed = export[(export["Type"] == "Hyperlink") & export["Follow"]]
-        run = crawlrank.run("table", out="out")
+        run = crawlrank.run("table", out="out", **OLD_MODEL)
         assert links_of(run) == Counter(zip(followed["Source"], followed["Destination"], strict=True))
         assert run.summary["nodes"] == 58
 

@@ -12,6 +12,7 @@ import crawlrank
 from crawlrank import InputError
 from crawlrank.pipeline.readers.text import lines
 from tests.oracles import dense_pagerank, links_of
+from tests.site_oracle import OLD_MODEL
 
 A, B, C = (f"http://s/{name}" for name in "abc")
 STAR = [(A, B), (A, C), (B, A)]
@@ -48,14 +49,15 @@ def assert_ranks(frame, links, **options):
     ids=range(7),
 )
 def test_advertools_tables_in_any_shape(rank, content):
-    assert links_of(rank(content)) == Counter(STAR)
-    assert_ranks(frame_of(content), STAR)
+    assert links_of(rank(content, **OLD_MODEL)) == Counter(STAR)
+    assert_ranks(frame_of(content), STAR, **OLD_MODEL)
 
 
 def test_an_exploded_page_may_span_batches(rank, monkeypatch):
     monkeypatch.setattr(lines, "CHUNK", 64)
     links = [(f"http://s/{page}", f"http://s/{target}") for target in range(2) for page in range(250)]
-    run = rank("url,links_url\nhttp://s/lonely,\n" + "".join(f"{source},{target}\n" for source, target in links))
+    rows = "".join(f"{source},{target}\n" for source, target in links)
+    run = rank("url,links_url\nhttp://s/lonely,\n" + rows, **OLD_MODEL)
     assert links_of(run) == Counter(links)
     assert len(run.ranks) == 251
 
@@ -76,9 +78,9 @@ def test_advertools_cells_that_are_lists(here):
             "links_nofollow": [[False, False, True], [False], []],
         }
     )
-    assert_ranks(frame, STAR)
+    assert_ranks(frame, STAR, **OLD_MODEL)
     frame.to_parquet("crawl.parquet")
-    assert links_of(crawlrank.run("crawl.parquet", out="out")) == Counter(STAR)
+    assert links_of(crawlrank.run("crawl.parquet", out="out", **OLD_MODEL)) == Counter(STAR)
     with pytest.raises(InputError, match="links_url holds struct"):
         crawlrank.pagerank(pd.DataFrame({"url": [A], "links_url": [{"href": B}]}))
 

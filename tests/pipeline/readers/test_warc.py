@@ -22,6 +22,7 @@ from crawlrank.graphs.web.crawl import NOWHERE, follow_chains
 from crawlrank.pipeline.stages.ingest import chunks
 from tests.oracles import links_of
 from tests.pipeline.readers.archives import page, pages, record, redirect, response, short, wat
+from tests.site_oracle import OLD_MODEL
 
 
 @pytest.mark.skipif(not shutil.which("wget"), reason="needs wget")
@@ -38,10 +39,12 @@ def test_an_archive_that_wget_made(here):
         root = f"http://127.0.0.1:{server.server_port}"
         subprocess.run(["wget", "-q", "-r", "--no-proxy", "-P", "copy", "--warc-file", "crawl", f"{root}/"], timeout=60)
         server.shutdown()
-    run = crawlrank.run("crawl.warc.gz", out="out")
+    run = crawlrank.run("crawl.warc.gz", out="out", **OLD_MODEL)
     assert short(run, root) == ["/ /docs/", "/ /gone", "/b.html /", "/docs/ /b.html"]
     assert run.summary["nodes"] == 4
     assert run.summary["rows"] == {"read": 7, "used": 4, "left_out": {"nofollow": 1, "not_http": 1, "redirect": 1}}
+    by_default = crawlrank.run("crawl.warc.gz", out="out")
+    assert by_default.summary["rows"] == {"read": 7, "used": 5, "left_out": {"not_http": 1, "redirect": 1}}
 
 
 def test_links_are_resolved_as_a_browser_would(rank):
@@ -50,7 +53,7 @@ def test_links_are_resolved_as_a_browser_would(rank):
         '<a href="javascript:f()">4</a><a href="?q=1&amp;r">5</a><!-- <a href=c> --><script>"<a href=s>"</script>'
         '<a rel="noopener NoFollow" href=n>6</a><a href="http://bücher.example">7</a><link href=style.css>'
     )
-    run = rank(response("<http://s/p>", html))
+    run = rank(response("<http://s/p>", html), **OLD_MODEL)
     assert short(run) == ["p a/b", "p d/?q=1&r", "p http://xn--bcher-kva.example/", "p x%20y"]
     assert run.summary["rows"]["left_out"] == {"unparsable_href": 1, "not_http": 1, "nofollow": 1}
 
@@ -107,11 +110,12 @@ def test_a_page_counts_by_its_latest_capture(rank, monkeypatch, records, links, 
 def test_redirects_are_folded_along_chains_and_loops_are_reported(rank):
     chain = [redirect("a", "b"), redirect("b", "/c#x"), redirect("image", "/other")]
     archive = b"".join([page("p", "a", "c", "w"), *chain, redirect("w", "x"), redirect("x", "y"), redirect("y", "x")])
-    run = rank(archive)
+    run = rank(archive, **OLD_MODEL)
     assert short(run) == ["p c", "p c", "p x"]
     assert pages(run) == ["c", "p", "x"]
-    assert "2 pages are on a redirect loop" in run.summary["notes"][-1]
-    assert short(rank(archive, redirects="keep")) == [
+    note = "2 URLs are on a loop of redirects or canonicals, and are not folded: 'http://s/x', 'http://s/y'"
+    assert run.summary["notes"][-1] == note
+    assert short(rank(archive, redirects="keep", **OLD_MODEL)) == [
         "a b",
         "b c",
         "image other",
@@ -146,18 +150,21 @@ def test_links_meet_their_captures(rank):
         headers=["Content-Type: text/html; charset=windows-1251"],
     )
     moved = response("http://s/m", '<meta http-equiv="Refresh" content="0; URL=\'/p\'">')
-    assert short(rank(legacy + page("f?x=a%7Cb") + moved)) == ["p f?x=a%7Cb", "p p", "p s?q=%FF"]
+    assert short(rank(legacy + page("f?x=a%7Cb") + moved, **OLD_MODEL)) == ["p f?x=a%7Cb", "p p", "p s?q=%FF"]
 
 
-def test_canonicals_are_folded_on_request(rank):
+def test_canonicals_are_folded_unless_kept(rank):
     archive = page("p", "c?x", "c") + response("http://s/c?x", '<link rel=canonical href="/c"><a href=p>')
-    assert short(rank(archive)) == ["c?x p", "p c", "p c?x"]
-    assert short(rank(archive, canonicals="fold")) == ["c p", "p c", "p c"]
+    assert short(rank(archive)) == ["c p", "p c"]
+    assert short(rank(archive, canonicals="keep")) == ["c?x p", "p c", "p c?x"]
+    assert short(rank(archive, repeats="count")) == ["c p", "p c", "p c"]
 
 
 def test_a_page_can_say_nofollow_for_all_its_links(rank):
     archive = response("http://s/p", '<meta name=ROBOTS content="noindex,nofollow"><a href=q>')
-    assert pages(rank(archive)) == ["p"]
+    run = rank(archive)
+    assert (pages(run), short(run)) == (["p", "q"], [])
+    assert pages(rank(archive, **OLD_MODEL)) == ["p"]
     assert short(rank(archive, nofollow="keep")) == ["p q"]
 
 
@@ -166,15 +173,17 @@ def test_a_page_can_say_nofollow_for_all_its_links(rank):
     st.lists(st.tuples(st.integers(0, 4), st.integers(0, 4), st.booleans()), max_size=10),
     st.sampled_from([None, "teleport", "uniform"]),
     st.sampled_from(["count", "collapse"]),
+    st.sampled_from(["keep", "drop"]),
 )
-def test_evaporating_links_against_a_dense_solve(rank, links, dangling, repeats):
+def test_evaporating_links_against_a_dense_solve(rank, links, dangling, repeats, self_links):
     Path("seeds").write_text("http://s/0")
     hrefs = [[f"{target}{' rel=nofollow' * lost}" for source, target, lost in links if source == at] for at in range(5)]
     seeding = {"seeds": "seeds", "dangling": dangling} if dangling else {}
-    run = rank(
-        b"".join(page(at, *own) for at, own in enumerate(hrefs)), nofollow="evaporate", repeats=repeats, **seeding
-    )
+    archive = b"".join(page(at, *own) for at, own in enumerate(hrefs))
+    run = rank(archive, nofollow="evaporate", repeats=repeats, self_links=self_links, **seeding)
 
+    if self_links == "drop":
+        links = [link for link in links if link[0] != link[1]]
     teleport, chain = np.eye(5)[0] if dangling else np.full(5, 0.2), np.zeros((5, 5))
     for source, target, lost in (
         {link[:2]: link for link in sorted(links, reverse=True)}.values() if repeats == "collapse" else links
@@ -239,7 +248,8 @@ def test_real_archives_against_warcio_and_lxml(data, here, name):
                 hrefs = lxml.html.fromstring(found.content_stream().read()).xpath("//a/@href")
                 targets = [urldefrag(urljoin(url, href.strip())).url for href in hrefs]
                 expected.update((url, target) for target in targets if target.startswith("http"))
-    found = links_of(crawlrank.run(data / "warc" / name, out="out", redirects="keep", nofollow="keep"))
+    every_link = OLD_MODEL | {"redirects": "keep", "nofollow": "keep"}
+    found = links_of(crawlrank.run(data / "warc" / name, out="out", **every_link))
     assert Counter(source for source, _ in found.elements()) == Counter(source for source, _ in expected.elements())
     # urljoin does not add the slash after a bare host, nor escape what browsers escape.
     plain = {

@@ -18,6 +18,8 @@ from crawlrank.pipeline.storage.fingerprints import save_record, with_check
 from crawlrank.pipeline.storage.store import DiskStore, OpenFile
 from tests.oracles import ROOT, command, random_links, scores_of
 from tests.pipeline.engines.test_cluster import s3  # noqa: F401 - a fixture
+from tests.pipeline.readers.archives import page, redirect, response
+from tests.site_oracle import OLD_MODEL, Crawl, Link, Model, depths_of
 
 EXAMPLE = ROOT / "examples/crawl.csv"
 STORED = ROOT / "tests/stored"
@@ -51,7 +53,7 @@ def test_any_changed_digit_is_refused(here, name):
     path = next(Path("out").glob(name))
     for text in changed_digits(path.read_text()):
         path.write_text(text)
-        with pytest.raises(InputError, match=r"damaged|format_version 3"):
+        with pytest.raises(InputError, match=r"damaged|format_version 4"):
             crawlrank.open_run("out").explain(HOME)
 
 
@@ -70,7 +72,8 @@ READERS = {
     [
         ("summary.json", '"links": 36', '"links": 37', ["top", "export", "report", "compare", "gates"]),
         ("manifest.json", '"piece_bytes": 1', '"piece_bytes": 2', list(READERS)),
-        ("manifest.json", '"format_version": 2', '"format_version": 1', list(READERS)),
+        ("manifest.json", '"format_version": 3', '"format_version": 2', list(READERS)),
+        ("manifest.json", '"format_version": 3', '"format_version": 1', list(READERS)),
         ("residuals.csv", "\n1,0.", "\n1,1.", ["export", "report", "compare"]),
         ("graph/*/done.json", '"pages": 23', '"pages": 22', ["report", "compare", "warm start"]),
     ],
@@ -214,7 +217,7 @@ def test_format_1_with_seeds_and_weights(here):
         (".", "links.csv", {}),
         ("undirected", "links.mtx", {}),
         ("seeded", "links.csv", {"seeds": STORED / "seeded/seeds.txt", "damping": 0.7}),
-        ("crawl", "links.csv", {"nofollow": "evaporate"}),
+        ("crawl", "links.csv", OLD_MODEL | {"nofollow": "evaporate"}),
     ],
 )
 def test_format_1_is_a_baseline_and_a_warm_start_and_is_replaced_in_place(here, kind, links, settings):
@@ -227,7 +230,7 @@ def test_format_1_is_a_baseline_and_a_warm_start_and_is_replaced_in_place(here, 
     new = crawlrank.run(STORED / kind / links, out="new", **settings)
     assert "settings differ" not in " ".join(crawlrank.compare(old, new).sentences())
     replaced = crawlrank.run(STORED / kind / links, out="old", **settings)
-    assert replaced.summary["format_version"] == 2
+    assert replaced.summary["format_version"] == 3
     assert replaced.summary["iterations"] < 4
     assert scores_of(replaced) == pytest.approx(expected, abs=2e-9)
 
@@ -289,6 +292,80 @@ def test_compare_knows_the_crawl_settings_of_format_1(here):
     shutil.copytree(STORED / "crawl/format-1", "old")
     new = crawlrank.run(STORED / "crawl/links.csv", out="new", nofollow="keep")
     assert "nofollow was evaporate and is keep" in " ".join(crawlrank.compare("old", new).sentences())
+
+
+@pytest.fixture(params=["format-1", "format-2"])
+def old_crawl(here, request):
+    """a links to b and, with a nofollow link that evaporates, to c; b links to a."""
+    shutil.copytree(STORED / "crawl" / request.param, "old")
+    return crawlrank.open_run("old")
+
+
+def test_an_older_crawl_has_the_new_columns_as_nulls(old_crawl):
+    stored = pd.read_parquet("old/ranks.parquet")
+    added = ["status", "indexable", "title", "depth", "score"]
+    crawlrank.export(old_crawl, "ranks.parquet")
+    crawlrank.export(old_crawl, "ranks.csv")
+    exports = pd.read_parquet("ranks.parquet"), pd.read_csv("ranks.csv")
+    for table in old_crawl.ranks, old_crawl.top(), *exports:
+        assert list(table) == [*stored, *added]
+        assert table[added].isna().all(axis=None)
+        assert table.drop(columns=added).to_dict() == stored.to_dict()
+
+
+def test_an_older_crawl_answers_questions(old_crawl):
+    a, b, c = (f"http://s/{name}" for name in "abc")
+    links = [Link(a, b), Link(a, c, follow=False), Link(b, a)]
+    scores = Model(Crawl(links)).scores
+    assert scores_of(old_crawl) == pytest.approx(scores, abs=1e-9)
+    assert list(old_crawl.explain(a).destinations["share"]) == pytest.approx([0.85 / 2, 0.85 / 2, 0.15])
+
+    changed = old_crawl.what_if(add_links=[(c, b)]).ranking.scores.to_dict()
+    assert changed == pytest.approx(Model(Crawl([*links, Link(c, b)])).scores, abs=2e-9)
+
+    flows = {(a, b): 0.85 * scores[a] / 2, (b, a): 0.85 * scores[b]}
+    assert old_crawl.links().set_index(["source", "target"])["flow"].to_dict() == pytest.approx(flows)
+    (section,) = old_crawl.sections().sections.to_dict("records")
+    assert section["pages"] == 3
+    assert section["flow_inside"] == pytest.approx(sum(flows.values()))
+    assert section["flow_evaporated"] == pytest.approx(0.85 * scores[a] / 2)
+
+    assert depths_of(old_crawl.depth(a).pages) == {a: 0, b: 1}
+    Path("old/report.html").unlink()
+    assert f"The top page is “{a}”, with {scores[a]:.1%} of the rank" in Path(crawlrank.report("old")).read_text()
+
+
+def test_the_audit_of_an_older_crawl_says_to_run_again(old_crawl):
+    with pytest.raises(InputError, match="Run the ranking again"):
+        old_crawl.audit()
+
+
+@pytest.mark.parametrize(
+    "name",
+    [
+        "graph/*/urls.arrow",
+        "graph/*/urls-00000.arrow",
+        "graph/*/titles-00000.arrow",
+        "graph/*/hyperlinks-00000.arrow",
+        "graph/*/depths.arrow",
+        "joined.arrow",
+    ],
+)
+def test_a_damaged_file_of_a_site_is_refused_and_a_rerun_mends_it(here, name):
+    def answers(run):
+        crawlrank.export(run, "site.graphml")  # with every column of every page, read from these files
+        return Path("site.graphml").read_text(), run.audit().leaks.to_csv()
+
+    home = response("http://s/", "<title>Home</title><a href=old>1</a><a href=gone>2</a>")
+    archive = home + redirect("old", "/new") + page("new", "/") + page("gone", status=404)
+    Path("crawl.warc").write_bytes(archive)
+    Path("clicks.csv").write_text("url,clicks\nhttp://s/old,7\n")
+    expected = answers(crawlrank.run("crawl.warc", out="out", join=["clicks.csv"]))
+    (path,) = Path("out").glob(name)
+    flip(path, path.stat().st_size // 2)
+    with pytest.raises(InputError, match=f"{path.name} is missing or damaged"):
+        answers(crawlrank.open_run("out"))
+    assert answers(crawlrank.run("crawl.warc", out="out", join=["clicks.csv"])) == expected
 
 
 def test_the_structure_is_found_once_and_kept_with_the_graph(here, monkeypatch):

@@ -48,7 +48,7 @@ def test_hosts_and_domains(name, host, domain):
             {"inside_host": 1, "repeat": 1, "no_host": 1},
         ),
         (
-            {"level": "host", "repeats": "count", "site": "example.com"},
+            {"level": "host", "repeats": "count", "site": "example.com", "outside": "drop"},
             ["a.example.com b.example.com"] * 2,
             {"inside_host": 1, "outside_site": 3},
         ),
@@ -57,7 +57,11 @@ def test_hosts_and_domains(name, host, domain):
             ["example.com other.org", "other.org notexample.com"],
             {"inside_domain": 3, "no_host": 1},
         ),
-        ({"site": "https://A.example.com/"}, ["https://a.example.com/1 https://a.example.com/2"], {"outside_site": 5}),
+        (
+            {"site": "https://A.example.com/", "outside": "drop"},
+            ["https://a.example.com/1 https://a.example.com/2"],
+            {"outside_site": 5},
+        ),
     ],
 )
 def test_folding(rank, options, links, left_out):
@@ -65,6 +69,24 @@ def test_folding(rank, options, links, left_out):
     assert links_of(run) == Counter(tuple(link.split()) for link in links)
     assert run.summary["rows"] == {"read": 6, "used": len(links), "left_out": left_out}
     assert scores_of(run) == crawlrank.pagerank(pd.read_csv("links.txt"), **options).scores.to_dict()
+
+
+def test_links_that_leave_a_site_take_their_share(rank):
+    run = rank(LINKS, site="https://A.example.com/")
+    assert run.summary["rows"] == {"read": 6, "used": 3, "left_out": {"outside_site": 3}}
+    # Both get the same by teleporting, and the second also half of what the first passes on.
+    second = 1 + 0.85 / 2
+    expected = {"https://a.example.com/1": 1 / (1 + second), "https://a.example.com/2": second / (1 + second)}
+    assert scores_of(run) == pytest.approx(expected, abs=1e-9)
+
+
+def test_links_that_leave_a_site_take_their_share_among_hosts(rank):
+    links = LINKS + "https://a.example.com/2,http://other.org/q\n"
+    run = rank(links, level="host", repeats="count", site="example.com")
+    assert run.summary["rows"] == {"read": 7, "used": 4, "left_out": {"inside_host": 1, "outside_site": 2}}
+    second = 1 + 0.85 * 2 / 3
+    expected = {"a.example.com": 1 / (1 + second), "b.example.com": second / (1 + second)}
+    assert scores_of(run) == pytest.approx(expected, abs=1e-9)
 
 
 def test_normalisation_is_on_request(rank):
