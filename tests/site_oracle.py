@@ -70,6 +70,7 @@ class Model:
             if url not in crawl.redirects and landing != url and not self._is_off(url) and not self._is_off(landing):
                 self.onward[url] = canonical
 
+        self._served = {self.end(url) for url in {*self._sources, *crawl.canonicals} if url not in crawl.redirects}
         links = [link for link in crawl.links if link.follow or settings["nofollow"] != "drop"]
         names = {self.end(url) for link in links for url in link[:2]} | {self.end(url) for url in pages}
         if site or settings["outside"] != "keep":
@@ -153,7 +154,7 @@ class Model:
         crawl = self.crawl
         end = self.end(link.target)
         status = crawl.statuses.get(end, 0)
-        is_fetched = status or end in crawl.canonicals or end in self._sources
+        is_fetched = status or end in self._served
         rules = {
             "outside": self.is_outside(end),
             "nofollow": not self.is_followed(link),
@@ -202,7 +203,7 @@ class Model:
 
 def leaks_of(audit, model):
     """An audit's leaks, in the form of `Model.leaks`."""
-    rows = audit.leaks
+    rows = audit.leaks.query("flow > 0")
     keys = list(zip(rows["kind"], map(model.end, rows["source"]), rows["target"], strict=True))
     assert len(set(keys)) == len(keys)
     return dict(zip(keys, rows["flow"], strict=True))

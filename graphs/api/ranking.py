@@ -208,8 +208,8 @@ class Questions:
         Returns
         -------
         Audit
-            With the DataFrames `leaks`, `fixes`, `redirects`, `canonicals`, `deep`, `barely_linked`, `orphans` and
-            `underranked`.
+            With the DataFrames `leaks`, `fixes`, `problems`, `redirects`, `canonicals`, `deep`, `barely_linked`,
+            `orphans`, `underranked` and `lost_traffic`.
 
         Raises
         ------

@@ -72,7 +72,7 @@ class PageTable:
         is_typed: bool,
         decimal: str | None = None,
     ) -> Self:
-        """Text that spells numbers becomes numbers. If the table `is_typed`, only text that is computed with does.
+        """Text that spells numbers becomes numbers. If the table `is_typed`, only counts and percentages do.
 
         `decimal` is the table's decimal mark, where its format fixes that.
         """
@@ -88,7 +88,7 @@ class PageTable:
             heading = headings[place]
             if _holds_whole_numbers(heading):
                 numbers = candidate.counts(heading, decimal, refusal)
-            elif is_typed and not is_summed(heading):
+            elif is_typed and not is_summed(heading) and not pc.ends_with(candidate.cells, "%").true_count:
                 continue
             else:
                 numbers = candidate.numbers(decimal)

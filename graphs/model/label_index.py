@@ -46,7 +46,8 @@ class LabelIndex:
     def names_of(self, labels: Sequence[Any]) -> pa.Array:
         """What the graph calls each of these, or would call it."""
         if self.objects is None:
-            return as_pages(texts([_spelled(label) for label in labels]), self.settings)
+            names = as_pages(texts([_spelled(label) for label in labels]), self.settings)
+            return names if self.site is None else self.site.with_whole_urls(names)
         return to_arrow(self.objects.get_indexer(_objects(labels)))
 
     def find(self, labels: Sequence[Any]) -> Array:
@@ -107,6 +108,10 @@ class LabelIndex:
         if self.objects is None and other.objects is None:
             return np.concatenate([self.names.find(part) for part in other.names.parts])
         return self.find(other.labels(other.names.take(np.arange(len(other.names)))).tolist())
+
+    def of_urls(self, site: Site) -> Self:
+        """An index whose pages are all of a site's URLs, for showing or matching those."""
+        return replace(self, names=site.urls, site=None)
 
     def including(self, labels: Sequence[Any]) -> Self:
         """An index that can spell these labels, whether or not they are pages."""

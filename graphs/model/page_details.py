@@ -73,7 +73,10 @@ class PageDetails:
         states = np.full(len(self.graph), SOUND, np.uint8)
         site = self.graph.site
         if site and site.is_crawl:
-            states[~site.facts.has(FETCHED, site.page_urls) & (self.statuses == 0)] = UNFETCHED
+            states[self.statuses == 0] = UNFETCHED
+            # A page that was fetched only under another URL, whose canonical it is, still passes its rank on.
+            served = site.pages_of(np.flatnonzero(site.facts.has(FETCHED) & (site.facts.redirects == crawl.NOWHERE)))
+            states[served[served >= 0]] = SOUND
         states[self.robots == crawl.NOINDEX] = NOINDEX_PAGE
         states[np.isin(self.statuses, crawl.REDIRECT_STATUSES)] = REDIRECT
         if site:

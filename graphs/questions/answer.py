@@ -101,7 +101,7 @@ class streamed_table(table):
         for batch in self._all_batches(answer):
             rows = np.flatnonzero(self._values(batch) > least)
             if len(rows) or not kept:
-                kept.append(_rows_at(batch, rows))
+                kept.append(rows_at(batch, rows))
                 kept_rows += len(rows)
             if kept_rows > 2 * limit:
                 kept = [self._largest(kept, limit)]
@@ -111,7 +111,7 @@ class streamed_table(table):
 
     def _largest(self, batches: list[Columns], limit: int | None) -> Columns:
         columns = _concatenated(batches)
-        return _rows_at(columns, largest(self._values(columns), limit))
+        return rows_at(columns, largest(self._values(columns), limit))
 
     def _values(self, columns: Columns) -> Array:
         return np.asarray(columns[self._by])
@@ -272,7 +272,7 @@ def percent(share: float) -> str:
     return f"{share:.1%}"
 
 
-def _rows_at(columns: Columns, rows: Array) -> Columns:
+def rows_at(columns: Columns, rows: Array) -> Columns:
     def taken(column: Any) -> Any:
         if isinstance(column, PageColumn):
             return column._replace(pages=column.pages[rows])

@@ -1,7 +1,6 @@
 """Click depth from start pages, and orphans: pages that no other page links to."""
 
 from collections.abc import Sequence
-from dataclasses import replace
 from typing import Any
 
 import numpy as np
@@ -57,10 +56,10 @@ class Depths(Answer):
             self._depth, self._via = _page_distances(graph, starts)
         else:
             self._depth, self._via = graph.site.distances(graph.site.find(graph.label_index.names_of(self._start)))
-            self._via_index = replace(graph.label_index, names=graph.site.urls, site=None)
+            self._via_index = graph.label_index.of_urls(graph.site)
         absent_rows = np.flatnonzero(graph.label_index.find(nodes) < 0)
         absent = texts(sorted({str(nodes[row]) for row in absent_rows.tolist()}))
-        self._orphans = Orphans.of(solution, starts, absent, linking_pages(graph))
+        self._orphans = Orphans(solution, np.setdiff1d(np.flatnonzero(linking_pages(graph) == 0), starts), absent)
         reached = self._depth != UNREACHED
         self.summary = {
             "reached": int(reached.sum()),

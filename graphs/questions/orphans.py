@@ -10,7 +10,7 @@ from crawlrank.graphs.arrays.columns import TEXT, texts, to_arrow
 from crawlrank.graphs.arrays.kernel import Array, kernel
 from crawlrank.graphs.model.block_graph import BlockGraph
 from crawlrank.graphs.model.solution import Solution
-from crawlrank.graphs.questions.answer import Columns, PageColumn, largest
+from crawlrank.graphs.questions.answer import Columns, PageColumn, largest, rows_at
 from crawlrank.graphs.site.hyperlinks import NOFOLLOW
 from crawlrank.graphs.site.page_map import DROPPED
 from crawlrank.graphs.site.site import Site
@@ -32,23 +32,28 @@ class Orphans(NamedTuple):
     pages: Array
     absent: pa.Array  # names that were expected, and count as no page
 
-    @classmethod
-    def of(cls, solution: Solution, starts: Array, absent: pa.Array, linking: Array) -> "Orphans":
-        """The `starts` need no link. `linking` is what `linking_pages` gives."""
-        is_orphan = linking == 0
-        is_orphan[starts] = False
-        return cls(solution, np.flatnonzero(is_orphan), absent)
-
     @property
     def total(self) -> int:
         return len(self.pages) + len(self.absent)
 
+    @property
+    def by_rank(self) -> Array:
+        return self.pages[largest(self.solution.scores[self.pages], None)]
+
     def columns(self, limit: int | None) -> Columns:
         """Pages by falling rank, and then the absent names in their given order."""
+        return self.columns_at(np.arange(self.total)[:limit])
+
+    def columns_at(self, rows: Array) -> Columns:
+        """Some of those rows, in any order."""
+        in_order = np.sort(rows)
+        pages = self.by_rank[in_order[in_order < len(self.pages)]]
+        absent = self.absent.take(to_arrow(in_order[len(pages) :] - len(self.pages)))
+        return rows_at(self._columns(pages, absent), np.searchsorted(in_order, rows))
+
+    def _columns(self, pages: Array, absent: pa.Array) -> Columns:
         graph = self.solution.graph
         scores = self.solution.scores
-        pages = self.pages[largest(scores[self.pages], limit)]
-        absent = self.absent[: None if limit is None else limit - len(pages)]
         in_graph = np.arange(len(pages) + len(absent)) < len(pages)
         named = PageColumn(graph.label_index, pages)
         return {

@@ -7,9 +7,10 @@ from typing import NamedTuple
 
 import numpy as np
 import pyarrow as pa
+import pyarrow.compute as pc
 
 from crawlrank.graphs.arrays.allocator import Allocator
-from crawlrank.graphs.arrays.columns import TEXT, texts, to_arrow
+from crawlrank.graphs.arrays.columns import TEXT, texts, to_arrow, to_numpy
 from crawlrank.graphs.arrays.kernel import Array
 from crawlrank.graphs.arrays.threads import Threads
 from crawlrank.graphs.blocks.block import Links
@@ -25,7 +26,7 @@ from crawlrank.graphs.structure.distances import UNREACHED, Distances
 from crawlrank.graphs.web.crawl import NOWHERE, follow_chains
 from crawlrank.graphs.web.origins import origin_runs
 from crawlrank.graphs.web.settings import ModelSettings
-from crawlrank.graphs.web.urls import normalized
+from crawlrank.graphs.web.urls import normalized, resolved
 
 SLICE_ROWS = 1 << 21  # hyperlinks that are worked on at once
 SITEWIDE_SHARE = 0.5  # of an origin's linking pages
@@ -101,6 +102,19 @@ class Site:
             urls[unknown] = self.urls.find(normalized(names.take(to_arrow(unknown))))
         return urls
 
+    def with_whole_urls(self, names: pa.Array) -> pa.Array:
+        """`TEXT` names, with each path such as /about taken to be on the main host."""
+        is_path = to_numpy(pc.starts_with(names, "/")) & (self.urls.find(names) < 0)
+        if not is_path.any() or self._home is None:
+            return names
+        home = str(self.urls.name(self._home))
+        urls = [resolved(home, path) or path for path in names.filter(to_arrow(is_path)).to_pylist()]
+        return pc.replace_with_mask(names, to_arrow(is_path), texts(urls))
+
+    @cached_property
+    def _home(self) -> int | None:
+        return home_page(self.urls, self.facts.has(HAS_LINKS) & ~self.facts.has(OUTSIDE), self.landings)
+
     def pages_of(self, urls: Array) -> Array:
         """The page that each URL counts as, or -1; also for a URL of -1."""
         nodes = self.nodes[urls].astype(np.int64)
@@ -173,9 +187,8 @@ class Site:
             return next(iter(self.clicks.start.tolist()), None)
         start = self.settings.start
         if start is None:
-            has_links = self.facts.has(HAS_LINKS) & ~self.facts.has(OUTSIDE)
-            return home_page(self.urls, has_links, self.landings)
-        url = self.find(texts([start]))
+            return self._home
+        url = self.find(self.with_whole_urls(texts([start])))
         if self.pages_of(url)[0] < 0:
             near = near_names(self.urls, start)
             hint = f" Did you mean {' or '.join(map(shown, near))}?" if near and url[0] < 0 else ""

@@ -29,6 +29,7 @@ _DETAILS = {
     "fix": ("kind", "position", "pages", "sitewide", "status", "leads_to", "source"),
     "route": ("hops", "status"),
     "linking_pages": ("title",),
+    "traffic_share": ("status",),
     "sitewide": ("sitewide", "weight"),
 }
 _NEVER_SHOWN = "old_rank", "new_rank"
@@ -139,10 +140,7 @@ def _show_findings(findings: list[dict[str, Any]], run: str) -> None:
 
 
 def _site_counts(audit: dict[str, Any]) -> str:
-    pages = "{broken:,} broken, {unfetched:,} unfetched and {noindex:,} noindex among the pages".format_map(
-        audit["pages"]
-    )
-    return f"{pages}; links to {audit['leaks']['outside']['urls']:,} outside URLs"
+    return "of the pages, {broken:,} broken, {unfetched:,} unfetched and {noindex:,} noindex".format_map(audit["pages"])
 
 
 def _row_counts(rows: dict[str, Any]) -> str:

@@ -215,7 +215,17 @@ def depth(
     "--min-links", type=click.IntRange(min=0), default=3, show_default=True, help="Fewer linking pages are too few."
 )
 @list_flags("encoding")
-@prints_answer("fixes", "redirects", "canonicals", "underranked", "orphans", "deep", "barely_linked", also=["leaks"])
+@prints_answer(
+    "problems",
+    "redirects",
+    "canonicals",
+    "lost_traffic",
+    "underranked",
+    "orphans",
+    "deep",
+    "barely_linked",
+    also=["fixes", "leaks"],
+)
 def audit(
     run: str, join: tuple[str, ...], traffic: str | None, max_depth: int, min_links: int, input_settings: InputSettings
 ) -> Any:

@@ -1,7 +1,6 @@
 """The audit's answer: its tables and its summary."""
 
 from collections.abc import Iterator
-from dataclasses import replace
 from functools import cached_property
 from typing import Any
 
@@ -10,34 +9,30 @@ import numpy as np
 from crawlrank.graphs.arrays.columns import TEXT, texts, to_arrow
 from crawlrank.graphs.arrays.kernel import Array
 from crawlrank.graphs.errors import InputError, shown
-from crawlrank.graphs.interpreters.page_facts import NOT_INDEXABLE
 from crawlrank.graphs.model.block_graph import BlockGraph
-from crawlrank.graphs.model.label_index import LabelIndex
 from crawlrank.graphs.model.page_details import (
     BROKEN,
     NOFOLLOW_LINK,
     NOINDEX_PAGE,
-    SOUND,
+    OUTSIDE_SITE,
+    REDIRECT,
     UNFETCHED,
-    depth_column,
     status_column,
 )
 from crawlrank.graphs.model.plain_site import site_of
 from crawlrank.graphs.model.solution import Solution
 from crawlrank.graphs.questions.answer import Answer, Columns, PageColumn, arrow_table, largest, streamed_table, table
 from crawlrank.graphs.questions.audit import forwarding
+from crawlrank.graphs.questions.audit.advice import fix_columns, is_dead, is_problem
 from crawlrank.graphs.questions.audit.findings import Finding, site_findings
-from crawlrank.graphs.questions.audit.fixes import NOFOLLOW_PAGE, advice, grouped
+from crawlrank.graphs.questions.audit.fixes import NOFOLLOW_PAGE, grouped
 from crawlrank.graphs.questions.audit.leaks import KINDS, Targets, leak_batches
+from crawlrank.graphs.questions.audit.weak_pages import Traffic, WeakPages
 from crawlrank.graphs.questions.flow.link_places import position_column
-from crawlrank.graphs.questions.orphans import Orphans, linking_pages
 from crawlrank.graphs.site.url_facts import OUTSIDE
-from crawlrank.graphs.structure.distances import UNREACHED
-from crawlrank.graphs.web.crawl import NOWHERE
 
 MAX_DEPTH = 3
 MIN_LINKS = 3
-TRAFFIC_RATIO = 2  # a page has little rank for its traffic if its share of that is so many times its share of rank
 
 
 class Audit(Answer):
@@ -55,8 +50,10 @@ class Audit(Answer):
         `position`, `sitewide`, and the `status` of where the link ends. Most flow first.
     fixes : DataFrame
         The leaks grouped by the edit that mends them, most flow first: `kind`, `target`, `position`, the number of
-        `pages` to edit, `flow`, `sitewide`, `status`, `leads_to` (where a redirect ends), `source` (the page that
+        `pages` to edit, `flow`, `sitewide`, `status`, `leads_to` (where it ends, if elsewhere), `source` (the page that
         loses most) and the `fix` in words.
+    problems : DataFrame
+        The same, without the links to outside and unfetched URLs, which are usually meant, unless those are dead.
     redirects : DataFrame
         Loops, chains, and redirects whose target is not in the crawl: `problem`, `url`, `status`, `hops`, `route`,
         the `flow` into it, and whether it ends `outside` the site.
@@ -68,9 +65,9 @@ class Audit(Answer):
     orphans : DataFrame
         Pages that no other page links to, and joined URLs with traffic that are no pages: `node`, `rank`, `in_graph`
         and `reason`.
-    underranked : DataFrame
-        Pages with much traffic and little rank, widest gap first: the same columns as `deep`, with `traffic` and
-        `traffic_share`. It is empty unless a table of traffic is joined.
+    underranked, lost_traffic : DataFrame
+        Indexable pages with much traffic and little rank, widest gap first; and broken pages with traffic. They have
+        the columns of `deep`, with `traffic`, `traffic_share` and `status`, and are empty unless traffic is joined.
 
     Examples
     --------
@@ -91,10 +88,8 @@ class Audit(Answer):
                 raise InputError(f"{name} cannot be {shown(value)}: it must be a whole number, 0 or more")
         self._solution = solution
         self._site = site_of(solution.graph)
-        self._max_depth = max_depth
-        self._min_links = min_links
-        self._traffic = solution.details.joined.traffic(traffic)
-        self._traffic_column = traffic
+        self._weak = WeakPages(solution, self._site, Traffic.of(solution, traffic), max_depth, min_links)
+        self._url_index = solution.graph.label_index.of_urls(self._site)
         self._targets = Targets.of(solution, self._site)
         follows_none = (solution.graph.outflow.degree == 0).take(self._site.nodes, mode="clip")
         self._fixes, self._totals = grouped(leak_batches(solution, self._site, self._targets), follows_none)
@@ -119,8 +114,13 @@ class Audit(Answer):
 
     @table
     def fixes(self, limit: int | None) -> Columns:
-        """Fixes, worst first"""
+        """All fixes, worst first"""
         return self._fix_columns(np.arange(len(self._fixes.kinds))[:limit])
+
+    @table
+    def problems(self, limit: int | None) -> Columns:
+        """Fixes for faulty links, worst first"""
+        return self._fix_columns(np.flatnonzero(is_problem(self._fixes, self._targets))[:limit])
 
     @table
     def redirects(self, limit: int | None) -> Columns:
@@ -132,7 +132,7 @@ class Audit(Answer):
         is_outside = site.facts.has(OUTSIDE, problems.urls)
         rows = np.lexsort((-flows, is_outside))[:limit]
         urls = problems.urls[rows]
-        statuses = np.where(site.facts.statuses[urls] != 0, site.facts.statuses[urls], self._targets.statuses[urls])
+        statuses = np.where(site.facts.is_redirect(urls), site.facts.statuses[urls], self._targets.statuses[urls])
         return {
             "problem": texts(forwarding.REDIRECT_PROBLEMS).take(to_arrow(problems.codes[rows])),
             "url": self._urls(urls),
@@ -160,34 +160,36 @@ class Audit(Answer):
     @table
     def deep(self, limit: int | None) -> Columns:
         """Indexable pages that are many clicks deep, or that no clicks lead to"""
-        pages = self._deep
-        return self._page_columns(pages[np.lexsort((self._solution.scores[pages], -self._depths[pages]))[:limit]])
+        return self._weak.columns(self._weak.deep[:limit])
 
     @table
     def barely_linked(self, limit: int | None) -> Columns:
         """Indexable pages that few others link to"""
-        pages = self._barely_linked
-        return self._page_columns(pages[np.lexsort((self._solution.scores[pages], self._linking[pages]))[:limit]])
+        return self._weak.columns(self._weak.barely_linked[:limit])
 
     @table
     def orphans(self, limit: int | None) -> Columns:
         """Orphans, which no other page links to"""
-        return self._orphans.columns(limit)
+        return self._weak.orphan_columns(limit)
 
     @table
     def underranked(self, limit: int | None) -> Columns:
-        """Pages with much traffic and little rank"""
-        traffic, shares = self._traffic_shares
-        pages = self._underranked
-        pages = pages[largest(shares[pages] - self._solution.scores[pages], limit)]
-        columns = self._page_columns(pages)
-        return {"node": columns["node"], "traffic": traffic[pages], "traffic_share": shares[pages]} | columns
+        """Indexable pages with much traffic and little rank"""
+        return self._weak.traffic_columns(self._weak.underranked[:limit])
+
+    @table
+    def lost_traffic(self, limit: int | None) -> Columns:
+        """Broken pages that still have traffic"""
+        return self._weak.traffic_columns(self._weak.lost_traffic[:limit])
 
     @cached_property
     def summary(self) -> dict[str, Any]:  # type: ignore[override]
         """The main figures, which the class lists."""
         site = self._site
         fixes = self._fixes
+        weak = self._weak
+        # Redirects are counted as they are linked, and other URLs by where they end.
+        ends = np.where(fixes.kinds == REDIRECT, fixes.urls, site.nodes[fixes.urls])
         problems = self._redirect_problems[0]
         states = {"broken": BROKEN, "noindex": NOINDEX_PAGE, "unfetched": UNFETCHED}
         return {
@@ -197,21 +199,22 @@ class Audit(Answer):
             "leaks": {
                 name: {
                     "links": int(self._totals.links[kind]),
-                    "urls": len(np.unique(fixes.urls[fixes.kinds == kind])),
+                    "urls": len(np.unique(ends[fixes.kinds == kind])),
                     "flow": float(self._totals.flows[kind]),
                 }
                 for kind, name in enumerate(KINDS)
             },
             "fixes": len(fixes.kinds),
+            "problems": int(np.count_nonzero(is_problem(fixes, self._targets))),
+            "dead_outside_urls": len(np.unique(ends[self._dead_outside])),
             "redirects": {name: problems.count_of(code) for code, name in enumerate(forwarding.REDIRECT_PROBLEMS)},
             "canonicals": len(self._canonical_problems.urls),
-            "deep": len(self._deep),
-            "barely_linked": len(self._barely_linked),
-            "orphans": self._orphans.total,
-            "underranked": len(self._underranked),
-            "max_depth": self._max_depth,
-            "min_links": self._min_links,
-            "traffic": None if self._traffic is None else self._traffic[0],
+            **{name: len(getattr(weak, name)) for name in ("deep", "barely_linked", "underranked", "lost_traffic")},
+            "orphans": weak.orphans.total,
+            "max_depth": weak.max_depth,
+            "min_links": weak.min_links,
+            "traffic": weak.traffic.name,
+            "traffic_joined": float(weak.traffic.shares.sum()),
         }
 
     def sentences(self) -> list[str]:
@@ -219,51 +222,14 @@ class Audit(Answer):
         return [*self._solution.details.joined.notes, *findings]
 
     def _fix_columns(self, rows: Array) -> Columns:
-        site = self._site
-        fixes = self._fixes.at(rows)
-        is_page = fixes.kinds == NOFOLLOW_PAGE
-        statuses = np.where(is_page, 0, self._targets.statuses[fixes.urls])
-        landings = site.landings[fixes.urls]
-        loops = ~is_page & (site.facts.redirects[landings] != NOWHERE)
-        redirects = ~is_page & ~loops & site.facts.is_redirect(fixes.urls)
-        ends_in = np.select([loops, redirects], ["loop", "page"], "").tolist()
-        cases = zip(
-            fixes.kinds.tolist(),
-            fixes.positions.tolist(),
-            fixes.links.tolist(),
-            statuses.tolist(),
-            ends_in,
-            strict=True,
-        )
-        return {
-            "kind": texts(KINDS).take(to_arrow(np.where(is_page, NOFOLLOW_LINK, fixes.kinds))),
-            "target": self._urls(fixes.urls, ~is_page),
-            "position": position_column(1 << fixes.positions),
-            "pages": np.where(is_page, 1, fixes.links),
-            "flow": fixes.flows,
-            "sitewide": fixes.sitewide,
-            "status": status_column(statuses),
-            "leads_to": self._urls(landings, redirects),
-            "source": self._urls(fixes.sources),
-            "fix": [advice(*case) for case in cases],
-        }
+        return fix_columns(self._fixes.at(rows), self._site, self._targets, self._url_index)
 
-    def _urls(self, urls: Array, is_present: Array | None = None) -> PageColumn:
-        numbers = urls if is_present is None else np.where(is_present, urls.astype(np.int64), -1)
-        return PageColumn(self._url_index, numbers)
+    def _urls(self, urls: Array) -> PageColumn:
+        return PageColumn(self._url_index, urls)
 
     @cached_property
-    def _url_index(self) -> LabelIndex:
-        return replace(self._solution.graph.label_index, names=self._site.urls, site=None)
-
-    def _page_columns(self, pages: Array) -> Columns:
-        return {
-            "node": PageColumn(self._solution.graph.label_index, pages),
-            "depth": depth_column(self._depths[pages]),
-            "linking_pages": self._linking[pages],
-            "rank": self._solution.scores[pages],
-            "title": self._solution.details.titles(pages),
-        }
+    def _dead_outside(self) -> Array:
+        return np.flatnonzero((self._fixes.kinds == OUTSIDE_SITE) & is_dead(self._targets.statuses[self._fixes.urls]))
 
     @cached_property
     def _redirect_problems(self) -> tuple[forwarding.Problems, Array]:
@@ -273,57 +239,13 @@ class Audit(Answer):
     def _canonical_problems(self) -> forwarding.Problems:
         return forwarding.canonical_problems(self._site, self._targets)
 
-    @property
-    def _depths(self) -> Array:
-        return self._site.clicks.depths
-
-    @cached_property
-    def _linking(self) -> Array:
-        return linking_pages(self._solution.graph)
-
-    @cached_property
-    def _is_indexable(self) -> Array:
-        """As far as is known."""
-        return (self._solution.details.states == SOUND) & (self._solution.details.indexable != NOT_INDEXABLE)
-
-    @cached_property
-    def _deep(self) -> Array:
-        """Orphans have a table of their own."""
-        is_deep = (self._depths > self._max_depth) & (self._site.start is not None)
-        return np.flatnonzero(self._is_indexable & is_deep & ((self._depths != UNREACHED) | (self._linking > 0)))
-
-    @cached_property
-    def _barely_linked(self) -> Array:
-        is_barely_linked = (self._linking > 0) & (self._linking < self._min_links) & (self._depths != 0)
-        return np.flatnonzero(self._is_indexable & is_barely_linked)
-
-    @cached_property
-    def _orphans(self) -> Orphans:
-        absent = texts([])
-        if self._traffic is not None:
-            urls, traffic = self._solution.details.joined.unjoined(self._traffic_column)
-            absent = urls.filter(to_arrow(traffic > 0))
-        return Orphans.of(self._solution, np.flatnonzero(self._depths == 0), absent, self._linking)
-
-    @cached_property
-    def _traffic_shares(self) -> tuple[Array, Array]:
-        traffic = np.zeros(self._site.pages) if self._traffic is None else self._traffic[1]
-        total = traffic[traffic > 0].sum()
-        return traffic, traffic / total if total else traffic
-
-    @cached_property
-    def _underranked(self) -> Array:
-        """Much traffic is more than the average page's. A home page has that whatever its links."""
-        shares = self._traffic_shares[1]
-        is_busy = (shares > 1 / len(shares)) & (self._depths != 0)
-        return np.flatnonzero(is_busy & (shares >= TRAFFIC_RATIO * self._solution.scores))
-
 
 def findings_of(audit: Audit) -> list[Finding]:
     kinds = np.where(audit._fixes.kinds == NOFOLLOW_PAGE, NOFOLLOW_LINK, audit._fixes.kinds)
     worst = arrow_table(audit._fix_columns(np.unique(kinds, return_index=True)[1])).to_pylist()
-    knows_statuses = bool(audit._solution.details.statuses.any())
-    return site_findings(audit, {row["kind"]: row for row in worst}, knows_statuses)
+    worst_fixes = {row["kind"]: row for row in worst}
+    dead_outside = arrow_table(audit._fix_columns(audit._dead_outside[:1])).to_pylist()
+    return site_findings(audit, worst_fixes, dead_outside, bool(audit._solution.details.statuses.any()))
 
 
 def why_no_audit(graph: BlockGraph) -> str | None:

@@ -7,6 +7,7 @@ from crawlrank.graphs.questions.answer import Answer, counted, percent
 
 Row = dict[str, Any]
 NAME_LENGTH = 200
+MOST_TRAFFIC = 0.5  # if less than this share joins, that is the first finding
 
 # For each kind of leak: whether it is a problem, and what its rank flows into.
 _LEAKS = {
@@ -26,17 +27,35 @@ class Finding(NamedTuple):
     detail: str
 
 
-def site_findings(audit: Answer, worst_fixes: dict[str, Row], knows_statuses: bool) -> list[Finding]:
-    """`worst_fixes` has a row of the table of fixes for each kind of leak that occurs."""
+def site_findings(
+    audit: Answer, worst_fixes: dict[str, Row], dead_outside: list[Row], knows_statuses: bool
+) -> list[Finding]:
+    """`worst_fixes` has a row of the table of fixes for each kind of leak that occurs.
+
+    `dead_outside` has the worst such row for a dead URL outside the site, if there is one.
+    """
     totals = audit.summary["leaks"]
     kinds = sorted(worst_fixes, key=lambda kind: -totals[kind]["flow"])
     found = [*(_leak(kind, totals[kind], worst_fixes[kind]) for kind in kinds), *_redirects(audit), *_pages(audit)]
+    for worst in dead_outside:
+        headline = f"{_subject(audit.summary['dead_outside_urls'], 'linked outside URL')} dead."
+        found.append(Finding("problems", True, headline, f"The worst is {_link(worst, shows_status=True)}."))
+    if audit.summary["traffic"] and audit.summary["traffic_joined"] < MOST_TRAFFIC:
+        share = percent(audit.summary["traffic_joined"])
+        headline = f"Only {share} of the {audit.summary['traffic']} went to pages of the crawl."
+        advice = "The other URLs are listed as orphans. Check that the table spells its URLs as the crawl does."
+        found.insert(0, Finding("orphans", True, headline, advice))
     if not knows_statuses:
         advice = "To find them, join a table of pages with their statuses, such as Screaming Frog's Internal All."
         found.append(Finding("broken", False, "Broken links cannot be told: the input has no statuses.", advice))
     elif "broken" not in worst_fixes:
         found.append(
-            Finding("broken", False, "No followed link is broken.", "That is among the URLs that were fetched.")
+            Finding(
+                "broken",
+                False,
+                "No followed link within the site is broken.",
+                "That is among the URLs that were fetched.",
+            )
         )
     return sorted(found, key=lambda finding: not finding.is_problem)
 
@@ -52,13 +71,16 @@ def _leak(kind: str, totals: Row, worst: Row) -> Finding:
         return Finding(
             kind, is_problem, headline, f"Most of it is on {_named(worst['source'])}, which follows no link."
         )
-    status = f" ({worst['status']})" if kind == "broken" else ""
-    place = f"the {worst['position']} of " if worst["position"] else ""
-    pages = _named(worst["source"]) if worst["pages"] == 1 else f"{worst['pages']:,} pages"
     first = "The worst" if is_problem else "The largest"
-    return Finding(
-        kind, is_problem, headline, f"{first} is {_named(worst['target'])}{status}, linked from {place}{pages}."
-    )
+    return Finding(kind, is_problem, headline, f"{first} is {_link(worst, shows_status=kind == 'broken')}.")
+
+
+def _link(fix: Row, shows_status: bool) -> str:
+    status = f" ({fix['status']})" if shows_status else ""
+    end = f", which ends at {_named(fix['leads_to'])}" if fix["leads_to"] else ""
+    place = f"the {fix['position']} of " if fix["position"] else ""
+    pages = _named(fix["source"]) if fix["pages"] == 1 else f"{fix['pages']:,} pages"
+    return f"{_named(fix['target'])}{end}{status}, linked from {place}{pages}"
 
 
 def _redirects(audit: Answer) -> Iterator[Finding]:
@@ -68,18 +90,24 @@ def _redirects(audit: Answer) -> Iterator[Finding]:
         parts.append(f"{counted(counts['no target'], 'redirect')} whose target it does not give")
     if parts:
         worst = _first(audit, "redirects")
-        detail = f"The first is {_named(worst['url'])}."
+        detail = f"The worst is {_named(worst['url'])} ({worst['problem']})."
         if worst["outside"]:
             detail += " All of them are outside the site, or end there."
         yield Finding("redirects", not worst["outside"], f"The crawl has {' and '.join(parts)}.", detail)
     if count := audit.summary["canonicals"]:
         worst = _first(audit, "canonicals")
         detail = f"{_named(worst['url'])} names {_named(worst['canonical'])} ({worst['problem']})."
-        yield Finding("canonicals", True, f"{_subject(count, 'canonical')} not a sound page of the site.", detail)
+        yield Finding("canonicals", True, f"{_subject(count, 'canonical')} at fault.", detail)
 
 
 def _pages(audit: Answer) -> Iterator[Finding]:
     summary = audit.summary
+    if count := summary["lost_traffic"]:
+        worst = _first(audit, "lost_traffic")
+        detail = (
+            f"{_named(worst['node'])} has {percent(worst['traffic_share'])} of the {summary['traffic']}. Redirect it."
+        )
+        yield Finding("lost_traffic", True, f"{_subject(count, 'broken page')} still sent traffic.", detail)
     if count := summary["underranked"]:
         worst = _first(audit, "underranked")
         detail = (
@@ -99,7 +127,7 @@ def _pages(audit: Answer) -> Iterator[Finding]:
     if count := summary["barely_linked"]:
         worst = _first(audit, "barely_linked")
         headline = f"{_subject(count, 'indexable page')} linked from fewer than {summary['min_links']:,} others."
-        detail = f"The weakest is {_named(worst['node'])}, linked from {worst['linking_pages']:,}."
+        detail = f"The weakest is {_named(worst['node'])}, linked from {counted(worst['linking_pages'], 'page')}."
         yield Finding("barely_linked", True, headline, detail)
 
 

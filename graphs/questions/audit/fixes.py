@@ -12,26 +12,13 @@ import numpy as np
 
 from crawlrank.graphs.arrays.kernel import Array, kernel
 from crawlrank.graphs.model.page_details import (
-    BROKEN,
     NOFOLLOW_LINK,
-    NOINDEX_PAGE,
-    OUTSIDE_SITE,
-    REDIRECT,
     SOUND,
-    UNFETCHED,
 )
-from crawlrank.graphs.questions.answer import counted
 from crawlrank.graphs.questions.audit.leaks import Leaks
 from crawlrank.graphs.web.positions import POSITIONS, UNKNOWN_POSITION
 
 NOFOLLOW_PAGE = SOUND + 1  # in the place of a kind, for a page that follows no link; the fix's URL is then that page's
-_WHAT_TO_DO = {
-    BROKEN: "redirects to a broken URL ({status}). Correct the link or the redirect",
-    NOINDEX_PAGE: "leads to a noindex page. Remove it, or let that page be indexed",
-    NOFOLLOW_LINK: "is nofollow, so its rank is lost. Follow it, or remove it",
-    OUTSIDE_SITE: "leaves the site. Keep it only where visitors need it",
-    UNFETCHED: "leads to a URL that was not fetched. Crawl it, or check why it was left out",
-}
 
 
 class Fixes(NamedTuple):
@@ -72,25 +59,6 @@ def grouped(batches: Iterable[Leaks], follows_none: Array) -> tuple[Fixes, KindT
             next_fix = np.resize(next_fix, 2 * len(next_fix))
     fixes = fixes.at(slice(count))
     return fixes.at(np.lexsort((fixes.positions, fixes.kinds, fixes.urls, -fixes.flows))), totals
-
-
-def advice(kind: int, position: int, links: int, status: int, ends_in: str) -> str:
-    """A fix in words. If the URL is known to redirect, it `ends_in` a `loop` or a `page`."""
-    if kind == NOFOLLOW_PAGE:
-        return f"This page follows none of its links ({links:,}). Remove nofollow from its robots rules or its links."
-    link = "link" if position == UNKNOWN_POSITION else f"{POSITIONS[position]} link"
-    pages = counted(links, "page")
-    if kind == BROKEN and ends_in != "page":
-        return f"This {link} is broken ({status}) on {pages}. Correct or remove it, or redirect its URL."
-    if kind != REDIRECT:
-        what = _WHAT_TO_DO[kind]
-    elif ends_in == "loop":
-        what = "ends in a redirect loop. Break the loop"
-    elif ends_in == "page":
-        what = "redirects. Link to where it ends"
-    else:
-        what = "redirects ({status}), and the crawl does not say where to. Link to where it ends"
-    return f"On {pages}, this {link} {what.format(status=status)}."
 
 
 def _with_room(fixes: Fixes | None, size: int) -> Fixes:

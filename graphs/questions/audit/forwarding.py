@@ -3,17 +3,20 @@
 from typing import NamedTuple
 
 import numpy as np
+import pyarrow.compute as pc
 
+from crawlrank.graphs.arrays.columns import TEXT, to_numpy
 from crawlrank.graphs.arrays.kernel import Array
-from crawlrank.graphs.model.page_details import BROKEN, NOINDEX_PAGE, UNFETCHED
+from crawlrank.graphs.model.page_details import BROKEN, NOINDEX_PAGE
 from crawlrank.graphs.questions.audit.leaks import Targets
 from crawlrank.graphs.site.site import Site
-from crawlrank.graphs.site.url_facts import LINKED, OUTSIDE
+from crawlrank.graphs.site.url_facts import FETCHED, LINKED, OUTSIDE
 from crawlrank.graphs.web.crawl import NOWHERE, REDIRECT_STATUSES, follow_chains
 
 REDIRECT_PROBLEMS = "loop", "chain", "no target"
 LOOP, CHAIN, NO_TARGET = range(len(REDIRECT_PROBLEMS))
-CANONICAL_PROBLEMS = "outside", "broken", "noindex", "unfetched", "loop", "redirect"
+CANONICAL_PROBLEMS = "outside", "broken", "noindex", "unfetched", "loop", "home page", "redirect"
+_HOME_PATH = r"^[^/]*//[^/]*/?((index|default|home)(\.\w+|/)?)?([?;].*)?$"
 SHOWN_HOPS = 10
 
 
@@ -61,10 +64,13 @@ def canonical_problems(site: Site, targets: Targets) -> Problems:
     urls = np.flatnonzero((facts.canonicals != NOWHERE) & (facts.redirects == NOWHERE) & ~facts.has(OUTSIDE))
     named = facts.canonicals[urls]
     onward = np.where(facts.redirects != NOWHERE, facts.redirects, facts.canonicals)
+    names = site.urls.take(urls).cast(TEXT)
+    home = -2 if site.start is None else site.nodes[site.start]  # no page is -2
     rules = {
         "redirect": facts.is_redirect(named),
+        "home page": (site.pages_of(named) == home) & ~to_numpy(pc.match_substring_regex(names, _HOME_PATH)),
         "loop": follow_chains(onward)[1][urls] & (site.landings[named] != urls),
-        "unfetched": targets.kinds[named] == UNFETCHED,
+        "unfetched": ~facts.has(FETCHED, site.landings[named]) & (targets.statuses[named] == 0),
         "noindex": (targets.kinds[named] == NOINDEX_PAGE) & (site.landings[named] != urls),
         "broken": targets.kinds[named] == BROKEN,
         "outside": facts.has(OUTSIDE, site.landings[named]),

@@ -1,7 +1,8 @@
 """Leaks: the links whose rank does not reach a sound page directly.
 
 A leak is one page's link to one URL, as that is written. It has one kind, so that no flow is counted twice. Where
-repeats are collapsed, the leaks from one page that end at one page share their link's flow evenly.
+repeats are collapsed, the leaks from one page that end at one page share their link's flow evenly. A link of weight 0
+is a leak too, with no flow: it still misleads visitors.
 """
 
 from collections.abc import Iterator
@@ -36,6 +37,7 @@ class Targets(NamedTuple):
 
     kinds: Array
     statuses: Array  # of where it ends, or 0
+    is_sound: Array  # where it ends is a sound page
 
     @classmethod
     def of(cls, solution: Solution, site: Site) -> "Targets":
@@ -46,8 +48,9 @@ class Targets(NamedTuple):
         by_node = np.append(solution.details.states, np.where(facts.has(OUTSIDE, others), OUTSIDE_SITE, SOUND))
         has_node = site.nodes != DROPPED
         kinds = np.where(has_node, by_node.take(site.nodes, mode="clip"), SOUND).astype(np.uint8)
-        kinds[(kinds == SOUND) & facts.is_redirect(slice(None))] = REDIRECT
-        return cls(kinds, np.where(has_node, statuses.take(site.nodes, mode="clip"), facts.statuses))
+        is_sound = kinds == SOUND
+        kinds[is_sound & facts.is_redirect(slice(None))] = REDIRECT
+        return cls(kinds, np.where(has_node, statuses.take(site.nodes, mode="clip"), facts.statuses), is_sound)
 
 
 def leak_batches(solution: Solution, site: Site, targets: Targets) -> Iterator[Leaks]:
@@ -56,7 +59,7 @@ def leak_batches(solution: Solution, site: Site, targets: Targets) -> Iterator[L
     totals = outflow.total(slice(None))
     # By page, the flow along a link of the weight `heaviest`.
     unit_flows = solution.settings.damping * np.divide(solution.scores, totals, np.zeros(len(totals)), where=totals > 0)
-    heaviest = np.ones(len(totals)) if outflow.heaviest is None else outflow.heaviest
+    heaviest = np.ones(len(totals)) if outflow.heaviest is None else np.where(totals > 0, outflow.heaviest, 1)
     slots = np.empty(2 * len(site.nodes), np.int64)
     settings = site.settings
     is_empty = True
@@ -125,9 +128,9 @@ def _find_leaks(
             url = targets[row]
             kind = url_kinds[url]
             weight = 1.0 if weights is None else weights[row]
-            if weight < 0 and kind != OUTSIDE_SITE:
+            if np.signbit(weight) and kind != OUTSIDE_SITE:
                 kind = SOUND if collapses and followed > 0 else NOFOLLOW_LINK
-            if kind == SOUND or weight == 0 or not is_counted[row]:
+            if kind == SOUND or not is_counted[row]:
                 continue
             slot = 2 * np.int64(url) + (kind == NOFOLLOW_LINK)
             leak = slots[slot]
@@ -148,8 +151,11 @@ def _find_leaks(
                 sitewide[leak] |= position
             flows[leak] += abs(weight) / heaviest[source]
 
+        sharing = 0
         for leak in range(first, found):
-            if collapses:
-                flows[leak] = (followed if followed > 0 else evaporating) / heaviest[source] / (found - first)
+            sharing += flows[leak] > 0
+        for leak in range(first, found):
+            if collapses and flows[leak] > 0:
+                flows[leak] = (followed if followed > 0 else evaporating) / heaviest[source] / sharing
             flows[leak] *= unit_flows[source]
     return found

@@ -31,6 +31,7 @@ class LinkFlows(Answer):
     def __init__(self, solution: Solution, sources: Sequence[Any] = (), targets: Sequence[Any] = ()) -> None:
         label_index = solution.graph.label_index
         self.solution = solution
+        self._aliases = label_index.counted_as([*sources, *targets])
         self.is_filtered = bool(sources or targets)
         self._is_source = matching_pages(label_index, sources) if sources else None
         self._is_target = matching_pages(label_index, targets) if targets else None
@@ -49,7 +50,7 @@ class LinkFlows(Answer):
         if not count:
             return ["No link joins the pages that match." if self.is_filtered else "The graph has no links."]
         verb = "carries" if count == 1 else "carry"
-        return [f"{counted(count, 'link')} {verb} {percent(self.summary['flow'])} of the rank."]
+        return [*self._aliases, f"{counted(count, 'link')} {verb} {percent(self.summary['flow'])} of the rank."]
 
     @streamed_table.largest_by("flow")
     def links(self) -> Iterator[Columns]:

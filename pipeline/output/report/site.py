@@ -23,6 +23,8 @@ def site_contents(solution: Solution) -> SiteContents | None:
     if why_no_audit(solution.graph):
         return None
     audit = Audit(solution)
-    limits = {name: FIXES if name == "fixes" else OTHER_ROWS for name in audit.TABLES if name != "leaks"}
+    limits = {
+        name: FIXES if name == "problems" else OTHER_ROWS for name in audit.TABLES if name not in ("leaks", "fixes")
+    }
     tables = {name: audit.arrow(name, limit).to_pylist() for name, limit in limits.items()}
     return SiteContents(audit.summary | {"findings": [each._asdict() for each in findings_of(audit)]}, tables)

@@ -11,10 +11,10 @@ from crawlrank.graphs.blocks.block import BLOCK, Links
 from crawlrank.graphs.blocks.builder import BlockBuilder, cut
 from crawlrank.graphs.blocks.outflow import outflow
 from crawlrank.graphs.blocks.settings import LinkSettings
-from crawlrank.graphs.errors import InputError
+from crawlrank.graphs.errors import InputError, shown
 from crawlrank.graphs.site.page_map import check_position_weights
 from crawlrank.graphs.web.settings import ModelSettings
-from crawlrank.pipeline.runs.graph_files import GraphFiles
+from crawlrank.pipeline.runs.graph_files import GraphFiles, name_file
 from crawlrank.pipeline.runs.metadata import GraphMetadata, RowCounts
 from crawlrank.pipeline.runs.run_folder import BAD_ROWS
 from crawlrank.pipeline.settings.run_settings import RunSettings
@@ -71,7 +71,10 @@ def partition(job: Job, ingested: StageResult[IngestMetadata], store: Store) -> 
         rows_read += rows
         left_out += counts
     if not graph.pages:
-        raise InputError(f"{read.inputs[0]['path']}: it holds no links{why_left_out(left_out)}")
+        problem = f"it holds no links{why_left_out(left_out)}"
+        if settings.site and len(names := exchange.load_columns(name_file(0))["names"]):
+            problem += f". Nothing is on the site {settings.site}; it has names such as {shown(names[0].as_py())}"
+        raise InputError(f"{read.inputs[0]['path']}: {problem}")
     left_out["repeat"] = sum(job.map(partial(_build, shuffle), range(len(shuffle.parts) - 1), doing="building blocks"))
     job.folder.scratch.remove("partition")
     block_links = job.call(_count_outflow, graph, doing="counting out-links")

@@ -65,7 +65,7 @@ def test_redirect_loops_chains_and_missing_targets():
         *(("redirect", name) for name in ("/into", "/lost", "/one", "/two")),
     ]
     advice = audit.fixes.set_index("target")["fix"]
-    assert "loop" in advice[f"{S}into"] and "does not say where" in advice[f"{S}lost"]
+    assert "loop" in advice[f"{S}into"] and "not in the crawl" in advice[f"{S}lost"]
 
 
 def test_a_very_long_chain_is_counted_and_its_route_is_cut():
@@ -75,9 +75,9 @@ def test_a_very_long_chain_is_counted_and_its_route_is_cut():
 
 
 def test_canonicals_that_name_no_sound_page():
-    canonicals = ["a http://x/", "b gone", "c old", "d e", "e d", "f never", "g /"]
+    canonicals = ["a http://x/", "b gone", "c old", "d e", "e d", "f never", "g /", "?x /", "index.html /"]
     links = [f"{name} /" for name in "abcdefg"] + [f"/ {name}" for name in "abcdefg"]
-    ranking = ranked(links, ["old /"], canonicals, {"gone": 404, "never": 0})
+    ranking = ranked(links, ["old a"], canonicals, {"gone": 404, "never": 0})
     assert rows(ranking.audit().canonicals, "url", "problem") == [
         ("/a", "outside"),
         ("/b", "broken"),
@@ -85,7 +85,11 @@ def test_canonicals_that_name_no_sound_page():
         ("/d", "loop"),
         ("/e", "loop"),
         ("/f", "unfetched"),
+        ("/g", "home page"),
     ]
+    fixes = ranking.audit().fixes
+    assert rows(fixes, "target", "leads_to") == [("/b", "/gone")]
+    assert "whose canonical is a broken URL (404). Correct that canonical" in fixes["fix"][0]
     assert not ranking.ranks.set_index("node").loc[f"{S}a", "indexable"]
 
 
@@ -208,11 +212,44 @@ def test_joined_tables_give_facts_and_traffic_and_are_kept(here):
     assert in_memory.ranks.equals(run.ranks)
     audit = crawlrank.open_run("out").audit()
     clicks = pages["Clicks"].fillna(0)
-    is_underranked = (clicks > clicks.mean()) & (clicks / clicks.sum() >= 2 * pages["rank"]) & (pages["depth"] != 0)
+    shares = clicks / pd.read_csv(tables[1])["Clicks"].sum()
+    is_underranked = (shares > 1 / len(pages)) & (shares >= 2 * pages["rank"]) & (pages["depth"] != 0)
     assert set(audit.underranked["node"]) == set(pages.index[is_underranked.fillna(False)]) != set()
     assert set(audit.leaks.query("kind == 'noindex'")["target"]) == {"https://orchard.example/basket"}
     again = crawlrank.run(SITE / "all_inlinks.csv", "out")
     assert "rank" in again.summary["reused"] and "Clicks" not in again.ranks and not Path("out/joined.arrow").exists()
+
+
+def test_traffic_counts_what_did_not_join_and_what_is_broken():
+    ranking = ranked(["/ a", "a /", "/ gone", "lone /", "/ photo.png"], statuses={"gone": 404})
+    clicks = {"page": [f"{S}a", f"{S}gone", "http://www.s/b"], "clicks": [5, 300, 695], "CTR": ["1.5%", "2%", "3%"]}
+    joined = ranking.join(clicks)
+    audit = joined.audit()
+    assert audit.underranked.empty and rows(audit.lost_traffic, "node", "traffic_share") == [("/gone", 0.3)]
+    assert audit.orphans[["node", "traffic"]].values.tolist() == [["http://www.s/b", 695], [f"{S}lone", 0]]
+    assert audit.sentences()[1].startswith("Only 30.5% of the clicks")
+    assert rows(audit.barely_linked, "node") == [("/a",)]
+    assert joined.ranks["CTR"].min() == pytest.approx(0.015)
+
+
+def test_problems_are_the_faulty_links_even_where_they_take_no_rank():
+    links = ["/ http://x/", "/ http://x/dead", "/ http://x/shy", "/ never", "/ gone footer", "/ go"]
+    statuses = {"http://x/dead": 404, "http://x/shy": 999, "never": 0, "gone": 404}
+    audit = ranked(links, ["go http://x/dead"], statuses=statuses, position_weights={"footer": 0}).audit()
+    assert rows(audit.problems, "kind", "target") == [
+        ("broken", "/gone"),
+        ("outside", "/go"),
+        ("outside", "http://x/dead"),
+    ]
+    assert audit.problems["flow"].iloc[-1] == 0 and len(audit.fixes) == 6
+    assert "redirects to a dead URL (404) outside the site" in audit.fixes.set_index("target").loc[f"{S}go", "fix"]
+    assert "1 linked outside URL is dead" in " ".join(audit.sentences())
+
+
+def test_a_path_names_a_url_of_the_main_host():
+    ranking = ranked(["/ a", "a b", "b /"], ["old b"], start="/a")
+    assert ranking.explain("/old").summary["depth"] == 1
+    assert ranking.what_if(add_links=[("/", "/new")]).new_pages["node"].tolist() == [f"{S}new"]
 
 
 def test_a_table_that_joins_nothing_stops_the_run_and_shows_both_sides(here):

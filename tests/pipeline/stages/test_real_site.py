@@ -196,7 +196,8 @@ def test_the_planted_faults_are_found(run, crawl):
         f"{ROOT}/library/csv.html": "chain",
     }
     assert audit.canonicals[["problem", "url"]].values.tolist() == [["outside", f"{ROOT}/library/xdrlib.html"]]
-    assert audit.orphans.set_index("node")["reason"].to_dict() == {f"{ROOT}/login": "only nofollow links"}
+    assert "is nofollow, and broken (404)" in audit.problems.set_index("target").loc[f"{ROOT}/login", "fix"]
+    assert run.depth().orphans.set_index("node")["reason"].to_dict() == {f"{ROOT}/login": "only nofollow links"}
     assert run.explain(f"{ROOT}/library/csv.html").summary["node"] == f"{ROOT}/library/csv-moved.html"
 
 
