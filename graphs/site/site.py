@@ -28,7 +28,7 @@ from crawlrank.graphs.web.origins import origin_runs
 from crawlrank.graphs.web.settings import ModelSettings
 from crawlrank.graphs.web.urls import normalized, resolved
 
-SLICE_ROWS = 1 << 21  # hyperlinks that are worked on at once
+SLICE_ROWS = 1 << 20  # hyperlinks that are worked on at once
 SITEWIDE_SHARE = 0.5  # of an origin's linking pages
 SITEWIDE_LEAST = 5  # pages
 

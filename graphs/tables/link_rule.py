@@ -178,7 +178,8 @@ def _page_list(reading: Reading) -> Doubt | None:
     names = shown([sample.column_name(column) for column in describing[:3]])
     remedy = (
         f"Rank an export of links, such as Screaming Frog's All Inlinks; a list of pages goes to "
-        f"{sample.option('nodes')}. If these are links, give {reading.naming_options()}"
+        f"{sample.option('nodes')}, and a table of their facts to {'--join' if sample.file else 'the method join'}. "
+        f"If these are links, give {reading.naming_options()}"
     )
     return Doubt(f"it seems to be a list of pages: each occurs once, beside the columns {names}", remedy)
 
