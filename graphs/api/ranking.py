@@ -57,16 +57,33 @@ class Questions:
         return Explanation(self._solution, node)
 
     def what_if(
-        self, *, add_links: Any = (), remove_links: Any = (), add_pages: Any = (), remove_pages: Any = ()
+        self,
+        *,
+        add_links: Any = (),
+        remove_links: Any = (),
+        add_pages: Any = (),
+        remove_pages: Any = (),
+        redirects: Any = (),
+        position: Any = (),
+        fixes: Any = (),
     ) -> "Comparison":
         """Rank a changed copy of the graph, and compare. Removals come first.
+
+        Wherever a page is named, a pattern such as ``/blog/*`` stands for all pages that match it.
 
         Parameters
         ----------
         add_links, remove_links : list or table, optional
-            (source, target) pairs, (source, target, weight) triples, or a table with those columns.
+            (source, target) pairs, (source, target, weight) triples, a table with those columns, or what `suggest`
+            returns.
         add_pages, remove_pages : list of names, optional
             A page that is removed loses its links too.
+        redirects : dict, list of pairs or table, optional
+            Old and new URLs. A page that is sent to a new URL moves there; one that is sent to a page loses its links.
+        position : str or list of str, optional
+            Only links in this position, such as 'footer' or 'sitewide', are removed; without `remove_links`, all of them.
+        fixes : str, list of str or DataFrame, optional
+            Fixes of `audit` to apply: all of some kinds, such as 'broken'; 'all' problems; or rows of its table `fixes`.
 
         Returns
         -------
@@ -85,14 +102,21 @@ class Questions:
         ['a']
         """
         from crawlrank.graphs.interpreters.link_lists import LinkLists
-        from crawlrank.graphs.questions.change.edits import Edits, edited
+        from crawlrank.graphs.questions.change.applied_fixes import GivenFixes
+        from crawlrank.graphs.questions.change.edits import Edits
         from crawlrank.graphs.questions.change.what_if import WhatIf
         from crawlrank.graphs.tables.values import name_list
 
-        links = LinkLists.given(add_links), LinkLists.given(remove_links)
-        edits = Edits(*links, name_list(add_pages), name_list(remove_pages))
-        changed = edited(self._solution, edits)
-        return WhatIf(self._solution, changed, edits, Ranking(changed))
+        edits = Edits(
+            LinkLists.given(add_links),
+            LinkLists.given(remove_links),
+            name_list(add_pages),
+            name_list(remove_pages),
+            LinkLists.moves(redirects),
+            name_list(position),
+            GivenFixes.of(fixes),
+        )
+        return WhatIf(self._solution, edits, Ranking)
 
     def rerank(
         self, *, seeds: Mapping[str, GivenSeeds | None] | None = None, damping: float | Iterable[float] | None = None

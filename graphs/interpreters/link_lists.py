@@ -1,5 +1,6 @@
 """A few links that a question names, between the labels that the user gave."""
 
+import os
 from collections.abc import Mapping, Sequence
 from typing import Any, NamedTuple
 
@@ -42,6 +43,8 @@ class LinkLists(NamedTuple):
         from crawlrank.graphs.interpreters.frames import column_labels, frame_rows  # these import pandas
         from crawlrank.graphs.tables.values import column_of
 
+        if hasattr(links, "TABLES") and "links" in links.TABLES:  # what `suggest` returns
+            links = links.links
         if isinstance(links, Mapping) or hasattr(type(links), "columns"):
             labels = column_labels(links)
             if not {"source", "target"} <= {str(label).lower() for label in labels}:
@@ -56,3 +59,14 @@ class LinkLists(NamedTuple):
         if (bad := faults.first()) is not None:
             raise InputError(f"the link {shown(rows[bad])}: {faults.message(bad)}")
         return cls([row[0] for row in rows], [row[1] for row in rows], weights)
+
+    @classmethod
+    def moves(cls, given: Any) -> "LinkLists":
+        """Old and new names: as a mapping or a Series, as pairs, or as a table whose headings or order tell them."""
+        from crawlrank.graphs.interpreters.frames import frame_rows
+
+        if hasattr(type(given), "columns"):
+            return cls.of(frame_rows(given, None, None, False, FrameSettings(names="text")).batch(slice(None)))
+        if isinstance(given, str | os.PathLike):
+            raise InputError("old and new URLs are given as a dict, pairs or a table. Read a file with pandas first")
+        return cls.given(given.items() if hasattr(given, "items") else given)

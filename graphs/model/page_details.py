@@ -33,6 +33,11 @@ class PageDetails:
     def _site(self) -> Site | None:
         return self.graph.site if self.graph.is_crawl else None
 
+    @property
+    def is_known(self) -> bool:
+        """Whether anything is."""
+        return self.graph.site is not None or bool(self.joined.tables)
+
     @cached_property
     def statuses(self) -> Array:
         """0 where unknown."""

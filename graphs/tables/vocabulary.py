@@ -4,14 +4,14 @@
 USUAL_ENDS = {"source": "source|src|from", "target": "target|destination|dest|dst|tgt|to"}
 OTHER_ENDS = {
     "source": (
-        "origin|referr?er|referring|linking|parent|prev|citing|start|node1|id1|inlink|backlink"
+        "old|origin|referr?er|referring|linking|parent|prev|citing|start|node1|id1|inlink|backlink"
         "|(?:found|seen|discovered)(?:on|at|in)"
         "|quelle?|von|ursprungs?|herkunft|verweisende|gefundenauf|orige[nm]|origine|fuente|desde|fonte|sorgente|bron"
         "|źródło|zdroj|källa|kilde|lähde|forrás|sursă|kaynak|sumber|nguồn|πηγή|источник|откуда|джерело"
         "|ソース|リンク元|参照元|来源|來源|源|소스|출처"
     ),
     "target": (
-        "child|curr|cited|end|node2|id2"
+        "new|child|curr|cited|end|node2|id2"
         "|ziel|nach|destino|hasta|hacia|cible|destinazione|alvo|doel|bestemming|naar"
         "|cel|cíl|mål|kohde|cél|destinație|hedef|tujuan|đích|προορισμόσ|назначение|цель|куда|призначення"
         "|宛先|リンク先|ターゲット|目标|目標|目的地|대상|타겟"

@@ -7,7 +7,7 @@ import click
 
 from crawlrank.pipeline.cli.answers import prints_answer, solution_in
 
-_PATTERNS = """\b
+PATTERNS = """\b
 In a PATTERN, * matches anything, and every other character only itself.
 One that starts with / is matched against the path and query; any other, against the whole name.
 re: starts a regular expression, which may match anywhere in the name."""
@@ -15,7 +15,7 @@ re: starts a regular expression, which may match anywhere in the name."""
 _NAMED_PATTERN = re.compile(r"(?!/|re:|[^=]*://)([^=*]+)=(.*)", re.DOTALL)
 
 
-@click.command(epilog=_PATTERNS)
+@click.command(epilog=PATTERNS)
 @click.argument("run")
 @click.option("--source", multiple=True, metavar="PATTERN", help="Only links from these pages. May be repeated.")
 @click.option("--target", multiple=True, metavar="PATTERN", help="Only links to these pages. May be repeated.")
@@ -34,7 +34,7 @@ def links(run: str, source: tuple[str, ...], target: tuple[str, ...]) -> Any:
     return LinkFlows(solution_in(run), source, target)
 
 
-@click.command(epilog=_PATTERNS)
+@click.command(epilog=PATTERNS)
 @click.argument("run")
 @click.option("--depth", type=int, default=1, show_default=True, metavar="N", help="Path segments that name a section.")
 @click.option(

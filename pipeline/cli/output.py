@@ -21,7 +21,7 @@ _CRAWL_COLUMNS = "position", "node", "rank", "score", "in_degree", "depth", "sta
 # Columns that may wrap.
 _NAME_COLUMNS = (
     *("node", "top_node", "via", "host", "state", "states", "source", "target", "section"),
-    *("url", "canonical", "route", "fix", "title", "reason"),
+    *("old_node", "new_node", "url", "canonical", "route", "fix", "title", "reason"),
 )
 # To leave room for names, a table that has the first column leaves the others out on a terminal, unless that is wide.
 _DETAILS = {

@@ -7,6 +7,7 @@ import click
 
 from crawlrank.graphs.locations import without_secrets
 from crawlrank.pipeline.cli.answers import list_flags, prints_answer, show_saved, solution_in
+from crawlrank.pipeline.cli.changes import compare, what_if
 from crawlrank.pipeline.cli.flows import links, sections
 from crawlrank.pipeline.cli.output import show_pages
 from crawlrank.pipeline.messages.printable import printable
@@ -15,9 +16,6 @@ from crawlrank.pipeline.settings.run_settings import InputSettings
 if TYPE_CHECKING:
     from crawlrank.graphs.model.solution import Solution
     from crawlrank.pipeline.runs.saved_run import Run
-
-_HTML = click.option("--html", metavar="FILE", help="Also write the comparison as a page.")
-_CHANGES = "risers", "fallers", "new_pages", "lost_pages", "overlap", "structure", "region_moves"
 
 
 def _open(run: str) -> "Run":
@@ -56,81 +54,6 @@ def report(run: str, out: str | None) -> None:
 def explain(run: str, node: str) -> Any:
     """Show where a page's rank comes from, and where it goes."""
     return _open(run).explain(node)
-
-
-@click.command()
-@click.argument("old")
-@click.argument("new")
-@_HTML
-@prints_answer(*_CHANGES, also=["pages"])
-def compare(old: str, new: str, html: str | None) -> Any:
-    """Show what changed between the runs in the folders OLD and NEW.
-
-    Pages are joined by name. Relative rank is 1 for the average page, in a graph of any size.
-    """
-    from crawlrank.pipeline.runs.saved_run import compare
-
-    return _with_html(compare(old, new), html)
-
-
-@click.command()
-@click.argument("run")
-@click.option(
-    "--add-link", nargs=2, multiple=True, metavar="FROM TO", help="Add a link, and its pages if they are new."
-)
-@click.option("--remove-link", nargs=2, multiple=True, metavar="FROM TO", help="Remove a link, with its repeats.")
-@click.option("--add-page", multiple=True, metavar="NAME", help="Add a page without links.")
-@click.option("--remove-page", multiple=True, metavar="NAME", help="Remove a page, and its links.")
-@click.option("--add-links", multiple=True, metavar="FILE", help="Add the links of a table, which may have weights.")
-@click.option("--remove-links", multiple=True, metavar="FILE", help="Remove the links of a table.")
-@click.option("--add-pages", multiple=True, metavar="FILE", help="Add the pages of a list.")
-@click.option("--remove-pages", multiple=True, metavar="FILE", help="Remove the pages of a list.")
-@list_flags("encoding", "header", "source", "target", "weight", "names", "decimal", "format")
-@_HTML
-@prints_answer(*_CHANGES, also=["pages"])
-def what_if(
-    run: str,
-    add_link: tuple[tuple[str, str], ...],
-    remove_link: tuple[tuple[str, str], ...],
-    add_page: tuple[str, ...],
-    remove_page: tuple[str, ...],
-    add_links: tuple[str, ...],
-    remove_links: tuple[str, ...],
-    add_pages: tuple[str, ...],
-    remove_pages: tuple[str, ...],
-    html: str | None,
-    input_settings: InputSettings,
-) -> Any:
-    """Show who would gain and lose if links or pages were added or removed.
-
-    The run itself is not changed. Each option may be repeated, and removals come first.
-
-    \b
-    Example:
-      crawlrank what-if runs/first --add-link https://a.example/help https://a.example/
-    """
-    import numpy as np
-
-    from crawlrank.graphs.interpreters.link_lists import LinkLists
-    from crawlrank.graphs.questions.change.edits import Edits, edited
-    from crawlrank.graphs.questions.change.what_if import WhatIf
-    from crawlrank.pipeline.readers.lists.small_lists import links_in, pages_in
-
-    def link_lists(pairs: tuple[tuple[str, str], ...], files: tuple[str, ...]) -> LinkLists:
-        typed = [LinkLists([source], [target], np.ones(1)) for source, target in pairs]
-        return LinkLists.joined(typed + [links_in(file, input_settings) for file in files])
-
-    def pages(names: tuple[str, ...], files: tuple[str, ...]) -> list[Any]:
-        return [*names, *(name for file in files for name in pages_in(file, input_settings))]
-
-    edits = Edits(
-        link_lists(add_link, add_links),
-        link_lists(remove_link, remove_links),
-        pages(add_page, add_pages),
-        pages(remove_page, remove_pages),
-    )
-    solution = solution_in(run)
-    return _with_html(WhatIf(solution, edited(solution, edits), edits), html)
 
 
 @click.command()
@@ -273,14 +196,6 @@ def export(run: str, out: str, table: str | None, count: int | None) -> None:
     from crawlrank.pipeline.output.exports import save_run
 
     show_saved(out, save_run(_open(run), out, table, count))
-
-
-def _with_html(comparison: Any, html: str | None) -> Any:
-    if html is not None:
-        from crawlrank.pipeline.output.report.pages import report
-
-        click.echo(f"Wrote {printable(report(comparison, html))}", err=True)
-    return comparison
 
 
 COMMANDS = top, report, audit, explain, compare, what_if, rerank, trust, depth, hosts, links, sections, export

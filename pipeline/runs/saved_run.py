@@ -139,18 +139,20 @@ def opened(given: Any) -> Any:
     return open_run(given) if isinstance(given, str | os.PathLike) else given
 
 
-def compare(old: Any, new: Any) -> "Comparison":
-    """Find what changed between two rankings, whose pages are joined by name.
+def compare(old: Any, new: Any, *, url_map: Any = None) -> "Comparison":
+    """Find what changed between two rankings, whose pages are joined by name and through the new crawl's redirects.
 
     Parameters
     ----------
     old, new : Run, path, Ranking or Graph
         A path names a run's folder. A `Graph` is ranked with the default settings.
+    url_map : dict, list of pairs or table, optional
+        Old URLs and their new ones, for moves that the new crawl does not show.
 
     Returns
     -------
     Comparison
-        A summary, and tables of the pages that rose, fell, came and went.
+        A summary, and tables of the pages that rose, fell, moved, came and went.
 
     Raises
     ------
@@ -164,10 +166,12 @@ def compare(old: Any, new: Any) -> "Comparison":
     >>> sorted(crawlrank.compare(old, new).pages["node"])
     ['a', 'b']
     """
+    from crawlrank.graphs.interpreters.link_lists import LinkLists
     from crawlrank.graphs.questions.change.compare import Comparison
 
+    moves = url_map if url_map is None or isinstance(url_map, LinkLists) else LinkLists.moves(url_map)
     old, new = opened(old), opened(new)
     names = getattr(old, "path", "the old ranking"), getattr(new, "path", "the new ranking")
     old_solution = solution_of(old)
     new_solution = solution_of(new)
-    return Comparison(old_solution, new_solution, names, Ranking(new_solution))
+    return Comparison(old_solution, new_solution, names, Ranking(new_solution), moves)

@@ -11,7 +11,7 @@ from crawlrank.pipeline.messages.redact import remember_secrets
 from crawlrank.pipeline.settings.run_settings import EngineSettings, RunSettings
 from crawlrank.pipeline.settings.schedule import ScheduleSettings
 
-_LOCATIONS = "inputs", "out", "nodes", "seeds", "join", "warm_start", "baseline"
+_LOCATIONS = "inputs", "out", "nodes", "seeds", "join", "url_map", "warm_start", "baseline"
 _SCHEDULE_LOCATIONS = "inputs", "out", "marker", "database"
 
 

@@ -46,6 +46,8 @@ class RunKeywords(TypedDict, total=False):
     max_link_change: float | None
     max_dangling_change: float | None
     max_top_turnover: float | None
+    max_unredirected_rank: float | None
+    url_map: str | PathLike[str] | None
     gate_top: int
     baseline: str | PathLike[str] | None
     threads: int | None

@@ -177,6 +177,10 @@ class GateSettings(Settings):
         None, "SHARE", "The most that the dangling share of the pages may move by.", ge=0, le=1
     )
     max_top_turnover: float | None = _setting(None, "SHARE", "The most of the top pages that may drop out.", ge=0, le=1)
+    max_unredirected_rank: float | None = _setting(
+        None, "SHARE", "The most rank that old URLs may lose for want of a redirect.", ge=0, le=1
+    )
+    url_map: Location | None = _setting(None, "FILE", "For the gates: a table of old URLs and their new ones.")
     gate_top: int = Field(100, ge=1, le=1_000_000, description="How many pages count as the top.")
     baseline: Location | None = _setting(
         None, "RUN", "The previous run's folder. By default, the one in --out, or else the warm start."

@@ -2,11 +2,15 @@
 
 from typing import Any, NamedTuple
 
-from crawlrank.graphs.errors import CheckError, InputError
+import numpy as np
+
+from crawlrank.graphs.errors import CheckError, InputError, shown
+from crawlrank.graphs.interpreters.link_lists import LinkLists
+from crawlrank.pipeline.readers.lists.small_lists import moves_in
 from crawlrank.pipeline.runs.graph_files import SolutionFiles
 from crawlrank.pipeline.runs.run_files import RunFiles
 from crawlrank.pipeline.runs.run_folder import RunFolder
-from crawlrank.pipeline.settings.run_settings import GateSettings, RunSettings
+from crawlrank.pipeline.settings.run_settings import GateSettings, InputSettings, RunSettings
 from crawlrank.pipeline.stages.job import Job
 
 
@@ -14,6 +18,8 @@ class Previous(NamedTuple):
     name: str
     summary: dict[str, Any]
     top: list[str]
+    location: str
+    url_map: LinkLists | None
 
 
 def previous_run(settings: RunSettings, folder: RunFolder) -> Previous | None:
@@ -32,7 +38,10 @@ def previous_run(settings: RunSettings, folder: RunFolder) -> Previous | None:
         raise InputError(
             f"the gates have no previous run; name a baseline, or run once without them. {error}"
         ) from None
-    return Previous(run.path, run.summary, top)
+    url_map = None
+    if settings.url_map is not None:
+        url_map = moves_in(settings.url_map, InputSettings(encoding=settings.encoding))
+    return Previous(run.path, run.summary, top, location, url_map)
 
 
 class _Measure(NamedTuple):
@@ -42,10 +51,12 @@ class _Measure(NamedTuple):
 
 def check_gates(job: Job, previous: Previous, counts: dict[str, Any], files: SolutionFiles) -> dict[str, Any]:
     """Raise `CheckError` if a gate fails. Return what `summary.json` says of the gates."""
-    top = job.call(_top_names, files, job.settings.gate_top)
+    measures = _of_counts(previous.summary, counts) | job.call(
+        _of_pages, previous, files, job.settings.subset(GateSettings)
+    )
     report: dict[str, Any] = {"against": previous.name}
     failures = []
-    for gate, measure in _measures(previous, counts, top).items():
+    for gate, measure in measures.items():
         limit = getattr(job.settings, gate)
         if limit is None:
             continue
@@ -59,12 +70,10 @@ def check_gates(job: Job, previous: Previous, counts: dict[str, Any], files: Sol
     return report
 
 
-def _measures(previous: Previous, new: dict[str, Any], top: list[str]) -> dict[str, _Measure]:
+def _of_counts(old: dict[str, Any], new: dict[str, Any]) -> dict[str, _Measure]:
     """By the name of the gate's setting."""
-    old = previous.summary
     old_dangling = old["dangling"] / old["nodes"]
     new_dangling = new["dangling"] / new["nodes"]
-    dropped_out = len(set(previous.top) - set(top))
     return {
         "max_link_change": _Measure(
             abs(new["links"] - old["links"]) / max(old["links"], 1),
@@ -74,13 +83,30 @@ def _measures(previous: Previous, new: dict[str, Any], top: list[str]) -> dict[s
             abs(new_dangling - old_dangling),
             f"the dangling share went from {old_dangling:.1%} to {new_dangling:.1%}",
         ),
-        "max_top_turnover": _Measure(
-            dropped_out / len(previous.top),
-            f"{dropped_out:,} of the top {len(previous.top):,} pages dropped out",
-        ),
     }
 
 
-def _top_names(files: SolutionFiles, count: int) -> list[str]:
-    solution = files.load()
-    return [str(name) for name in solution.graph.label_index.printable(solution.ranked.order[:count]).to_pylist()]
+def _of_pages(previous: Previous, files: SolutionFiles, settings: GateSettings) -> dict[str, _Measure]:
+    """A top page that has moved is still in the top. The old graph is read only if moves need it."""
+    new = files.load()
+    top = new.ranked.order[: settings.gate_top]
+    measures = {}
+    if settings.max_unredirected_rank is None and previous.url_map is None:
+        old_top = new.graph.label_index.find(previous.top)
+    else:
+        from crawlrank.graphs.questions.change.moves import moves_between
+
+        old = RunFiles(RunFolder(previous.location)).load_solution()
+        moves = moves_between(old, new, previous.url_map)
+        old_top = moves.new_pages[old.ranked.order[: settings.gate_top]]
+        lost = moves.unredirected
+        best = old.graph.label_index.printable(lost[np.argsort(-old.scores[lost], kind="stable")[:1]]).to_pylist()
+        examples = f", such as {shown(best[0])}" if best else ""
+        measures["max_unredirected_rank"] = _Measure(
+            float(old.scores[lost].sum()), f"old URLs that lead to no page ({len(lost):,}{examples}) lose their rank"
+        )
+    dropped_out = int(np.count_nonzero(~np.isin(old_top, top)))
+    measures["max_top_turnover"] = _Measure(
+        dropped_out / len(old_top), f"{dropped_out:,} of the top {len(old_top):,} pages dropped out"
+    )
+    return measures

@@ -1,8 +1,7 @@
-"""Two rankings, joined by name.
+"""Two rankings, joined by name and through redirects.
 
-Ranks total 1, so they all shrink when a graph grows. Movers are therefore measured in relative rank: rank times
-the number of pages, which is 1 for the average page. Seeded ranks do not thin out like that, so where both
-rankings have seeds, both are scaled by the old number of pages.
+Ranks total 1, so they all move when pages come or go. Rises and falls are therefore measured among the pages that both
+rankings have: in relative rank, which is 1 for the average of those pages, and in position among them.
 """
 
 from functools import cached_property
@@ -10,9 +9,13 @@ from typing import Any
 
 import numpy as np
 
+from crawlrank.graphs.arrays.columns import texts, to_arrow
 from crawlrank.graphs.arrays.kernel import Array
+from crawlrank.graphs.errors import shown
+from crawlrank.graphs.interpreters.link_lists import LinkLists
 from crawlrank.graphs.model.solution import Solution
 from crawlrank.graphs.questions.answer import Answer, Columns, PageColumn, counted, largest, percent, table
+from crawlrank.graphs.questions.change.moves import REASONS, WAYS, moves_between
 from crawlrank.graphs.structure.analysis import REGIONS
 
 LOOSE_BOUND = 0.05  # in relative rank; above this, the answer warns that error may hide real changes
@@ -31,20 +34,28 @@ _COUNTS = {
 class Comparison(Answer):
     """What changed between two rankings, as `crawlrank.compare` returns it.
 
-    Changes are in relative rank, which is rank times the number of pages, so that the average page has 1.
-    A page has risen or fallen only if the error bounds cannot explain its change.
+    Rises and falls are measured among the pages that both have, under one name or through a move. They are in relative
+    rank, in which the average of those pages has 1. A page has risen or fallen only if the error bounds cannot explain
+    its change.
 
     Attributes
     ----------
     summary : dict
-        The counts `shared_pages`, `new_pages`, `lost_pages`, `risers` and `fallers`; `spearman`, the rank
-        correlation of the shared pages, or None if all of them tie; and `top_overlap`, the shares in `overlap`.
+        The counts `shared_pages`, `new_pages`, `lost_pages`, `moved`, `unredirected`, `risers` and `fallers`;
+        `unredirected_rank`; `spearman`, the rank correlation of the shared pages, or None if all of them tie; and
+        `top_overlap`, the shares in `overlap`.
     pages : DataFrame
-        All shared pages, best first: `node`, `change`, and the old and new relative rank, position and rank.
+        All shared pages, best first: `node`, `change`, and the old and new relative rank and position among the
+        shared pages, and rank in the whole graph.
     risers, fallers : DataFrame
         With the columns of `pages`, largest change first.
     new_pages, lost_pages : DataFrame
         The pages of only one ranking, best first: `node`, `position`, `rank` and `relative`.
+    moved : DataFrame
+        Old pages that now count as another, best first: `old_node`, `new_node`, the way they moved `by`, `old_rank`,
+        `new_rank`, and whether they were `merged` into a page that another old page stands for.
+    unredirected : DataFrame
+        Sound old pages whose URL no longer leads to one, best first: `node`, `rank` and the `reason`.
     overlap : DataFrame
         How many of the top 10, 100, 1,000 and 10,000 stayed there: `top`, `kept` and `share`.
     structure : DataFrame
@@ -65,20 +76,27 @@ class Comparison(Answer):
     (['d'], 2)
     """
 
-    def __init__(self, old: Solution, new: Solution, names: tuple[str, str], ranking: Any = None) -> None:
+    def __init__(
+        self,
+        old: Solution,
+        new: Solution,
+        names: tuple[str, str],
+        ranking: Any = None,
+        url_map: LinkLists | None = None,
+    ) -> None:
         self.ranking = ranking
         self.names = names
         self._old = old
         self._new = new
-        self._new_number = new.graph.label_index.joined(old.graph.label_index)  # by old page; -1 if it is lost
+        self._moves = moves_between(old, new, url_map)
+        self._new_number = self._moves.new_pages  # by old page; -1 if it is lost
         # The shared pages, by their numbers in each graph.
-        self._shared_old = np.flatnonzero(self._new_number >= 0)
+        self._shared_old = np.flatnonzero(self._moves.is_paired)
         self._shared_new = self._new_number[self._shared_old]
-        # The factors from rank to relative rank.
-        self._old_scale = len(old.scores)
-        self._new_scale = len(old.scores) if old.is_seeded and new.is_seeded else len(new.scores)
+        self._old_scale, old_error = _relative_scale(old, self._shared_old)
+        self._new_scale, new_error = _relative_scale(new, self._shared_new)
         self._change = new.scores[self._shared_new] * self._new_scale - old.scores[self._shared_old] * self._old_scale
-        self._uncertainty = old.error_bound * self._old_scale + new.error_bound * self._new_scale
+        self._uncertainty = old_error + new_error
 
     @cached_property
     def summary(self) -> dict[str, Any]:  # type: ignore[override]
@@ -88,7 +106,10 @@ class Comparison(Answer):
         return {
             "shared_pages": shared,
             "new_pages": len(new.scores) - shared,
-            "lost_pages": len(old.scores) - shared,
+            "lost_pages": int(np.count_nonzero(self._new_number < 0)),
+            "moved": len(self._moves.moved),
+            "unredirected": len(self._moves.unredirected),
+            "unredirected_rank": float(old.scores[self._moves.unredirected].sum()),
             "risers": int(np.count_nonzero(self._change > self._uncertainty)),
             "fallers": int(np.count_nonzero(self._change < -self._uncertainty)),
             "spearman": _correlation(_mid_ranks(old, self._shared_old), _mid_ranks(new, self._shared_new)),
@@ -97,7 +118,7 @@ class Comparison(Answer):
 
     @table
     def risers(self, limit: int | None) -> Columns:
-        """Risers, by the change in relative rank (1 is the average page)"""
+        """Risers, by the change in relative rank (1 is the average shared page)"""
         return self._movers(self._change, self._uncertainty, limit)
 
     @table
@@ -108,12 +129,37 @@ class Comparison(Answer):
     @table
     def new_pages(self, limit: int | None) -> Columns:
         """New pages, best first"""
-        return _unshared(self._new, self._shared_new, self._new_scale, limit)
+        return _unshared(self._new, self._shared_new, limit)
 
     @table
     def lost_pages(self, limit: int | None) -> Columns:
         """Lost pages, best first"""
-        return _unshared(self._old, self._shared_old, self._old_scale, limit)
+        return _unshared(self._old, np.flatnonzero(self._new_number >= 0), limit)
+
+    @table
+    def moved(self, limit: int | None) -> Columns:
+        """Pages that moved, best first"""
+        moves = self._moves
+        pages = moves.moved[largest(self._old.scores[moves.moved], limit)]
+        return {
+            "old_node": PageColumn(self._old.graph.label_index, pages),
+            "new_node": PageColumn(self._new.graph.label_index, moves.new_pages[pages]),
+            "by": texts(WAYS).take(to_arrow(moves.ways[pages])),
+            "old_rank": self._old.scores[pages],
+            "new_rank": self._new.scores[moves.new_pages[pages]],
+            "merged": ~moves.is_paired[pages],
+        }
+
+    @table
+    def unredirected(self, limit: int | None) -> Columns:
+        """Old pages that lose their rank for want of a redirect"""
+        pages = self._moves.unredirected
+        pages = pages[largest(self._old.scores[pages], limit)]
+        return {
+            "node": PageColumn(self._old.graph.label_index, pages),
+            "rank": self._old.scores[pages],
+            "reason": texts(REASONS).take(to_arrow(self._moves.losses[pages])),
+        }
 
     @table
     def overlap(self, _limit: int | None) -> Columns:
@@ -158,7 +204,9 @@ class Comparison(Answer):
         new_mass = new["rank_mass"]
         lines = [
             f"The graph went from {counted(old['nodes'], 'page')} and {counted(old['links'], 'link')} to "
-            f"{new['nodes']:,} and {new['links']:,}: {summary['new_pages']:,} new, {summary['lost_pages']:,} lost.",
+            f"{new['nodes']:,} and {new['links']:,}: {summary['new_pages']:,} new, {summary['lost_pages']:,} lost"
+            + (f", {summary['moved']:,} moved." if summary["moved"] else "."),
+            *self._about_moves(),
             self._about_shared_pages(),
             f"The rank in dead ends went from {percent(old_mass['dangling'])} to {percent(new_mass['dangling'])}, "
             f"and in traps from {percent(old_mass['traps'])} to {percent(new_mass['traps'])}.",
@@ -176,6 +224,21 @@ class Comparison(Answer):
             lines.append(f"Without damping, there would now be {answers}, and iteration {would} converge.")
         if differences := self._setting_differences():
             lines.append(f"The settings differ, which moves ranks too: {'; '.join(differences)}.")
+        return lines
+
+    def _about_moves(self) -> list[str]:
+        """Only where pages are known to be a site's, or to move."""
+        summary = self.summary
+        lines = []
+        if self._moves.unmapped:
+            lines.append(f"Rows of the URL map that name no page on one side: {self._moves.unmapped:,}.")
+        if summary["unredirected"] and (summary["moved"] or self._new.graph.site is not None):
+            worst = self.arrow("unredirected", 1).to_pylist()[0]
+            lines.append(
+                f"For want of a redirect, {counted(summary['unredirected'], 'old URL')} "
+                f"{'loses' if summary['unredirected'] == 1 else 'lose'} {percent(summary['unredirected_rank'])} of the "
+                f"rank. The best is {shown(worst['node'])} ({worst['reason']})."
+            )
         return lines
 
     def _about_shared_pages(self) -> str:
@@ -216,7 +279,12 @@ class Comparison(Answer):
             tops = [fewest]
         old_order = self._old.ranked.order
         new_order = self._new.ranked.order
-        return {top: int(np.isin(self._new_number[old_order[:top]], new_order[:top]).sum()) for top in tops}
+        return {top: int(np.isin(new_order[:top], self._new_number[old_order[:top]]).sum()) for top in tops}
+
+    @cached_property
+    def _positions(self) -> tuple[Array, Array]:
+        """By old page and by new page, the position among the shared pages."""
+        return _positions_among(self._old, self._shared_old), _positions_among(self._new, self._shared_new)
 
     def _movers(self, measure: Array, above: float, limit: int | None) -> Columns:
         """The shared pages whose `measure` is above a value, by falling measure."""
@@ -230,11 +298,32 @@ class Comparison(Answer):
             "change": self._change[rows],
             "old_relative": old.scores[old_pages] * self._old_scale,
             "new_relative": new.scores[new_pages] * self._new_scale,
-            "old_position": old.positions[old_pages],
-            "new_position": new.positions[new_pages],
+            "old_position": self._positions[0][old_pages],
+            "new_position": self._positions[1][new_pages],
             "old_rank": old.scores[old_pages],
             "new_rank": new.scores[new_pages],
         }
+
+
+def _relative_scale(solution: Solution, shared: Array) -> tuple[float, float]:
+    """The factor from rank to relative rank, and the most that a relative rank can be off by."""
+    if len(shared) == len(solution.scores):
+        return len(shared), len(shared) * solution.error_bound
+    total = float(solution.scores[shared].sum())
+    scale = len(shared) / total if total else 0.0
+    return scale, 2 * scale * solution.error_bound  # the total has its error too
+
+
+def _in_order(solution: Solution, pages: Array) -> Array:
+    is_chosen = np.zeros(len(solution.scores), bool)
+    is_chosen[pages] = True
+    return solution.ranked.order[is_chosen[solution.ranked.order]]
+
+
+def _positions_among(solution: Solution, pages: Array) -> Array:
+    positions = np.zeros(len(solution.scores), np.int32)
+    positions[_in_order(solution, pages)] = np.arange(1, len(pages) + 1, dtype=np.int32)
+    return positions
 
 
 def _structure_counts(solution: Solution) -> Array:
@@ -253,25 +342,23 @@ def _setting(value: object) -> object:
     return "not set" if value is None else value
 
 
-def _unshared(solution: Solution, shared: Array, scale: int, limit: int | None) -> Columns:
+def _unshared(solution: Solution, shared: Array, limit: int | None) -> Columns:
     pages = np.delete(np.arange(len(solution.scores)), shared)
     pages = pages[largest(solution.scores[pages], limit)]
     return {
         "node": PageColumn(solution.graph.label_index, pages),
         "position": solution.positions[pages],
         "rank": solution.scores[pages],
-        "relative": solution.scores[pages] * scale,
+        "relative": solution.scores[pages] * len(solution.scores),
     }
 
 
 def _mid_ranks(solution: Solution, pages: Array) -> Array:
     """These pages' places among themselves, centred on 0. Tied pages share their mean place."""
-    chosen = np.zeros(len(solution.scores), bool)
-    chosen[pages] = True
-    order = solution.ranked.order[chosen[solution.ranked.order]]
+    order = _in_order(solution, pages)
     starts = np.flatnonzero(np.diff(solution.scores[order], prepend=-1.0))  # of each group of ties
     sizes = np.diff(starts, append=len(order))
-    places = np.empty(len(chosen))
+    places = np.empty(len(solution.scores))
     places[order] = np.repeat(starts + (sizes - len(order)) / 2, sizes)
     return places[pages]
 

@@ -44,6 +44,11 @@ def links_in(location: str, settings: InputSettings) -> LinkLists:
         return LinkLists.joined([LinkLists.of(batch) for each in plans for batch in checked_batches(each)])
 
 
+def moves_in(location: str, settings: InputSettings) -> LinkLists:
+    """Old URLs and their new ones. Every row counts, whatever else it holds."""
+    return links_in(location, settings.model_copy(update={"weight": "none", "names": "text"}))
+
+
 @contextmanager
 def spooled_files(location: str) -> Iterator[tuple[list[InputFile], Store]]:
     with TemporaryDirectory(prefix="crawlrank-") as folder:
