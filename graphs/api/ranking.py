@@ -81,9 +81,9 @@ class Questions:
         redirects : dict, list of pairs or table, optional
             Old and new URLs. A page that is sent to a new URL moves there; one that is sent to a page loses its links.
         position : str or list of str, optional
-            Only links in this position, such as 'footer' or 'sitewide', are removed; without `remove_links`, all of them.
+            Only links in this position, such as 'footer' or 'sitewide', are removed; with no `remove_links`, all.
         fixes : str, list of str or DataFrame, optional
-            Fixes of `audit` to apply: all of some kinds, such as 'broken'; 'all' problems; or rows of its table `fixes`.
+            Fixes of `audit` to apply: those of some kinds, such as 'broken'; 'all' problems; or rows of its `fixes`.
 
         Returns
         -------

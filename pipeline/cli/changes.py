@@ -77,7 +77,7 @@ def compare(old: str, new: str, url_map: str | None, html: str | None, input_set
 def what_if(run: str, html: str | None, input_settings: InputSettings, **given: Any) -> Any:
     """Show who would gain and lose if links or pages were added, removed or redirected.
 
-    The run itself is not changed. Each option may be repeated, and removals come first. A page may be given as a PATTERN.
+    The run itself is not changed. Each option may be repeated, and removals come first. A name may be a PATTERN.
 
     \b
     Examples:

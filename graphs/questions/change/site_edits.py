@@ -86,7 +86,7 @@ def edited_site(solution: Solution, site: Site, edits: Edits) -> tuple[BlockGrap
 def _redirect(facts: UrlFacts, urls: Array, destinations: Array, edits: Edits) -> Array:
     """Enter the redirects. Return, by URL, the URL that holds its links from now on, or `DROPPED`.
 
-    A page that is redirected to a URL which the crawl does not know as a page has moved there, with its links and facts.
+    A page that is redirected to a URL that the crawl does not know as a page has moved there, with its links.
     If several move to one URL, the first does. Any other page loses its links, since it is no longer served.
     """
     holders = np.arange(len(facts.flags), dtype=np.uint32)
@@ -197,7 +197,7 @@ def _nodes(solution: Solution, site: Site, labels: Sequence[Any]) -> Array:
 
 def _matching_urls(solution: Solution, site: Site, pattern: Any) -> Array:
     """A mask of the URLs that match, and of all that count as the same page as one that does."""
-    url_index = replace(solution.graph.label_index, names=site.urls, site=None)
+    url_index = solution.graph.label_index.of_urls(site)
     return np.isin(site.nodes, site.nodes[matching_pages(url_index, [pattern])])
 
 

@@ -6,10 +6,10 @@ from typing import Any
 import numpy as np
 from markupsafe import Markup
 
+from crawlrank.graphs.charts.drawing import curves
 from crawlrank.graphs.markov.analysis.mixing import distances, unabsorbed
 from crawlrank.graphs.markov.description import Description, spelled
 from crawlrank.graphs.questions.answer import largest, percent
-from crawlrank.pipeline.output.report.charts import curves
 from crawlrank.pipeline.output.report.diagram import Node, diagram
 from crawlrank.pipeline.output.report.rendering import page, shortened
 

@@ -9,10 +9,12 @@ from typing import Any
 import jinja2
 from markupsafe import Markup
 
+from crawlrank.graphs.charts.style import CHART_STYLE
 from crawlrank.graphs.questions.answer import counted, percent
 from crawlrank.pipeline.messages.printable import printable
 
 NAME_LENGTH = 240
+_STYLES = "style.css", "diagram.css"
 _TEMPLATES = Path(__file__).parent / "templates"
 
 
@@ -32,7 +34,7 @@ def environment() -> jinja2.Environment:
     )
     script = (_TEMPLATES / "tables.js").read_text("utf-8")
     jinja.globals |= {
-        "style": Markup((_TEMPLATES / "style.css").read_text("utf-8")),
+        "style": Markup("".join([*((_TEMPLATES / name).read_text("utf-8") for name in _STYLES), CHART_STYLE])),
         "script": Markup(script),
         "script_hash": base64.b64encode(hashlib.sha256(script.encode()).digest()).decode(),
     }
