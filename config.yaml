@@ -21,6 +21,7 @@ method: accelerated     # or power: textbook power iteration
 # max_link_change: 0.2
 # max_dangling_change: 0.05
 # max_top_turnover: 0.3
+# max_unredirected_rank: 0.01
 
 # threads: 4            # or workers: 4, or scheduler: tcp://host:8786
 

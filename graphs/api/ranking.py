@@ -14,6 +14,7 @@ from crawlrank.graphs.errors import InputError, shown
 if TYPE_CHECKING:
     import pandas as pd
 
+    from crawlrank.graphs.charts.plot import Plot
     from crawlrank.graphs.model.solution import Solution
     from crawlrank.graphs.questions.audit.audit import Audit
     from crawlrank.graphs.questions.change.compare import Comparison
@@ -362,11 +363,7 @@ class Questions:
         """
         from crawlrank.graphs.questions.flow.sections import Sections
 
-        if isinstance(patterns, Mapping):
-            named = [(str(name), each) for name, given in patterns.items() for each in _patterns(given, str(name))]
-        else:
-            named = [(str(each), each) for each in _patterns(patterns, "patterns")]
-        return Sections(self._solution, depth, named)
+        return Sections(self._solution, depth, named_patterns(patterns))
 
     def to_networkx(self, *, source: Any = None, target: Any = None) -> Any:
         """Make a NetworkX graph of the pages and links, with their ranks and flows.
@@ -426,6 +423,24 @@ class Questions:
         from crawlrank.graphs.questions.flow.network import Network
 
         return as_igraph(Network(self._link_flows(source, target)))
+
+    def plot(self) -> "Plot":
+        """Draw how rank is spread, how the iteration converged, and for a site, rank by click depth.
+
+        Returns
+        -------
+        Plot
+            A notebook shows it, and its `svg` can be saved.
+
+        Examples
+        --------
+        >>> crawlrank.pagerank(pd.read_csv("examples/site/all_inlinks.csv")).plot().names
+        ['rank', 'residuals', 'depth']
+        """
+        from crawlrank.graphs.charts.plot import Plot
+        from crawlrank.graphs.questions.plots import ranking_charts
+
+        return Plot(ranking_charts(self._solution))
 
     def _link_flows(self, source: Any, target: Any) -> "LinkFlows":
         from crawlrank.graphs.questions.flow.links import LinkFlows
@@ -495,6 +510,13 @@ def solution_of(given: Any) -> "Solution":
     if not isinstance(given, Questions):
         raise InputError(f"this takes a Run, a Ranking, a Graph or a run's folder, not a {type(given).__name__}")
     return given._solution
+
+
+def named_patterns(patterns: Any) -> list[tuple[str, Any]]:
+    """Pairs of a section's name and a pattern, from a dict or a list."""
+    if isinstance(patterns, Mapping):
+        return [(str(name), each) for name, given in patterns.items() for each in _patterns(given, str(name))]
+    return [(str(each), each) for each in _patterns(patterns, "patterns")]
 
 
 def _patterns(given: Any, argument: str) -> list[Any]:

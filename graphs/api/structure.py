@@ -6,6 +6,7 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
+from crawlrank.graphs.charts.plot import Plot
 from crawlrank.graphs.model.block_graph import BlockGraph
 from crawlrank.graphs.model.result_tables import component_table, page_frame, page_rows
 from crawlrank.graphs.model.solution import Solution
@@ -57,6 +58,23 @@ class Structure:
     def summary(self) -> dict[str, Any]:
         """The counts of `summary.json`."""
         return self._structure.counts() | {"undamped": self.undamped._asdict()}
+
+    def plot(self) -> Plot:
+        """Draw the bow-tie's regions, the components' sizes, and the pages' degrees.
+
+        Returns
+        -------
+        Plot
+            A notebook shows it, and its `svg` can be saved.
+
+        Examples
+        --------
+        >>> crawlrank.Graph.from_edges({"source": [1, 2, 3], "target": [2, 1, 1]}).structure().plot().names
+        ['regions', 'sizes', 'in_degree', 'out_degree']
+        """
+        from crawlrank.graphs.questions.plots import structure_charts  # which imports pygal
+
+        return Plot(structure_charts(self._structure, self._solution.figures if self._solution else self.summary))
 
     def __repr__(self) -> str:
         return (

@@ -1,6 +1,7 @@
-"""Charts, drawn by pygal as SVG that shows without scripts. The page's style sheet colours them."""
+"""Charts, drawn by pygal as SVG that shows without scripts. `style.py` colours them."""
 
 import math
+import re
 from collections.abc import Mapping, Sequence
 from typing import Any
 
@@ -9,6 +10,10 @@ from markupsafe import Markup
 from pygal.etree import etree
 from pygal.style import Style
 
+from crawlrank.graphs.charts.style import COLOURS
+
+MAX_LINES = len(COLOURS)
+NAME_LENGTH = 56
 MAX_POINTS = 200  # on a curve
 FLOOR = 1e-17  # smaller values are drawn here, since a log scale has no 0
 _BAR_BASE = 0.3  # the height of a count of 1, in powers of ten
@@ -17,8 +22,8 @@ _SUPERSCRIPT = str.maketrans("-0123456789", "⁻⁰¹²³⁴⁵⁶⁷⁸⁹")
 
 
 def curves(series: Mapping[str, Sequence[tuple[int, float]]], x_title: str, y_title: str, width: int = 460) -> Markup:
-    """Lines over steps, on a log scale."""
-    chart = _chart(pygal.XY, x_title, y_title, width=width, dots_size=2)
+    """Lines over steps, on a log scale. The second is dashed: it is what the first is held against."""
+    chart = _chart(pygal.XY, x_title, y_title, width=width, dots_size=2, classes=["pygal-chart", "reference"])
     logs: list[float] = []
     last_step = 1
     for index, (name, points) in enumerate(series.items()):
@@ -49,12 +54,61 @@ def histogram(counts: Mapping[str, int], x_title: str, y_title: str) -> Markup:
     return _svg(chart)
 
 
-def shares(labels: Sequence[str], series: Mapping[str, Sequence[float]]) -> Markup:
-    chart = _chart(pygal.Bar, None, None, value_formatter="{:.0%}".format, min_scale=3, max_scale=8, height=300)
+def shares(labels: Sequence[str], series: Mapping[str, Sequence[float]], x_title: str | None = None) -> Markup:
+    chart = _chart(pygal.Bar, x_title, None, value_formatter="{:.0%}".format, min_scale=3, max_scale=8, height=300)
     for name, values in series.items():
         chart.add(name, values)
     chart.x_labels = list(labels)
     return _svg(chart)
+
+
+def lines(
+    labels: Sequence[str], series: Mapping[str, Sequence[float | None]], y_title: str, are_shares: bool = False
+) -> Markup:
+    """Values over periods, from 0 up. A line breaks off where a value is missing."""
+    highest = max((value for values in series.values() for value in values if value), default=1)
+    chart = _chart(
+        pygal.Line,
+        None,
+        y_title,
+        height=250 + 18 * len(series),
+        legend_at_bottom_columns=1,
+        margin_right=36,
+        dots_size=3 if len(labels) <= 40 else 1,
+        allow_interruptions=True,
+        range=(0, highest),
+        min_scale=3,
+        max_scale=8,
+        value_formatter=(lambda share: f"{100 * share:.3g}%") if are_shares else _plain,
+    )
+    for name, values in zip(_legible(list(series)), series.values(), strict=True):
+        chart.add(name, list(values))
+    label_every = (len(labels) - 1) // 4 + 1
+    chart.x_labels = [label if index % label_every == 0 else "" for index, label in enumerate(_legible(labels, 14))]
+    return _svg(chart)
+
+
+def changes(by_name: Mapping[str, float], x_title: str) -> Markup:
+    """A bar for each name, the first on top: to the right for a rise, and to the left for a fall."""
+    values = list(by_name.values())[::-1] or [0.0]
+    options = {"height": 90 + 20 * len(values), "min_scale": 2, "max_scale": 4, "value_formatter": "{:+.3g}".format}
+    chart = _chart(pygal.HorizontalStackedBar, x_title, None, show_legend=False, **options)
+    chart.add("Rise", [max(value, 0) for value in values])
+    chart.add("Fall", [min(value, 0) for value in values])
+    chart.x_labels = _legible(list(by_name), NAME_LENGTH // 2)[::-1] or ["No page moved"]
+    return _svg(chart)
+
+
+def _legible(names: Sequence[str], length: int = NAME_LENGTH) -> list[str]:
+    """Without an origin that all share, without characters that cannot be shown, and without the middle if long."""
+    origins = {"".join(re.findall(r"^\w+://[^/]*(?=/)", name)) for name in names}
+    start = len(origins.pop()) if len(origins) == 1 else 0
+    texts = ["".join(each if each.isprintable() else "\ufffd" for each in name[start:]) for name in names]
+    return [text if len(text) <= length else f"{text[: length // 3]}…{text[-2 * length // 3 :]}" for text in texts]
+
+
+def _plain(value: float) -> str:
+    return f"{value:,.0f}" if value >= 1000 else f"{value:.3g}"
 
 
 def short(count: float) -> str:

@@ -33,6 +33,14 @@ def matching_pages(label_index: LabelIndex, patterns: Sequence[Any]) -> Array:
     return is_matched
 
 
+def any_matching_pages(label_index: LabelIndex, patterns: Sequence[Any]) -> Array:
+    """As `matching_pages`, where a pattern may match none."""
+    is_matched = np.zeros(len(label_index.names), bool)
+    for pattern in patterns:
+        is_matched[_matches(label_index, pattern)] = True
+    return is_matched
+
+
 def text_parts(label_index: LabelIndex) -> Iterator[pa.Array]:
     """All pages' labels as text, in page order, a part of the name table at a time."""
     if label_index.objects is not None:

@@ -12,6 +12,7 @@ import click
 from crawlrank.graphs.errors import CheckError, CrawlrankError, InputError
 from crawlrank.pipeline.cli import questions, startup
 from crawlrank.pipeline.cli.chain import chain
+from crawlrank.pipeline.cli.changes import history
 from crawlrank.pipeline.cli.db import db
 from crawlrank.pipeline.cli.flags import GroupedCommand, flags_of, given_settings
 from crawlrank.pipeline.cli.output import show_summary
@@ -62,6 +63,7 @@ def run(config: str | None, **flags: Any) -> None:
 
 
 crawlrank.add_command(scheduled)
+crawlrank.add_command(history)
 crawlrank.add_command(db)
 crawlrank.add_command(chain)
 for question in questions.COMMANDS:

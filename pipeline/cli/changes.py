@@ -1,11 +1,11 @@
-"""The commands that show change: between two runs, and from edits that are only tried."""
+"""The commands that show change: between two runs, over a schedule's periods, and from edits that are only tried."""
 
 from typing import TYPE_CHECKING, Any
 
 import click
 
 from crawlrank.pipeline.cli.answers import list_flags, prints_answer, solution_in
-from crawlrank.pipeline.cli.flows import PATTERNS
+from crawlrank.pipeline.cli.flows import PATTERNS, name_and_pattern, section_flags
 from crawlrank.pipeline.messages.printable import printable
 from crawlrank.pipeline.settings.run_settings import InputSettings
 
@@ -16,7 +16,7 @@ if TYPE_CHECKING:
 Pairs = tuple[tuple[str, str], ...]
 Texts = tuple[str, ...]
 
-_HTML = click.option("--html", metavar="FILE", help="Also write the comparison as a page.")
+_HTML = click.option("--html", metavar="FILE", help="Also write the answer as a page.")
 _TABLES = (
     "risers",
     "fallers",
@@ -47,6 +47,33 @@ def compare(old: str, new: str, url_map: str | None, html: str | None, input_set
 
     moves = None if url_map is None else _links((), (url_map,), input_settings, are_moves=True)
     return _with_html(compare(old, new, url_map=moves), html)
+
+
+@click.command(epilog=PATTERNS)
+@click.argument("folder")
+@click.argument("page", nargs=-1)
+@click.option("--pages", metavar="FILE", help="A list of further pages to follow.")
+@section_flags
+@list_flags("encoding")
+@_HTML
+@prints_answer("figures", "pages", "sections", rows=5)
+def history(
+    folder: str,
+    page: Texts,
+    pages: str | None,
+    depth: int,
+    section: Texts,
+    html: str | None,
+    input_settings: InputSettings,
+) -> Any:
+    """Follow each PAGE, the sections and the headline figures over the periods in FOLDER, a schedule's `out`.
+
+    A page is followed through redirects. By default, the newest period's best five are. -n counts pages or sections.
+    """
+    from crawlrank.pipeline.schedule.history import history_in
+
+    followed = _pages(page, (pages,) if pages else (), input_settings)
+    return _with_html(history_in(folder, followed, depth, list(map(name_and_pattern, section))), html)
 
 
 @click.command(epilog=PATTERNS)
@@ -131,9 +158,9 @@ def _fixes(kinds: Texts, files: Texts, settings: InputSettings) -> "GivenFixes":
     return GivenFixes(GivenFixes.of(kinds).kinds, rows)
 
 
-def _with_html(comparison: Any, html: str | None) -> Any:
+def _with_html(answer: Any, html: str | None) -> Any:
     if html is not None:
         from crawlrank.pipeline.output.report.pages import report
 
-        click.echo(f"Wrote {printable(report(comparison, html))}", err=True)
-    return comparison
+        click.echo(f"Wrote {printable(report(answer, html))}", err=True)
+    return answer

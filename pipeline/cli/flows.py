@@ -15,6 +15,13 @@ re: starts a regular expression, which may match anywhere in the name."""
 _NAMED_PATTERN = re.compile(r"(?!/|re:|[^=]*://)([^=*]+)=(.*)", re.DOTALL)
 
 
+def section_flags(command: Any) -> Any:
+    own = "A section of your own. May be repeated: the first match wins, and the rest is 'other'."
+    command = click.option("--section", multiple=True, metavar="NAME=PATTERN", help=own)(command)
+    segments = "Path segments that name a section."
+    return click.option("--depth", type=int, default=1, show_default=True, metavar="N", help=segments)(command)
+
+
 @click.command(epilog=PATTERNS)
 @click.argument("run")
 @click.option("--source", multiple=True, metavar="PATTERN", help="Only links from these pages. May be repeated.")
@@ -36,13 +43,7 @@ def links(run: str, source: tuple[str, ...], target: tuple[str, ...]) -> Any:
 
 @click.command(epilog=PATTERNS)
 @click.argument("run")
-@click.option("--depth", type=int, default=1, show_default=True, metavar="N", help="Path segments that name a section.")
-@click.option(
-    "--section",
-    multiple=True,
-    metavar="NAME=PATTERN",
-    help="A section of your own. May be repeated: the first match wins, and the rest is 'other'.",
-)
+@section_flags
 @prints_answer("sections", "flows")
 def sections(run: str, depth: int, section: tuple[str, ...]) -> Any:
     """Show rank by section of a site, and the flow between sections.
@@ -54,9 +55,9 @@ def sections(run: str, depth: int, section: tuple[str, ...]) -> Any:
     """
     from crawlrank.graphs.questions.flow.sections import Sections
 
-    return Sections(solution_in(run), depth, [_name_and_pattern(each) for each in section])
+    return Sections(solution_in(run), depth, [name_and_pattern(each) for each in section])
 
 
-def _name_and_pattern(section: str) -> tuple[str, str]:
+def name_and_pattern(section: str) -> tuple[str, str]:
     named = _NAMED_PATTERN.fullmatch(section)
     return (named[1], named[2]) if named else (section, section)

@@ -21,12 +21,14 @@ _CRAWL_COLUMNS = "position", "node", "rank", "score", "in_degree", "depth", "sta
 # Columns that may wrap.
 _NAME_COLUMNS = (
     *("node", "top_node", "via", "host", "state", "states", "source", "target", "section"),
-    *("old_node", "new_node", "url", "canonical", "route", "fix", "title", "reason"),
+    *("name", "old_node", "new_node", "url", "canonical", "route", "fix", "title", "reason"),
 )
 # To leave room for names, a table that has the first column leaves the others out on a terminal, unless that is wide.
 _DETAILS = {
     "section": ("page_share", "top_node"),
     "fix": ("kind", "position", "pages", "sitewide", "status", "leads_to", "source"),
+    "name": ("name", "relative", "in_degree"),
+    "broken_flow": ("dangling", "traps", "trap_rank", "dangling_rank", "noindex_flow", "unfetched_flow"),
     "route": ("hops", "status"),
     "linking_pages": ("title",),
     "traffic_share": ("status",),
@@ -89,7 +91,9 @@ def _show_aligned(rows: Sequence[dict[str, Any]], columns: Sequence[str]) -> Non
         columns = [column for column in columns if column not in details]
     for column in columns:
         is_text = column in _NAME_COLUMNS or any(isinstance(row[column], str) for row in rows)
-        heading = Text(re.sub("(old|new|^flow|^linking|^traffic)_", r"\1\n", printable(column)))
+        heading = Text(
+            re.sub("(?<=^old)_|(?<=^new)_|(?<=^flow)_|_(?=flow$|pages$)|(?<=^traffic)_", "\n", printable(column))
+        )
         table.add_column(
             heading, justify="left" if is_text else "right", overflow="fold", no_wrap=column not in _NAME_COLUMNS
         )

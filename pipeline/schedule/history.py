@@ -1,74 +1,69 @@
-"""The folder that holds a run for each period, and the pointers to the newest.
-
-A period is published once its run's manifest exists. What is newest is always read from those
-manifests, never from who finished last, so periods may finish in any order.
-"""
+"""`crawlrank.history`."""
 
 import os
-import time
-from collections.abc import Callable, Iterator
-from contextlib import ExitStack, contextmanager
-from pathlib import Path
+from functools import partial
+from typing import Any
 
+from crawlrank.graphs.api.ranking import named_patterns
 from crawlrank.graphs.errors import InputError
 from crawlrank.graphs.locations import without_secrets
-from crawlrank.pipeline.messages.progress import log
+from crawlrank.graphs.model.solution import Solution
+from crawlrank.graphs.questions.change.history import History
+from crawlrank.pipeline.messages.redact import storage_errors
 from crawlrank.pipeline.runs.run_folder import MANIFEST
-from crawlrank.pipeline.settings.periods import Period
-from crawlrank.pipeline.storage.locks import locked
-from crawlrank.pipeline.storage.store import DiskStore, store_at
-
-POINTER = "latest.json"
-LINK = "latest"  # a symbolic link, made only on disk
+from crawlrank.pipeline.runs.saved_run import files_of, open_run
+from crawlrank.pipeline.schedule.period_folder import LINK, PeriodFolder
 
 
-class History:
-    def __init__(self, location: str) -> None:
-        self.root = store_at(location)
-        self.work = self.root / ".schedule"
-        if Path(self.root.location).is_file():
-            raise InputError(f"{location} is a file, and the periods' results need a folder")
+def history(folder: str | os.PathLike[str], pages: Any = (), *, depth: int = 1, patterns: Any = None) -> History:
+    """Follow pages, sections and the headline figures over a schedule's periods.
 
-    def folder(self, period: Period) -> str:
-        return self.root.path(period.name)
+    Parameters
+    ----------
+    folder : path
+        The schedule's `out`, on disk or on S3. Any other folder of runs will do: they are taken in the order in which
+        they finished.
+    pages : name or list of names, optional
+        Each is followed through redirects, under its old URL or its new. By default, the newest period's best five.
+    depth : int, default 1
+        The number of path segments that name a section.
+    patterns : dict or list of str, optional
+        Sections of your own, as `sections` takes them.
 
-    def newest(self, before: Period | None = None) -> Period | None:
-        """The newest published period. One that failed has a folder, but no manifest."""
-        periods = sorted(filter(None, map(Period.named, self.root.names())), reverse=True)
-        candidates = (period for period in periods if before is None or period < before)
-        return next((period for period in candidates if (self.root / period.name).exists(MANIFEST)), None)
+    Returns
+    -------
+    History
+        With the DataFrames `pages`, `sections` and `figures`, and a method `plot`.
 
-    def point_at_newest(self) -> None:
-        with self.lock("pointer") as check_held:
-            if newest := self.newest():
-                check_held()
-                self.root.save_json(POINTER, {"period": newest.name, "run": without_secrets(self.folder(newest))})
-                if isinstance(self.root, DiskStore):
-                    self._link(newest)
-                self.root.flush([POINTER])
+    Raises
+    ------
+    InputError
+        If the folder holds no run, or a name is a page in no period.
 
-    def _link(self, period: Period) -> None:
-        link = Path(self.root.path(LINK))
-        draft = Path(self.work.path(LINK))
-        if os.path.lexists(link) and not link.is_symlink():
-            log.warning("%s is not a link, so it is left as it is. %s names the newest period.", link, POINTER)
-            return
-        draft.unlink(missing_ok=True)
-        try:
-            draft.symlink_to(period.name, target_is_directory=True)
-        except OSError as error:  # some shared file systems have no links
-            log.warning("%s cannot be made: %s. %s names the newest period.", link, error.strerror, POINTER)
-        else:
-            draft.replace(link)
+    Examples
+    --------
+    >>> for month in "2026-01", "2026-02":
+    ...     _ = crawlrank.run("examples/crawl.csv", f"monthly/{month}")
+    >>> crawlrank.history("monthly", "https://orchard.example/").pages[["period", "position"]].values.tolist()
+    [['2026-01', 5], ['2026-02', 5]]
+    """
+    from crawlrank.graphs.tables.values import name_list
 
-    @contextmanager
-    def lock(self, subject: str) -> Iterator[Callable[[], None]]:
-        """Wait for the lock on a subject, and hold it. Gives a function that raises if the lock was lost."""
-        with ExitStack() as stack:
-            while True:
-                try:
-                    check_held = stack.enter_context(locked(self.work / subject, subject))
-                    break
-                except InputError:  # another period holds it; if that process dies, the lock is freed
-                    time.sleep(0.5)
-            yield check_held
+    return history_in(os.fspath(folder), name_list(pages), depth, named_patterns(patterns))
+
+
+@storage_errors()
+def history_in(location: str, pages: list[Any], depth: int, patterns: list[tuple[str, Any]]) -> History:
+    folder = PeriodFolder(location)
+    names = [period.name for period in folder.published()]
+    if not names:
+        names = [name for name in folder.root.names() if name != LINK and (folder.root / name).exists(MANIFEST)]
+        names.sort(key=lambda name: (open_run(folder.root.path(name)).summary["finished"], name))
+    if not names:
+        problem = "is one run" if folder.root.exists(MANIFEST) else "holds no finished run"
+        raise InputError(f"{without_secrets(location)} {problem}. Name the folder that holds a run for each period")
+    return History({name: partial(_solution, folder.root.path(name)) for name in names}, pages, depth, patterns)
+
+
+def _solution(location: str) -> Solution:
+    return files_of(open_run(location)).load_solution()

@@ -10,7 +10,7 @@ from crawlrank.pipeline.messages.progress import Progress, log
 from crawlrank.pipeline.messages.redact import storage_errors
 from crawlrank.pipeline.runs.metadata import Stage
 from crawlrank.pipeline.schedule.arrival import reason_to_wait
-from crawlrank.pipeline.schedule.history import History
+from crawlrank.pipeline.schedule.period_folder import PeriodFolder
 from crawlrank.pipeline.settings.config import read_schedule, resolve
 from crawlrank.pipeline.settings.periods import Period
 from crawlrank.pipeline.stages.runner import advance
@@ -23,8 +23,8 @@ class PeriodRun:
         config = Path(config).absolute()
         self.period = period
         self.schedule = read_schedule(config)
-        self.history = History(self.schedule.out)
-        overrides: dict[str, Any] = {"out": self.history.folder(period)}
+        self.periods = PeriodFolder(self.schedule.out)
+        overrides: dict[str, Any] = {"out": self.periods.folder(period)}
         if self.schedule.inputs:
             overrides["inputs"] = [period.filled(pattern) for pattern in self.schedule.inputs]
         self.settings = resolve(config, overrides)
@@ -34,7 +34,7 @@ class PeriodRun:
         """Why the dump is not yet complete, or None if it is."""
         marker = None if self.schedule.marker is None else self.period.filled(self.schedule.marker)
         quiet = self.schedule.quiet.total_seconds()
-        records = self.history.work / "dumps"
+        records = self.periods.work / "dumps"
         reason = reason_to_wait(self.settings.inputs, marker, quiet, records, f"{self.period.name}.json")
         if reason is None:
             return None
@@ -43,7 +43,7 @@ class PeriodRun:
     @storage_errors()
     def previous(self) -> Period | None:
         """The last good run. Ask once: a backfill may publish a nearer one while this run is under way."""
-        previous = self.history.newest(before=self.period)
+        previous = self.periods.newest(before=self.period)
         log.info(
             "Ranking %s. The last good period before it: %s.", self.period.name, previous.name if previous else "none"
         )
@@ -57,11 +57,11 @@ class PeriodRun:
             raise CrawlrankError(f"{reason}. It has changed since this run began")
         settings = self.settings
         if previous:
-            folder = self.history.folder(previous)
+            folder = self.periods.folder(previous)
             settings = settings.model_copy(update={"warm_start": folder, "baseline": folder})
         advance(settings, progress, until)
         if until == Stage.PUBLISH:
-            self.history.point_at_newest()
+            self.periods.point_at_newest()
 
     @storage_errors()
     def write_database(self) -> bool:
@@ -72,13 +72,13 @@ class PeriodRun:
         from crawlrank.pipeline.databases import api  # only a schedule with a database pays for the import
 
         # The lock spans the check and the write, so a period published meanwhile writes after this one.
-        with self.history.lock("database"):
-            if self.history.newest() != self.period:
+        with self.periods.lock("database"):
+            if self.periods.newest() != self.period:
                 log.info("%s is not the newest published period, so the database is left as it is.", self.period.name)
                 return False
             settings = {name: getattr(schedule, f"database_{name}") for name in _DATABASE_SETTINGS}
             given = {name: value for name, value in settings.items() if value is not None}
             action = api.load if schedule.database_action == "load" else api.write
-            action(self.history.folder(self.period), schedule.database, **given)
+            action(self.periods.folder(self.period), schedule.database, **given)
         log.info("Wrote %s to %s.", self.period.name, without_secrets(schedule.database))
         return True

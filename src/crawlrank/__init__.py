@@ -23,6 +23,7 @@ if TYPE_CHECKING:
     from crawlrank.pipeline.runs.saved_run import Run as Run
     from crawlrank.pipeline.runs.saved_run import compare as compare
     from crawlrank.pipeline.runs.saved_run import open_run as open_run
+    from crawlrank.pipeline.schedule.history import history as history
 
 # Names load on first use, so that `import crawlrank` does not pay for numba and pandas.
 _HOMES = {
@@ -42,6 +43,7 @@ _HOMES = {
     "Run": "pipeline.runs.saved_run",
     "open_run": "pipeline.runs.saved_run",
     "compare": "pipeline.runs.saved_run",
+    "history": "pipeline.schedule.history",
     "report": "pipeline.output.report.pages",
     "export": "pipeline.output.exports",
 }

@@ -11,6 +11,7 @@ import numpy as np
 
 from crawlrank.graphs.arrays.columns import texts, to_arrow
 from crawlrank.graphs.arrays.kernel import Array
+from crawlrank.graphs.charts.plot import Plot
 from crawlrank.graphs.errors import shown
 from crawlrank.graphs.interpreters.link_lists import LinkLists
 from crawlrank.graphs.model.solution import Solution
@@ -19,6 +20,7 @@ from crawlrank.graphs.questions.change.moves import REASONS, WAYS, moves_between
 from crawlrank.graphs.structure.analysis import REGIONS
 
 LOOSE_BOUND = 0.05  # in relative rank; above this, the answer warns that error may hide real changes
+DRAWN_MOVERS = 6  # of each kind
 TOPS = 10, 100, 1000, 10_000
 _COUNTS = {
     "nodes": "pages",
@@ -225,6 +227,29 @@ class Comparison(Answer):
         if differences := self._setting_differences():
             lines.append(f"The settings differ, which moves ranks too: {'; '.join(differences)}.")
         return lines
+
+    def plot(self) -> Plot:
+        """Draw the pages that rose and fell most, and the rank in each region before and after.
+
+        Returns
+        -------
+        Plot
+            A notebook shows it, and its `svg` can be saved.
+
+        Examples
+        --------
+        >>> ranking = crawlrank.pagerank({"source": ["a", "b"], "target": ["b", "c"]})
+        >>> ranking.what_if(add_links=[("c", "a")]).plot().names
+        ['movers', 'regions']
+        """
+        from crawlrank.graphs.charts.drawing import changes, shares
+
+        risers, fallers = (self.arrow(name, DRAWN_MOVERS).to_pylist() for name in ("risers", "fallers"))
+        movers = {str(row["node"]): row["change"] for row in risers + fallers[::-1]}
+        old, new = (solution.figures["rank_mass"]["regions"] for solution in (self._old, self._new))
+        regions = [region for region in REGIONS if old[region] or new[region]]
+        by_region = {"Rank before": [old[each] for each in regions], "Rank after": [new[each] for each in regions]}
+        return Plot({"movers": changes(movers, "Change in relative rank"), "regions": shares(regions, by_region)})
 
     def _about_moves(self) -> list[str]:
         """Only where pages are known to be a site's, or to move."""

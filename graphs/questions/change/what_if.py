@@ -75,7 +75,7 @@ class WhatIf(Comparison):
                 named.append(f"and {len(rows) - MOST_NAMED:,} more")
             if named:
                 lines.append(f"{kind}: {'; '.join(named)}.")
-        if edits.link_patterns and self._counts["removed"]:
+        if self._counts["removed"] > len(edits.remove_links.sources):
             lines[0] += f" That is {counted(self._counts['removed'], 'hyperlink')}."
         if edits.fixes:
             lines.insert(0, f"The fixes change {counted(self._counts['fixed'], 'hyperlink')}.")

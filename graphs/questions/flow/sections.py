@@ -1,27 +1,29 @@
 """Pages and rank by section of a site, and the flow between sections."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from typing import Any, NamedTuple
 
 import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from crawlrank.graphs.arrays.columns import texts, to_arrow, to_numpy
+from crawlrank.graphs.arrays.columns import TEXT, texts, to_arrow, to_numpy
 from crawlrank.graphs.arrays.kernel import Array
 from crawlrank.graphs.errors import InputError, shown
 from crawlrank.graphs.model.label_index import LabelIndex
 from crawlrank.graphs.model.solution import Solution
 from crawlrank.graphs.questions.answer import Answer, Columns, PageColumn, counted, largest, percent, table
 from crawlrank.graphs.questions.flow.flows import evaporated_flows, link_flows, link_slices
-from crawlrank.graphs.questions.patterns import SCHEME, example_name, matching_pages, text_parts
+from crawlrank.graphs.questions.patterns import SCHEME, any_matching_pages, example_name, matching_pages, text_parts
 
 OTHER = "other"
 MAX_DEPTH = 100
 DENSE_PAIRS = 1 << 22  # up to this many pairs of sections are totalled in one array; more are sorted
 
+Matcher = Callable[[LabelIndex, Sequence[Any]], Array]
 
-class _Grouping(NamedTuple):
+
+class Grouping(NamedTuple):
     names: pa.Array  # by section
     section_of: Array  # by page
 
@@ -58,13 +60,15 @@ class Sections(Answer):
 
     def __init__(self, solution: Solution, depth: int = 1, patterns: Sequence[tuple[str, Any]] = ()) -> None:
         """`patterns` are pairs of a section's name and a pattern. A name may come more than once."""
-        if not isinstance(depth, int | np.integer) or not 0 <= depth <= MAX_DEPTH:
-            raise InputError(f"depth cannot be {shown(depth)}: it is a number of path segments, from 0 to {MAX_DEPTH}")
-        if patterns and depth != 1:
-            raise InputError("sections are made by depth or by patterns. Give only one of them")
         label_index = solution.graph.label_index
+        grouping = grouping_of(label_index, depth, patterns, matching_pages)
+        if grouping is None:
+            raise InputError(
+                f"sections by path need pages that are named by URL, and these have names such as "
+                f"{example_name(label_index)}. Give patterns instead: --section NAME=PATTERN, or patterns= in Python"
+            )
         self._solution = solution
-        self._names, self._section_of = _by_pattern(label_index, patterns) if patterns else _by_path(label_index, depth)
+        self._names, self._section_of = grouping
         self._rank = self._totals(self._section_of, solution.scores)
         self._pairs = _pair_totals(solution, self._section_of, len(self._names))
         self._targets, self._sources = np.divmod(self._pairs.keys, len(self._names))
@@ -128,26 +132,36 @@ class Sections(Answer):
         return np.append(order.astype(np.int64), -1)[places]
 
 
-def _by_pattern(label_index: LabelIndex, patterns: Sequence[tuple[str, Any]]) -> _Grouping:
+def grouping_of(
+    label_index: LabelIndex, depth: int, patterns: Sequence[tuple[str, Any]], matching: Matcher = any_matching_pages
+) -> Grouping | None:
+    """Each page's section; or None if there are no patterns, and no name is a URL."""
+    if not isinstance(depth, int | np.integer) or not 0 <= depth <= MAX_DEPTH:
+        raise InputError(f"depth cannot be {shown(depth)}: it is a number of path segments, from 0 to {MAX_DEPTH}")
+    if patterns and depth != 1:
+        raise InputError("sections are made by depth or by patterns. Give only one of them")
+    return _by_pattern(label_index, patterns, matching) if patterns else _by_path(label_index, depth)
+
+
+def _by_pattern(label_index: LabelIndex, patterns: Sequence[tuple[str, Any]], matching: Matcher) -> Grouping:
     numbers: dict[str, int] = {}
     section_of = np.full(len(label_index.names), -1)
     for name, pattern in patterns:
-        is_taken = matching_pages(label_index, [pattern]) & (section_of < 0)
+        is_taken = matching(label_index, [pattern]) & (section_of < 0)
         section_of[is_taken] = numbers.setdefault(name, len(numbers))
     is_left = section_of < 0
     if is_left.any():
         section_of[is_left] = numbers.setdefault(OTHER, len(numbers))
-    return _Grouping(texts(list(numbers)), section_of)
+    return Grouping(texts(list(numbers)), section_of)
 
 
-def _by_path(label_index: LabelIndex, depth: int) -> _Grouping:
+def _by_path(label_index: LabelIndex, depth: int) -> Grouping | None:
     """A page belongs to the folder that it lies in, cut to `depth` segments, unless it names a folder with pages."""
+    if label_index.objects is None and label_index.names.type != TEXT:
+        return None
     is_url, hosts, paths = _split_urls(label_index)
     if not is_url.any():
-        raise InputError(
-            f"sections by path need pages that are named by URL, and these have names such as "
-            f"{example_name(label_index)}. Give patterns instead: --section NAME=PATTERN, or patterns= in Python"
-        )
+        return None
     if pc.count_distinct(hosts).as_py() == 1:
         hosts = texts([""])[0]
     nothing, slash = texts(["", "/"])
@@ -163,7 +177,7 @@ def _by_path(label_index: LabelIndex, depth: int) -> _Grouping:
     section_of = np.full(len(is_url), len(chosen.dictionary))
     section_of[is_url] = to_numpy(chosen.indices)
     names = chosen.dictionary if is_url.all() else pa.concat_arrays([chosen.dictionary, texts([OTHER])])
-    return _Grouping(names, section_of)
+    return Grouping(names, section_of)
 
 
 def _with_ancestors(folders: pa.Array) -> pa.Array:

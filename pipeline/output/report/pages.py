@@ -7,9 +7,11 @@ from crawlrank.graphs.api.ranking import Questions, solution_of
 from crawlrank.graphs.crosscheck import crosschecked
 from crawlrank.graphs.errors import InputError
 from crawlrank.graphs.questions.change.compare import Comparison
+from crawlrank.graphs.questions.change.history import History
 from crawlrank.pipeline.messages.redact import storage_errors
 from crawlrank.pipeline.output.destination import save_page
 from crawlrank.pipeline.output.report.crawl import crawl_page, report_contents
+from crawlrank.pipeline.output.report.history import history_page
 from crawlrank.pipeline.output.report.rendering import page
 from crawlrank.pipeline.runs.saved_run import Run, files_of, opened
 
@@ -22,7 +24,7 @@ def report(subject: Any, out: str | os.PathLike[str] | None = None) -> str:
 
     Parameters
     ----------
-    subject : Run, path, Ranking, Graph, Comparison or MarkovChain
+    subject : Run, path, Ranking, Graph, Comparison, History or MarkovChain
         What to report on. A path is a run's folder, and a comparison is what `compare` and `what_if` return.
     out : path, optional
         The file to write. Only a run can do without one: its own `report.html` is then made again.
@@ -69,6 +71,8 @@ def changes_page(comparison: Comparison) -> str:
 def _page_of(subject: Any) -> str:
     if isinstance(subject, Comparison):
         return changes_page(subject)
+    if isinstance(subject, History):
+        return history_page(subject)
     if isinstance(subject, Questions):
         return _report_of(subject)
     from crawlrank.graphs.markov.chain import MarkovChain  # which imports pandas and SciPy

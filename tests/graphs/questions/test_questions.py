@@ -151,12 +151,12 @@ def test_a_comparison_agrees_with_a_join_in_pandas():
     graphs = [Graph.from_edges(random_links(pages, 4000, seed) + seed * 50) for seed, pages in enumerate((1500, 1700))]
     old, new = (graph.structure(graph.pagerank()).nodes.set_index("node") for graph in graphs)
     found, both = crawlrank.compare(*graphs), old.add_suffix("_old").join(new, how="inner")
-    change = (both["rank"] * len(new) - both["rank_old"] * len(old)).sort_values()
+    change = (both["rank"] / both["rank"].mean() - both["rank_old"] / both["rank_old"].mean()).sort_values()
     assert by_node(found.risers, "change") == pytest.approx(change[change > 0].to_dict())
     assert list(found.fallers["node"][:20]) == list(change.index[:20])
     assert list(found.new_pages["node"]) == [page for page in new.index if page not in old.index]
     assert list(found.lost_pages["node"]) == [page for page in old.index if page not in new.index]
-    assert by_node(found.pages, "old_position") == both["position_old"].to_dict()
+    assert by_node(found.pages, "old_position") == both["position_old"].rank().to_dict()
     assert found.summary["spearman"] == pytest.approx(spearmanr(both["rank"], both["rank_old"]).statistic)
     assert found.summary["top_overlap"] == {
         k: len(set(old.index[:k]) & set(new.index[:k])) / k for k in (10, 100, 1000)

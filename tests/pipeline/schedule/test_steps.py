@@ -63,7 +63,7 @@ def test_a_period_that_is_overtaken_while_it_waits_for_the_database_leaves_it(he
     deliver(here, "2026-02")
     january = steps("2026-01")
     january.advance(None, "publish", Progress())
-    with ThreadPoolExecutor(1) as pool, january.history.lock("database"):
+    with ThreadPoolExecutor(1) as pool, january.periods.lock("database"):
         written = pool.submit(january.write_database)
         time.sleep(0.7)
         steps("2026-02").advance(None, "publish", Progress())
