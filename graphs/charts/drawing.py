@@ -91,7 +91,7 @@ def lines(
 def changes(by_name: Mapping[str, float], x_title: str) -> Markup:
     """A bar for each name, the first on top: to the right for a rise, and to the left for a fall."""
     values = list(by_name.values())[::-1] or [0.0]
-    options = {"height": 90 + 20 * len(values), "min_scale": 2, "max_scale": 4, "value_formatter": "{:+.3g}".format}
+    options = {"height": 90 + 20 * len(values), "min_scale": 2, "max_scale": 4, "value_formatter": "{:.3g}".format}
     chart = _chart(pygal.HorizontalStackedBar, x_title, None, show_legend=False, **options)
     chart.add("Rise", [max(value, 0) for value in values])
     chart.add("Fall", [min(value, 0) for value in values])

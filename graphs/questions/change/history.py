@@ -158,8 +158,12 @@ class History(Answer):
             lines.append(f"The flow into broken URLs went {flows}.")
         for track in self._tracks[:DEFAULT_PAGES]:
             before, after = (track.rows.get(row["period"]) for row in (first, last))
-            moved = f" It is now {after['node']}." if after and str(after["node"]) != str(track.label) else ""
-            lines.append(f"{track.label} went from {_place(before)} to {_place(after)}.{moved}")
+            places = _place(before), _place(after)
+            change = (
+                f"began and ended at {places[0]}" if places[0] == places[1] else f"went from {places[0]} to {places[1]}"
+            )
+            has_moved = len({row["node"] for row in track.rows.values()}) > 1
+            lines.append(f"{track.label} {change}." + (f" It is now {after['node']}." if after and has_moved else ""))
         return lines
 
     def plot(self) -> Plot:
@@ -187,7 +191,7 @@ def history_charts(history: History) -> "dict[str, Markup]":
 
     figures = {row["period"]: row for row in history._figures}
     pages = {str(track.label): by_period(track.rows, "relative") for track in history._tracks[:MAX_LINES]}
-    charts = {"pages": lines(periods, pages, "Rank, in times the average")}
+    charts = {"pages": lines(periods, pages, "Times the average")}
     sections = {
         section: by_period({row["period"]: row for row in history._sections if row["section"] == section}, "rank")
         for section in history._best_sections()[:MAX_LINES]
@@ -227,7 +231,7 @@ def _section_rows(period: str, solution: Solution, grouping: Grouping | None) ->
 
 
 def _place(row: Row | None) -> str:
-    return "no place in the graph" if row is None else f"position {row['position']:,}"
+    return "no position" if row is None else f"position {row['position']:,}"
 
 
 def _numbers(rows: Sequence[Row], name: str, kind: type) -> pa.Array:

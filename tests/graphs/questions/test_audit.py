@@ -10,6 +10,7 @@ import pytest
 import crawlrank
 from crawlrank import InputError
 from tests.oracles import ROOT, command, scores_of
+from tests.pipeline.engines.test_cluster import s3  # noqa: F401 - a fixture
 from tests.pipeline.readers.archives import page, redirect, response
 from tests.site_oracle import Crawl, Link
 
@@ -218,6 +219,15 @@ def test_joined_tables_give_facts_and_traffic_and_are_kept(here):
     assert set(audit.leaks.query("kind == 'noindex'")["target"]) == {"https://orchard.example/basket"}
     again = crawlrank.run(SITE / "all_inlinks.csv", "out")
     assert "rank" in again.summary["reused"] and "Clicks" not in again.ranks and not Path("out/joined.arrow").exists()
+
+
+def test_a_site_on_s3_with_worker_processes(here, s3):  # noqa: F811
+    options = {"join": SITE / "Pages.csv", "max_unredirected_rank": 0}
+    expected = crawlrank.run(SITE / "all_inlinks.csv", "out", **options)
+    crawlrank.run(SITE / "all_inlinks.csv", "s3://crawls/site/2026-01", baseline="out", workers=2, **options)
+    run = crawlrank.open_run("s3://crawls/site/2026-01")
+    assert run.ranks.equals(expected.ranks) and run.audit().leaks.equals(expected.audit().leaks)
+    assert crawlrank.history("s3://crawls/site").figures["pages"].tolist() == [len(expected.ranks)]
 
 
 def test_traffic_counts_what_did_not_join_and_what_is_broken():
