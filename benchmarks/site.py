@@ -76,10 +76,15 @@ def _timed(path):
     home, page = "https://www.site.example/", "https://www.site.example/section-25/article-50500"
     contenders = {
         "`run`": partial(command, "run", path, "--out", OUT / "run"),
+        "`run`, with the report taken out": partial(
+            process, "-m", "benchmarks.questions", "run", path, "--out", OUT / "run"
+        ),
         "`audit`": partial(command, "audit", SAVED),
         "`sections`": partial(command, "sections", SAVED),
         "`explain`": partial(command, "explain", SAVED, home),
         "`what-if`, adding a link": partial(command, "what-if", SAVED, "--add-link", home, page),
+        "`suggest`, 10 links for 1 target": partial(command, "suggest", SAVED, "--target", page),
+        "`suggest`, 10 links for 9 targets": partial(command, "suggest", SAVED, "--target", "re:article-[1-9]0500$"),
         "`links` to Parquet": partial(command, "links", SAVED, "--out", OUT / "links.parquet"),
     }
     found = alternate(contenders, 3)

@@ -21,7 +21,6 @@ _TABLES = (
     "risers",
     "fallers",
     "moved",
-    "unredirected",
     "new_pages",
     "lost_pages",
     "overlap",
@@ -36,7 +35,7 @@ _TABLES = (
 @click.option("--url-map", metavar="FILE", help="A table of old URLs and their new ones.")
 @list_flags("encoding", "header", "source", "target")
 @_HTML
-@prints_answer(*_TABLES, also=["pages"])
+@prints_answer(*_TABLES, also=["unredirected", "pages"])
 def compare(old: str, new: str, url_map: str | None, html: str | None, input_settings: InputSettings) -> Any:
     """Show what changed between the runs in the folders OLD and NEW.
 
@@ -100,7 +99,7 @@ def history(
 @click.option("--fixes", multiple=True, metavar="FILE", help="Apply these rows of the audit's table of fixes.")
 @list_flags("encoding", "header", "source", "target", "weight", "names", "decimal", "format")
 @_HTML
-@prints_answer(*_TABLES, also=["pages"])
+@prints_answer(*_TABLES, also=["unredirected", "pages"])
 def what_if(run: str, html: str | None, input_settings: InputSettings, **given: Any) -> Any:
     """Show who would gain and lose if links or pages were added, removed or redirected.
 

@@ -262,7 +262,7 @@ class Comparison(Answer):
             lines.append(
                 f"For want of a redirect, {counted(summary['unredirected'], 'old URL')} "
                 f"{'loses' if summary['unredirected'] == 1 else 'lose'} {percent(summary['unredirected_rank'])} of the "
-                f"rank. The best is {shown(worst['node'])} ({worst['reason']})."
+                f"rank. The best is {shown(worst['node'])} ({worst['reason']}). The table 'unredirected' has all."
             )
         return lines
 

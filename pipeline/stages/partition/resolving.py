@@ -25,7 +25,7 @@ from crawlrank.graphs.site.destinations import Destinations, UrlNames, destinati
 from crawlrank.graphs.site.hyperlinks import Hyperlinks
 from crawlrank.graphs.site.page_map import DROPPED, PageMap
 from crawlrank.graphs.site.site import UrlTable
-from crawlrank.graphs.site.url_facts import EXISTS, UrlFacts
+from crawlrank.graphs.site.url_facts import EXISTS, OUTSIDE, UrlFacts
 from crawlrank.graphs.web.crawl import captures_among, latest_captures
 from crawlrank.graphs.web.folding import folded
 from crawlrank.graphs.web.settings import ModelSettings
@@ -161,7 +161,21 @@ def _follow(
     if len(looping := np.flatnonzero(found.is_on_loop)):
         examples = ", ".join(map(shown, names.take(looping[:5]).to_pylist()))
         notes.append(f"{len(looping):,} URLs are on a loop of redirects or canonicals, and are not folded: {examples}")
+    if resolver.is_crawl and len(listed := _listed_outside(resolver, groups, facts)):
+        example = shown(names.take(listed[:1])[0].as_py())
+        notes.append(f"listed pages that are outside the site are left out: {len(listed):,}, such as {example}")
     return notes, model_counts(facts, found)
+
+
+def _listed_outside(resolver: Resolver, groups: list[Group], facts: UrlFacts) -> Array:
+    """The URLs of `nodes` that do not become pages. A list's chunks are those without rows."""
+    with_lists = [group for group in groups if any(not chunk.rows and not chunk.has_kinds for chunk in group.chunks)]
+    chunks = (loaded for group in with_lists for loaded in group.load(resolver.as_read))
+    listed = [loaded.pages for loaded in chunks if not loaded.chunk.rows and not loaded.chunk.has_kinds]
+    if not listed or resolver.settings.outside == "keep":
+        return np.empty(0, np.int64)
+    urls = np.unique(np.concatenate(listed))
+    return urls[facts.has(OUTSIDE, urls)]
 
 
 def _gathered_facts(resolver: Resolver, groups: list[Group], urls: int) -> UrlFacts:

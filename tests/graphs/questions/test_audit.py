@@ -189,6 +189,13 @@ def test_questions_take_any_url_that_counts_as_a_page(rank, name, why):
     assert run.what_if(remove_pages=[name]).lost_pages["node"].tolist() == [f"{S}a"]
 
 
+def test_listed_pages_that_are_outside_are_noted(rank):
+    Path("sitemap.txt").write_text(f"{S}lone\nhttp://www.s/a\n")
+    run = rank(page("", "a"), nodes="sitemap.txt")
+    assert sorted(run.ranks["node"]) == [S, f"{S}a", f"{S}lone"]
+    assert "listed pages that are outside the site are left out: 1, such as 'http://www.s/a'" in run.summary["notes"]
+
+
 def test_an_outside_url_is_no_page_and_a_link_to_one_dilutes():
     ranking = ranked(["/ a", "a /", "a go"], ["go http://x/"])
     with pytest.raises(InputError, match="It redirects to a URL outside the site"):
