@@ -43,8 +43,8 @@ def _entered(facts: UrlFacts, urls: Array, destinations: Array, labels: Sequence
     facts.redirects[urls] = destinations
     is_overwritten = facts.redirects[urls] != destinations
     if is_overwritten.any():
-        raise InputError(f"{shown(labels[is_overwritten.argmax()])} is given two redirects")
+        raise InputError(f"{shown(labels[int(is_overwritten.argmax())])} is given two redirects")
     landings, is_on_loop = follow_chains(facts.redirects)
     if is_on_loop[urls].any():
-        raise InputError(f"the redirect of {shown(labels[is_on_loop[urls].argmax()])} makes a loop")
+        raise InputError(f"the redirect of {shown(labels[int(is_on_loop[urls].argmax())])} makes a loop")
     return landings[urls]
