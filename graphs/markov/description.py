@@ -21,6 +21,19 @@ def spelled(states: Iterable[Any]) -> list[str]:
     return [" ".join(map(str, state)) if isinstance(state, tuple) else str(state) for state in states]
 
 
+def probability_text(probability: float, digits: int = 4) -> str:
+    """To so many significant digits, or to more where it would otherwise read 1 and is not."""
+    if probability >= 1 - 1e-15:  # which allows for rounding in a sum
+        return "1"
+    if probability > 0.999999:
+        return ">0.999999"
+    if 0 < probability < 1e-5:
+        return np.format_float_scientific(probability, digits - 1, trim="-", exp_digits=1).replace(".e", "e")
+    while round(probability, digits) == 1:
+        digits += 1
+    return np.format_float_positional(probability, digits, fractional=False, trim="-")
+
+
 def dead_ends(chain: MarkovChain) -> list[str]:
     """A sentence, if a fitted chain has states that absorb only because the data ended there."""
     stuck = [] if getattr(chain, "smoothing", 0) else getattr(chain, "never_left", [])
@@ -124,7 +137,7 @@ class Description(Answer):
             shares = chain.stationary()
             said.append(
                 f"It has one stationary distribution (residual {shares.attrs['residual']:.0e}), in which "
-                f"{shown(spelled([shares.idxmax()])[0])} has the largest share, {shares.max():.4g}."
+                f"{shown(spelled([shares.idxmax()])[0])} has the largest share, {probability_text(shares.max())}."
             )
         if chain.period > 1:
             said.append(

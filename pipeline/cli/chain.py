@@ -72,11 +72,17 @@ def _with_model(command: Callable[..., Any]) -> Callable[..., Any]:
 
 @chain.command()
 @_HTML
-@prints_answer("states", "classes", "absorption", rows=ROWS)
+@prints_answer("states", "classes", "absorption", also=["transitions"], rows=ROWS)
 @_with_model
 def describe(model: Any, html: str | None) -> Any:
     """Show a chain's classes, period, stationary distribution and mixing time."""
-    return _described(model, html)
+    from crawlrank.graphs.markov.transitions import Transitions
+
+    if click.get_current_context().params["table"] != "transitions":
+        return _described(model, html)
+    if html is not None:
+        _described(model, html)
+    return Transitions(model)
 
 
 @chain.command()
