@@ -2,7 +2,7 @@
 
 import math
 from bisect import bisect_right
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
 
@@ -43,16 +43,29 @@ def best_pages(solution: Solution, count: int, only_dangling: bool = False) -> R
     )
 
 
-def leading_components(solution: Solution, largest_count: int, trap_count: int) -> tuple[ReportRows, ReportRows]:
-    """The largest components with a cycle, and the traps that hold the most rank; each with its best pages."""
+class LeadingComponents(NamedTuple):
+    """Components with a cycle, each with its best pages. Traps are in order of the rank that they hold."""
+
+    by_rank: ReportRows
+    by_size: ReportRows
+    traps: ReportRows
+    periodic_traps: ReportRows
+
+
+def leading_components(solution: Solution, count: int, trap_count: int) -> LeadingComponents:
+    """The first two lists have `count` rows at most, and those of traps `trap_count`."""
     structure = solution.graph.structure
     mass = solution.component_ranks[0]
-    closed = np.flatnonzero(structure.closed)
-    first = np.arange(min(largest_count, len(mass)))  # components are listed by falling size
-    traps = closed[largest(mass[closed], trap_count)]
-    rows = np.append(first, traps)
-    numbers, slots = np.unique(structure.number[rows], return_inverse=True)
-    best = _best_of_each(_slots(solution, numbers), solution.scores, len(numbers))[slots]
+    traps = np.flatnonzero(structure.closed)
+    periodic = traps[structure.period[traps] > 1]
+    lists = [
+        largest(mass, count),
+        np.arange(min(count, len(mass))),  # components are listed by falling size
+        traps[largest(mass[traps], trap_count)],
+        periodic[largest(mass[periodic], trap_count)],
+    ]
+    rows = np.unique(np.concatenate(lists))
+    best = _best_of_each(_slots(solution, structure.number[rows]), solution.scores, len(rows))
     found = _rows(
         **{name: getattr(structure, name)[rows] for name in ("number", "size", "links", "period", "closed")},
         region=[REGIONS[region] for region in structure.region[structure.first_page[rows]]],
@@ -60,7 +73,7 @@ def leading_components(solution: Solution, largest_count: int, trap_count: int) 
         page_share=structure.size[rows] / len(solution.scores),
         examples=[solution.graph.label_index.printable(pages[pages >= 0]).to_pylist() for pages in best],
     )
-    return found[: len(first)], found[len(first) :]
+    return LeadingComponents(*([found[at] for at in np.searchsorted(rows, listed)] for listed in lists))
 
 
 def links_among(solution: Solution, numbers: list[int]) -> Array:

@@ -262,7 +262,7 @@ def test_the_reports_counts_agree_with_the_tables():
     links = random_links(70_000, 130_000)
     graph = Graph.from_edges(links)
     solution, nodes = graph._solution, graph.structure(graph.pagerank()).nodes
-    rows, _ = survey.leading_components(solution, 12, 5)
+    rows = survey.leading_components(solution, 12, 5).by_size
     assert [row["examples"] for row in rows] == [
         list(nodes["node"][nodes["component"] == number][:3]) for number in range(12)
     ]
