@@ -22,6 +22,7 @@ if TYPE_CHECKING:
     from crawlrank.graphs.questions.explain import Explanation
     from crawlrank.graphs.questions.flow.links import LinkFlows
     from crawlrank.graphs.questions.flow.sections import Sections
+    from crawlrank.graphs.questions.suggest.suggestions import Suggestions
 
 GivenSeeds = Iterable[Any] | Mapping[Any, float]
 
@@ -118,6 +119,51 @@ class Questions:
             GivenFixes.of(fixes),
         )
         return WhatIf(self._solution, edits, Ranking)
+
+    def suggest(
+        self, targets: GivenSeeds, n: int = 10, *, sources: Any = None, exclude: Any = (), per_source: int = 1
+    ) -> "Suggestions":
+        """Choose the new links that lift some pages most, each the best given those before it.
+
+        The best link is the one that adds most to the weighted sum of the targets' log ranks.
+
+        Parameters
+        ----------
+        targets : list of names or patterns, or dict or Series of weights by name
+            The pages that should gain. Each new link leads to one of them. `links` describes patterns.
+        n : int, default 10
+            How many links to choose. There are fewer if no further link helps.
+        sources, exclude : name, pattern or list of those, optional
+            Link only from these pages, and never from those. In any case a source has out-links, and is indexable
+            and fetched where that is known.
+        per_source : int, default 1
+            The most new links on one page.
+
+        Returns
+        -------
+        Suggestions
+            With the DataFrames `links`, `targets` and `payers`.
+
+        Raises
+        ------
+        InputError
+            If a name is no page, or no source is left; or if the ranking is undirected or reversed, has fixed
+            `iterations`, or has a weight for sitewide links.
+
+        Examples
+        --------
+        >>> ranking = crawlrank.pagerank({"source": ["a", "b", "c"], "target": ["b", "a", "a"]})
+        >>> ranking.suggest(["c"], n=1).links[["source", "target", "gain"]].round(3).to_dict("records")
+        [{'source': 'a', 'target': 'c', 'gain': 0.207}]
+        """
+        from crawlrank.graphs.questions.suggest.chosen_pages import given_targets
+        from crawlrank.graphs.questions.suggest.suggestions import Suggestions
+        from crawlrank.graphs.tables.values import name_list
+
+        weighted = given_targets(self._solution.graph.label_index, targets)
+        allowed = None if sources is None else _patterns(sources, "sources")
+        excluded = [] if exclude is None else name_list(exclude)
+        return Suggestions(self._solution, weighted, n, allowed, excluded, per_source)
 
     def rerank(
         self, *, seeds: Mapping[str, GivenSeeds | None] | None = None, damping: float | Iterable[float] | None = None

@@ -10,6 +10,7 @@ from crawlrank.pipeline.cli.answers import list_flags, prints_answer, show_saved
 from crawlrank.pipeline.cli.changes import compare, what_if
 from crawlrank.pipeline.cli.flows import links, sections
 from crawlrank.pipeline.cli.output import show_pages
+from crawlrank.pipeline.cli.suggest import suggest
 from crawlrank.pipeline.messages.printable import printable
 from crawlrank.pipeline.settings.run_settings import InputSettings
 
@@ -198,4 +199,4 @@ def export(run: str, out: str, table: str | None, count: int | None) -> None:
     show_saved(out, save_run(_open(run), out, table, count))
 
 
-COMMANDS = top, report, audit, explain, compare, what_if, rerank, trust, depth, hosts, links, sections, export
+COMMANDS = top, report, audit, explain, compare, what_if, suggest, rerank, trust, depth, hosts, links, sections, export

@@ -1,0 +1,1 @@
+"""Which links to add, so that some target pages gain most."""
