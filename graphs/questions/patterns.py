@@ -22,6 +22,10 @@ REGEX_MARK = "re:"
 SCHEME = r"(?:[a-zA-Z][a-zA-Z0-9+.-]*:)?//"
 
 
+def looks_like_pattern(label: Any) -> bool:
+    return isinstance(label, str) and ("*" in label or label.startswith(("/", REGEX_MARK)))
+
+
 def matching_pages(label_index: LabelIndex, patterns: Sequence[Any]) -> Array:
     """A mask of the pages that match any of the patterns. Raises `InputError` for one that matches no page."""
     is_matched = np.zeros(len(label_index.names), bool)

@@ -33,7 +33,7 @@ def seed_columns(seeds: Iterable[Any] | Mapping[Any, float]) -> tuple[list[Any],
     if isinstance(seeds, pd.Series) and seeds.dtype.kind not in "iufb":
         seeds = seeds.tolist()  # a column of names
     elif isinstance(seeds, pd.Series) and seeds.dtype.kind in "iu" and seeds.index.equals(pd.RangeIndex(len(seeds))):
-        raise InputError("this Series could hold seeds' names or their weights. Pass its .tolist() or its .to_dict()")
+        raise InputError("this Series could hold pages' names or their weights. Pass its .tolist() or its .to_dict()")
     if hasattr(seeds, "items"):
         pairs = list(seeds.items())
         return [name for name, _ in pairs], column_of(weight for _, weight in pairs)
@@ -52,7 +52,7 @@ def name_list(names: Any) -> list[Any]:
 
 def _refuse_table(values: Any) -> None:
     if hasattr(type(values), "columns"):
-        raise InputError("nodes and seeds take one column, not a whole table")
+        raise InputError("pages are given as one column, not a whole table")
 
 
 def _spelled(value: Any) -> str | None:

@@ -20,27 +20,24 @@ if TYPE_CHECKING:
 Decorator = Callable[[Callable[..., Any]], Callable[..., Any]]
 
 
-def prints_answer(*shown: str, also: Sequence[str] = (), rows: int = 10, writes_graphs: bool = False) -> Decorator:
+def prints_answer(
+    *shown: str, also: Sequence[str] = (), rows: int = 10, writes_graphs: bool = False, has_count: bool = True
+) -> Decorator:
     """Decorate a command that returns an `Answer`, and give it the flags --count, --table and --out.
 
     By default, the first `rows` rows of the tables in `shown` are printed. --table also offers those in `also`.
+    A command that gives -n a meaning of its own turns `has_count` off.
     """
     out_help = "Write tables to a .csv, .xlsx or .parquet file."
     if writes_graphs:
         out_help += " Or write the graph to a .graphml or .gexf file."
 
     def decorate(command: Callable[..., "Answer"]) -> Callable[..., None]:
-        @click.option(
-            "-n",
-            "--count",
-            type=click.IntRange(min=1),
-            help=f"Rows per table. By default {rows}; all with --table or --out.",
-        )
         @click.option("--table", type=click.Choice([*shown, *also]), help="Only this table, and nothing else.")
         @click.option("--out", metavar="FILE", help=out_help)
         @wraps(command)
         @storage_errors()
-        def answer(count: int | None, table: str | None, out: str | None, **arguments: Any) -> None:
+        def answer(table: str | None, out: str | None, count: int | None = None, **arguments: Any) -> None:
             if out is not None:
                 from crawlrank.pipeline.output.exports import kind_of, save_answer
 
@@ -49,9 +46,12 @@ def prints_answer(*shown: str, also: Sequence[str] = (), rows: int = 10, writes_
             elif table:
                 show_batches(command(**arguments).batches(table, count))
             else:
-                _show(command(**arguments), shown, count or rows)
+                _show(command(**arguments), shown, count or rows, has_count)
 
-        return answer
+        if not has_count:
+            return answer
+        count_help = f"Rows per table. By default {rows}; all with --table or --out."
+        return click.option("-n", "--count", type=click.IntRange(min=1), help=count_help)(answer)
 
     return decorate
 
@@ -87,7 +87,7 @@ def show_saved(out: str, rows: dict[str, int]) -> None:
     click.echo(f"Wrote {tables} to {printable(without_secrets(out))}", err=True)
 
 
-def _show(answer: "Answer", tables: Sequence[str], count: int) -> None:
+def _show(answer: "Answer", tables: Sequence[str], count: int, has_count: bool) -> None:
     sentences = answer.sentences()
     for sentence in sentences:
         show_text(sentence)
@@ -104,4 +104,5 @@ def _show(answer: "Answer", tables: Sequence[str], count: int) -> None:
         if len(rows) == count:
             is_cut = True
     if is_cut:
-        click.echo(f"Tables stop at {count:,} rows. For more, give -n, --table or --out.", err=True)
+        flags = "-n, --table" if has_count else "--table"
+        click.echo(f"Tables stop at {count:,} rows. For more, give {flags} or --out.", err=True)

@@ -10,7 +10,7 @@ from crawlrank.graphs.errors import InputError, shown, suggestion
 from crawlrank.graphs.interpreters.link_lists import LinkLists
 from crawlrank.graphs.model.label_index import LabelIndex
 from crawlrank.graphs.questions.change.applied_fixes import GivenFixes
-from crawlrank.graphs.questions.patterns import REGEX_MARK, matching_pages
+from crawlrank.graphs.questions.patterns import REGEX_MARK, looks_like_pattern, matching_pages
 from crawlrank.graphs.web.positions import POSITIONS
 from crawlrank.graphs.web.urls import resolved
 
@@ -78,7 +78,7 @@ class _Names:
 
     def __init__(self, label_index: LabelIndex, labels: Sequence[Any]) -> None:
         self._index = label_index
-        marked = list({label for label in labels if isinstance(label, str) and _looks_like_pattern(label)})
+        marked = list({label for label in labels if looks_like_pattern(label)})
         is_known = label_index.find(marked) >= 0
         if label_index.site is not None:
             is_known |= label_index.site.urls.find(label_index.names_of(marked)) >= 0
@@ -108,10 +108,6 @@ class _Names:
                 return [pattern]
             raise
         return list(names.to_pylist() if index.objects is None else index.labels(names))
-
-
-def _looks_like_pattern(label: str) -> bool:
-    return "*" in label or label.startswith(("/", REGEX_MARK))
 
 
 def _each_with_each(links: LinkLists, names: _Names) -> LinkLists:

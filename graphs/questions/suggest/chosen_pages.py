@@ -1,7 +1,6 @@
 """The targets and the sources, from what the user gave."""
 
-from collections.abc import Iterator, Sequence
-from contextlib import contextmanager
+from collections.abc import Sequence
 from typing import Any
 
 import numpy as np
@@ -13,32 +12,17 @@ from crawlrank.graphs.model.label_index import LabelIndex
 from crawlrank.graphs.model.page_details import SOUND
 from crawlrank.graphs.model.seeds import given_seeds
 from crawlrank.graphs.model.solution import Solution
-from crawlrank.graphs.questions.patterns import REGEX_MARK, matching_pages
+from crawlrank.graphs.questions.patterns import looks_like_pattern, matching_pages
 from crawlrank.graphs.rank.jumps import Seeds
-
-_SEED_PHRASES = "the seed ", "every seed ", "are no seeds", "seeds must ", "seeds' names", "nodes and seeds take"
-
-
-@contextmanager
-def read_as_targets() -> Iterator[None]:
-    """Targets are read as seeds are. This makes the messages call them targets, and leaves URLs as they are."""
-    try:
-        yield
-    except InputError as error:
-        message = str(error)
-        for phrase in _SEED_PHRASES:
-            message = message.replace(phrase, phrase.removeprefix("nodes and ").replace("seed", "target"))
-        raise InputError(message) from None
 
 
 def given_targets(label_index: LabelIndex, targets: Any) -> Seeds:
     """From Python: names or patterns, or weights by name."""
     from crawlrank.graphs.tables.values import seed_columns  # which imports pandas
 
-    with read_as_targets():
-        if hasattr(targets, "items") and getattr(targets, "dtype", np.dtype(float)).kind in "iufb":
-            return given_seeds(label_index, targets)
-        labels, _ = seed_columns(targets)
+    if hasattr(targets, "items") and getattr(targets, "dtype", np.dtype(float)).kind in "iufb":
+        return given_seeds(label_index, targets, "target")
+    labels, _ = seed_columns(targets)
     return with_further_targets(None, named_pages(label_index, labels))
 
 
@@ -58,7 +42,7 @@ def named_pages(label_index: LabelIndex, labels: Sequence[Any]) -> Array:
     """A mask of the pages that some names or patterns stand for. The name of a page is never taken for a pattern."""
     pages = label_index.find(labels)
     unknown = [label for label, page in zip(labels, pages, strict=True) if page < 0]
-    label_index.pages([label for label in unknown if not _is_pattern(label)])  # raises, with names that are near
+    label_index.pages([label for label in unknown if not looks_like_pattern(label)])  # raises, with names that are near
     is_named = matching_pages(label_index, unknown)
     is_named[pages[pages >= 0]] = True
     return is_named
@@ -80,7 +64,3 @@ def allowed_sources(solution: Solution, sources: Sequence[Any] | None, exclude: 
             "and is among the sources, if any are given, and not excluded"
         )
     return is_source
-
-
-def _is_pattern(label: Any) -> bool:
-    return isinstance(label, str) and ("*" in label or label.startswith(("/", REGEX_MARK)))

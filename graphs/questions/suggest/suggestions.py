@@ -82,9 +82,9 @@ class Suggestions(Answer):
         }
 
     @table
-    def links(self, limit: int | None) -> Columns:
+    def links(self, _limit: int | None) -> Columns:
         """Links to add, each the best given those above"""
-        steps = self._steps[:limit]
+        steps = self._steps
         sources = np.array([step.source for step in steps], np.int64)
         return {
             "source": PageColumn(self._label_index, sources),

@@ -64,6 +64,7 @@ class _SeedRows:
     name_and_weight: str | None = None  # a pattern, where both stand in one cell
     decimal: str | None = None
     has_optional_weights: bool = False  # a seed without one weighs 1
+    noun: str = "seed"  # what messages call each
     pages: list[Array] = field(default_factory=lambda: [np.empty(0, np.int64)])
     weights: list[Array] = field(default_factory=lambda: [np.empty(0)])
     names: list[pa.Array] = field(default_factory=list)
@@ -79,7 +80,7 @@ class _SeedRows:
         unknown = (pages < 0) & row_filter.remaining
         others = f", nor are {unknown.sum() - 1:,} more" if unknown.sum() > 1 else ""
         row_filter.faults.add(missing(names), "the name is missing")
-        row_filter.faults.add(unknown, f"the seed {{}} is not a page of the graph{others}", names)
+        row_filter.faults.add(unknown, f"the {self.noun} {{}} is not a page of the graph{others}", names)
         self.pages.append(pages[row_filter.used()])
         self.weights.append(weights[row_filter.used()])
         self.names.append(row_filter.used_cells(names))
@@ -101,26 +102,27 @@ class _SeedRows:
 
 
 def read_seeds(
-    file: InputFile, settings: InputSettings, spool: Store, label_index: LabelIndex
+    file: InputFile, settings: InputSettings, spool: Store, label_index: LabelIndex, noun: str = "seed"
 ) -> tuple[Seeds, list[str]]:
     """The seeds; and notes on how they were read, and then on those that count as other pages."""
     find = label_index.find_names
     files = unpacked(file, None, spool)
     if len(files) != 1:
-        raise file.error("seeds must be one text file or one sheet")
+        raise file.error(f"{noun}s must be one text file or one sheet")
     probe = Probe(files[0], InputSettings(encoding="utf-8" if files[0].is_sheet else settings.encoding), False)
     if parquet.recognise(probe):
-        raise file.error("seeds must be one text file or one sheet")
+        raise file.error(f"{noun}s must be one text file or one sheet")
     lines = table_at(probe.file, probe.head, Dialect("\t", None, 1), list_rows(probe.head, "\t"), 0, False)
     read_whole(probe.file, probe.encoding)  # all seeds are kept, so the limits for a whole file apply
     table = lines
-    rows = _SeedRows(find, [0])
+    rows = _SeedRows(find, [0], noun=noun)
     try:
         _read(table, rows)
     except InputError:
         table, rows = _layout(probe, find, settings.decimal)
+        rows.noun = noun
         _read(table, rows)
-    seeds = weighted_seeds(np.concatenate(rows.pages), np.concatenate(rows.weights), f"{file.name}: ")
+    seeds = weighted_seeds(np.concatenate(rows.pages), np.concatenate(rows.weights), noun, f"{file.name}: ")
     under = f" under {shown(table.headings)}" if table.headings else ""
     how = "with weights" if len(rows.columns) > 1 or rows.name_and_weight else "with no weights"
     aliases = label_index.counted_as(
@@ -168,7 +170,7 @@ def _check_has_no_weights(sample: TableSample, name: int) -> None:
         heading = sample.heading(column)
         if column != name and not _NO_WEIGHT_HEADING.fullmatch(squashed(heading)):
             raise sample.error(
-                f"cannot tell whether the column {shown(heading)} weighs the seeds. "
+                f"cannot tell whether the column {shown(heading)} weighs the pages. "
                 "If it does, head it 'weight'; if not, delete it"
             )
 

@@ -20,11 +20,13 @@ from crawlrank.pipeline.settings.run_settings import InputSettings
 from crawlrank.pipeline.storage.store import Store, store_at
 
 
-def seeds_in(location: str, label_index: LabelIndex, settings: InputSettings) -> tuple[Seeds, list[str]]:
+def seeds_in(
+    location: str, label_index: LabelIndex, settings: InputSettings, noun: str = "seed"
+) -> tuple[Seeds, list[str]]:
     with spooled_files(location) as (files, spool):
         if len(files) > 1:
-            raise InputError(f"{without_secrets(location)}: seeds must be in one file, not {len(files)}")
-        return read_seeds(files[0], settings, spool, label_index)
+            raise InputError(f"{without_secrets(location)}: {noun}s must be in one file, not {len(files)}")
+        return read_seeds(files[0], settings, spool, label_index, noun)
 
 
 def pages_in(location: str, settings: InputSettings) -> list[Any]:

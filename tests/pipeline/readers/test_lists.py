@@ -44,7 +44,7 @@ def test_seeds(rank, text, weights):
 @pytest.mark.parametrize(
     ("text", "message"),
     [
-        ("page,clicks\n@a,9\n@b,1\n", "'clicks' weighs the seeds.*head it 'weight'"),
+        ("page,clicks\n@a,9\n@b,1\n", "'clicks' weighs the pages.*head it 'weight'"),
         ("url,weight\n@a,9\n@b,\n", "line 3: the weight is missing"),
         ("@a,9\n@b,\n", "line 2: the weight is missing"),
         ("@a\t\n@b\t2\n", "line 1: the weight is missing"),
