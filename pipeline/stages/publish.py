@@ -15,7 +15,7 @@ import pyarrow.parquet as pq
 from crawlrank.graphs.model.result_tables import component_table
 from crawlrank.graphs.model.solution import Solution
 from crawlrank.graphs.names.name_table import NameTable
-from crawlrank.pipeline.output.report.crawl import Contents, crawl_page, report_contents
+from crawlrank.pipeline.output.report.crawl import Contents, LinkContents, crawl_page, link_contents, report_contents
 from crawlrank.pipeline.runs.graph_files import SolutionFiles
 from crawlrank.pipeline.runs.metadata import Metadata, Stage
 from crawlrank.pipeline.runs.run_folder import BAD_ROWS, FORMAT_VERSION, JOINED, RESULTS, SCORES
@@ -34,7 +34,7 @@ def publish(
     started = time.perf_counter()
     generation, store = job.folder.new_generation()
     tasks = [partial(_write_ranks, files, store), partial(_write_other_tables, files, store, verdict)]
-    _, (findings, contents) = job.map(operator.call, tasks, doing="writing tables")
+    from_links, (findings, contents) = job.map(operator.call, tasks, doing="writing tables")
     seconds = job.seconds | {Stage.PUBLISH.value: time.perf_counter() - started}
     summary = {
         "format_version": FORMAT_VERSION,
@@ -46,7 +46,7 @@ def publish(
         "reused": job.reused,
     }
     store.save_json("summary.json", summary)
-    store.save_text("report.html", crawl_page(summary, contents))
+    store.save_text("report.html", crawl_page(summary, contents, from_links))
     # The report has no checksums, because `crawlrank report` may make it again.
     checked = [name for name in RESULTS if name != "report.html" and store.exists(name)]
     checksums = job.map(partial(piece_checksums, store), checked)
@@ -54,11 +54,13 @@ def publish(
     return Metadata(outcome=f"results are in {job.folder.name}")
 
 
-def _write_ranks(files: SolutionFiles, store: Store) -> None:
+def _write_ranks(files: SolutionFiles, store: Store) -> LinkContents:
+    """Return a part of the report too, since for a site this task is the shorter one."""
     solution = files.load()
     step = _group_rows(solution.graph.label_index.names)
     starts = range(0, len(solution.graph), step)
     _write_parquet(store, "ranks.parquet", lambda start: solution.page_table(start, start + step), starts)
+    return link_contents(solution)
 
 
 def _write_other_tables(files: SolutionFiles, store: Store, verdict: dict[str, Any]) -> tuple[dict[str, Any], Contents]:

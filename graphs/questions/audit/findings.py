@@ -21,7 +21,7 @@ _LEAKS = {
 
 
 class Finding(NamedTuple):
-    topic: str  # a kind of leak, or the audit's table that lists its pages
+    topic: str  # a kind of leak, the audit's table that lists its pages, or `traffic` if little of that joins
     is_problem: bool  # or else only a fact
     headline: str
     detail: str
@@ -44,7 +44,7 @@ def site_findings(
         share = percent(audit.summary["traffic_joined"])
         headline = f"Only {share} of the {audit.summary['traffic']} went to pages of the crawl."
         advice = "The other URLs are listed as orphans. Check that the table spells its URLs as the crawl does."
-        found.insert(0, Finding("orphans", True, headline, advice))
+        found.insert(0, Finding("traffic", True, headline, advice))
     if not knows_statuses:
         advice = "To find them, join a table of pages with their statuses, such as Screaming Frog's Internal All."
         found.append(Finding("broken", False, "Broken links cannot be told: the input has no statuses.", advice))

@@ -10,8 +10,8 @@ from crawlrank.graphs.questions.change.compare import Comparison
 from crawlrank.graphs.questions.change.history import History
 from crawlrank.pipeline.messages.redact import storage_errors
 from crawlrank.pipeline.output.destination import save_page
-from crawlrank.pipeline.output.report.crawl import crawl_page, report_contents
 from crawlrank.pipeline.output.report.history import history_page
+from crawlrank.pipeline.output.report.crawl import crawl_page, link_contents, report_contents
 from crawlrank.pipeline.output.report.rendering import page
 from crawlrank.pipeline.runs.saved_run import Run, files_of, opened
 
@@ -87,4 +87,4 @@ def _page_of(subject: Any) -> str:
 def _report_of(subject: Any) -> str:
     solution = solution_of(subject)
     summary = subject.summary if isinstance(subject, Run) else solution.summary(crosschecked(solution))
-    return crawl_page(summary, report_contents(solution))
+    return crawl_page(summary, report_contents(solution), link_contents(solution))
