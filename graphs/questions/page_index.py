@@ -63,7 +63,7 @@ def page_index(solution: Solution) -> PageIndex:
 def _facts(solution: Solution, pages: Array) -> dict[str, Array]:
     graph = solution.graph
     evaporating = graph.outflow.evaporating
-    facts = {
+    facts: dict[str, Array] = {
         "in_degree": graph.structure.in_degree[pages].astype(np.uint32),
         "out_degree": graph.structure.out_degree[pages].astype(np.uint32),
         "region": graph.structure.region[pages].astype(np.uint8),

@@ -37,9 +37,11 @@ _TOPICS = {
     "noindex": _Topic("source", "Linked from", "Link to these pages less, or let them be indexed."),
     "nofollow": _Topic("source", "Linked from", "Remove nofollow from links within the site, or remove the links."),
     "unfetched": _Topic("source", "Linked from", "If these URLs matter, crawl them too: their own links are unknown."),
-    "outside": _Topic("source", "Linked from", "Nothing, if visitors need these links. Check those on every page."),
+    "outside": _Topic(
+        "source", "Linked from", "Nothing, if visitors need these links. Review the site-wide ones first."
+    ),
     "problems": _Topic("source", "Linked from", "Correct or remove these links."),
-    "redirects": _Topic("url", "URLs", "Break each loop, and point each redirect straight at its final page."),
+    "redirects": _Topic("url", "URLs", "Point each redirect straight at its final page."),
     "canonicals": _Topic("url", "Pages", "Point each canonical at a page of the site that works and can be indexed."),
     "lost_traffic": _Topic("node", "Pages", "Redirect each to the page that replaces it."),
     "underranked": _Topic("node", "Pages", "Link to them from related pages of high rank."),

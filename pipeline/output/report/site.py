@@ -12,8 +12,8 @@ FIXES = 50  # of each kind
 OTHER_ROWS = 50
 SECTIONS = 50
 # Sections take a pass over all names and links. Beyond these sizes, that would show in a run's time.
-SECTION_PAGES = 100_000
-SECTION_LINKS = 10_000_000
+SECTION_PAGES = 50_000
+SECTION_LINKS = 5_000_000
 
 
 class SiteContents(NamedTuple):
