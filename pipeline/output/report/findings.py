@@ -32,16 +32,16 @@ class _Topic(NamedTuple):
 
 
 _TOPICS = {
-    "broken": _Topic("source", "Linked from", "Correct or remove these links, or redirect their URLs."),
-    "redirect": _Topic("source", "Linked from", "Link straight to where each redirect ends."),
-    "noindex": _Topic("source", "Linked from", "Link to these pages less, or let them be indexed."),
-    "nofollow": _Topic("source", "Linked from", "Remove nofollow from links within the site, or remove the links."),
-    "unfetched": _Topic("source", "Linked from", "If these URLs matter, crawl them too: their own links are unknown."),
+    "broken": _Topic("source", "Mostly from", "Correct or remove these links, or redirect their URLs."),
+    "redirect": _Topic("source", "Mostly from", "Link straight to where each redirect ends."),
+    "noindex": _Topic("source", "Mostly from", "Link to these pages less, or let them be indexed."),
+    "nofollow": _Topic("source", "Mostly from", "Remove nofollow from links within the site, or remove the links."),
+    "unfetched": _Topic("source", "Mostly from", "If these URLs matter, crawl them too: their own links are unknown."),
     "outside": _Topic(
-        "source", "Linked from", "Nothing, if visitors need these links. Review the site-wide ones first."
+        "source", "Mostly from", "Nothing, if visitors need these links. Review the site-wide ones first."
     ),
-    "problems": _Topic("source", "Linked from", "Correct or remove these links."),
-    "redirects": _Topic("url", "URLs", "Point each redirect straight at its final page."),
+    "problems": _Topic("source", "Mostly from", "Correct or remove these links."),
+    "redirects": _Topic("url", "URLs", "Point each redirect straight at a page that answers."),
     "canonicals": _Topic("url", "Pages", "Point each canonical at a page of the site that works and can be indexed."),
     "lost_traffic": _Topic("node", "Pages", "Redirect each to the page that replaces it."),
     "underranked": _Topic("node", "Pages", "Link to them from related pages of high rank."),
@@ -76,7 +76,6 @@ def chain_findings(summary: dict[str, Any]) -> list[Finding]:
 
 
 def _audit(site: SiteContents) -> Iterator[Finding]:
-    leaks = site.summary["leaks"]
     for each in site.summary["findings"]:
         topic = each["topic"]
         finding = Finding(printable(each["headline"]), printable(each["detail"]), each["is_problem"])
@@ -93,8 +92,16 @@ def _audit(site: SiteContents) -> Iterator[Finding]:
             table=f"{topic}_links" if topic in site.fix_counts else topic,
             pages=tuple(dict.fromkeys(row[column] for row in rows))[:NAMED_PAGES],
             pages_are=pages_are,
-            stake=leaks[topic]["flow"] if topic in leaks else 0.0,
+            stake=_stake(site, topic),
         )
+
+
+def _stake(site: SiteContents, topic: str) -> float:
+    if topic in site.summary["leaks"]:
+        return float(site.summary["leaks"][topic]["flow"])
+    if topic == "problems":  # dead URLs outside the site
+        return math.fsum(row["flow"] for row in site.tables[topic])
+    return 0.0
 
 
 def _caveats(summary: dict[str, Any]) -> Iterator[Finding]:

@@ -2,6 +2,7 @@
 
 from pathlib import Path
 
+import networkx as nx
 import numpy as np
 import pandas as pd
 import pytest
@@ -151,3 +152,12 @@ def test_a_site_of_50_000_pages_fits_in_5_mb(here, name_length, title_length, sa
         url = ranking.scores.idxmin() if is_whole else ranking.scores.idxmax()
         choose(page, titles.set_index("url")["title"][url][:12])
         assert page.inner_text("#panel h2")[:100] == url[:100]
+
+
+def test_labels_of_any_type_can_be_found(here):
+    crawlrank.report(
+        crawlrank.Graph.from_networkx(nx.DiGraph([((0, 1), "a"), ("a", 2.5), (2.5, (0, 1))])), "report.html"
+    )
+    with opened("report.html") as page:
+        choose(page, "(0, 1)")
+        assert (page.inner_text("#sources .choose"), page.inner_text("#destinations .choose")) == ("2.5", "a")
