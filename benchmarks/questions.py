@@ -3,6 +3,7 @@
 import shutil
 import time
 from functools import partial
+from types import SimpleNamespace
 from unittest.mock import patch
 
 import crawlrank
@@ -30,6 +31,8 @@ def _timed(old, new):
     command("run", old, "--out", run), command("run", new, "--out", other)
     best = [str(name) for name in crawlrank.open_run(run).top(100)["node"]]
     (SAVED / "seeds.txt").write_text("\n".join(best))
+    weak = [str(name) for name in crawlrank.open_run(run).top(500_000)["node"][99_999::100_000]]
+    (SAVED / "targets.txt").write_text("\n".join(weak))
     runs = {  # apart from the questions, or one of the two would always follow the export's writes
         "`run`": partial(command, "run", old, "--out", OUT / "run"),
         "`run`, with the report taken out": partial(process, "-m", __name__, "run", old, "--out", OUT / "run"),
@@ -41,6 +44,7 @@ def _timed(old, new):
         "`report`": partial(command, "report", run),
         "`what-if`, adding a link": partial(command, "what-if", run, "--add-link", best[0], best[99]),
         "`what-if`, removing a page": partial(command, "what-if", run, "--remove-page", best[0]),
+        "`suggest`, 10 links for 5 targets": partial(command, "suggest", run, "--targets", SAVED / "targets.txt"),
         "`trust`": partial(command, "trust", run, "--seeds", SAVED / "seeds.txt"),
         "`depth`": partial(command, "depth", run, best[0]),
         "`export` to CSV": partial(command, "export", run, OUT / "ranks.csv"),
@@ -63,7 +67,13 @@ def _timed(old, new):
 
 if __name__ == "__main__":
     from crawlrank.pipeline.cli import main
+    from crawlrank.pipeline.output.report.site import site_contents
     from crawlrank.pipeline.stages import publish
 
-    with patch.multiple(publish, report_contents=lambda _: None, crawl_page=lambda *_: ""):
+    def only_the_audit(solution):
+        """The summary has it too, so it is no part of the report's cost."""
+        return SimpleNamespace(site=site_contents(solution))
+
+    nothing = {"report_contents": only_the_audit, "link_contents": lambda _: None, "crawl_page": lambda *_: ""}
+    with patch.multiple(publish, **nothing):
         main()

@@ -2,9 +2,10 @@
 
 from collections.abc import Iterator
 from functools import cached_property
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
+import pyarrow as pa
 
 from crawlrank.graphs.arrays.columns import TEXT, texts, to_arrow
 from crawlrank.graphs.arrays.kernel import Array
@@ -240,12 +241,26 @@ class Audit(Answer):
         return forwarding.canonical_problems(self._site, self._targets)
 
 
-def findings_of(audit: Audit) -> list[Finding]:
+class FixGroup(NamedTuple):
+    total: int
+    worst: pa.Table  # with the columns of `Audit.fixes`
+
+
+def fix_groups(audit: Audit, limit: int) -> dict[str, FixGroup]:
+    """By the finding's topic: each kind of leak, and `problems` for the dead URLs outside the site."""
     kinds = np.where(audit._fixes.kinds == NOFOLLOW_PAGE, NOFOLLOW_LINK, audit._fixes.kinds)
-    worst = arrow_table(audit._fix_columns(np.unique(kinds, return_index=True)[1])).to_pylist()
-    worst_fixes = {row["kind"]: row for row in worst}
-    dead_outside = arrow_table(audit._fix_columns(audit._dead_outside[:1])).to_pylist()
-    return site_findings(audit, worst_fixes, dead_outside, bool(audit._solution.details.statuses.any()))
+    groups = {name: np.flatnonzero(kinds == kind) for kind, name in enumerate(KINDS)}
+    groups["problems"] = audit._dead_outside
+    return {
+        topic: FixGroup(len(rows), arrow_table(audit._fix_columns(rows[:limit])))
+        for topic, rows in groups.items()
+        if len(rows)
+    }
+
+
+def findings_of(audit: Audit) -> list[Finding]:
+    worst_fixes = {topic: group.worst.to_pylist()[0] for topic, group in fix_groups(audit, 1).items()}
+    return site_findings(audit, worst_fixes, bool(audit._solution.details.statuses.any()))
 
 
 def why_no_audit(graph: BlockGraph) -> str | None:

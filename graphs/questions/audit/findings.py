@@ -27,17 +27,12 @@ class Finding(NamedTuple):
     detail: str
 
 
-def site_findings(
-    audit: Answer, worst_fixes: dict[str, Row], dead_outside: list[Row], knows_statuses: bool
-) -> list[Finding]:
-    """`worst_fixes` has a row of the table of fixes for each kind of leak that occurs.
-
-    `dead_outside` has the worst such row for a dead URL outside the site, if there is one.
-    """
+def site_findings(audit: Answer, worst_fixes: dict[str, Row], knows_statuses: bool) -> list[Finding]:
+    """`worst_fixes` has the first row of each of the audit's `fix_groups`."""
     totals = audit.summary["leaks"]
-    kinds = sorted(worst_fixes, key=lambda kind: -totals[kind]["flow"])
+    kinds = sorted((kind for kind in totals if kind in worst_fixes), key=lambda kind: -totals[kind]["flow"])
     found = [*(_leak(kind, totals[kind], worst_fixes[kind]) for kind in kinds), *_redirects(audit), *_pages(audit)]
-    for worst in dead_outside:
+    if worst := worst_fixes.get("problems"):
         headline = f"{_subject(audit.summary['dead_outside_urls'], 'linked outside URL')} dead."
         found.append(Finding("problems", True, headline, f"The worst is {_link(worst, shows_status=True)}."))
     if audit.summary["traffic"] and audit.summary["traffic_joined"] < MOST_TRAFFIC:

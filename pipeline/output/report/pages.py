@@ -10,8 +10,8 @@ from crawlrank.graphs.questions.change.compare import Comparison
 from crawlrank.graphs.questions.change.history import History
 from crawlrank.pipeline.messages.redact import storage_errors
 from crawlrank.pipeline.output.destination import save_page
-from crawlrank.pipeline.output.report.history import history_page
 from crawlrank.pipeline.output.report.crawl import crawl_page, link_contents, report_contents
+from crawlrank.pipeline.output.report.history import history_page
 from crawlrank.pipeline.output.report.rendering import page
 from crawlrank.pipeline.runs.saved_run import Run, files_of, opened
 

@@ -34,8 +34,7 @@ def site_contents(solution: Solution) -> SiteContents | None:
     """None unless the graph keeps its site, or has tables joined, and can be audited."""
     if solution.graph.site is None and solution.load_joined is None:
         return None
-    from crawlrank.graphs.questions.audit.audit import Audit, findings_of, why_no_audit
-    from crawlrank.graphs.questions.audit.fix_groups import fix_groups
+    from crawlrank.graphs.questions.audit.audit import Audit, findings_of, fix_groups, why_no_audit
 
     if why_no_audit(solution.graph):
         return None

@@ -128,15 +128,13 @@ def test_it_stays_under_5_mb_whatever_the_names_and_iterations(here):
 
 def test_the_report_of_a_real_crawl(data, here):
     crawlrank.run(data / FROG_2019, out="out")
-    leaks = Model(frog_crawl(data / FROG_2019)).leaks()
+    model = Model(frog_crawl(data / FROG_2019))
+    leaks = model.leaks()
     for kind, way in ("broken", "into"), ("unfetched", "into"), ("outside", "out to"):
         flow = sum(flow for (its_kind, _, _), flow in leaks.items() if its_kind == kind)
         targets = [target for its_kind, _, target in leaks if its_kind == kind]
-        # Outside URLs are counted by where they end, and the oracle does not follow all redirects out there.
-        urls = r"\d+" if kind == "outside" else len(set(targets))
-        assert re.search(
-            f"{flow:.1%} of the rank flows {way} {urls} {kind} URLs, by {len(targets):,} links", findings()
-        )
+        urls = len(set(map(model.end, targets)))
+        assert f"{flow:.1%} of the rank flows {way} {urls} {kind} URLs, by {len(targets):,} links" in findings()
     assert "Dead ends hold" not in findings()
     with opened("out/report.html", 360) as page:
         assert page.inner_text("h1") == "www.catalystdigital.com"

@@ -192,7 +192,7 @@ def frog_crawl(path):
     hyperlinks = export[export["Type"].isin(["AHREF", "Hyperlink"])]
     links = [Link(*row) for row in hyperlinks[["Source", "Destination", "Follow"]].itertuples(index=False)]
     statuses = export.set_index("Destination")["Status Code"].dropna().to_dict()
-    return Crawl(links, targets("HTTP Redirect"), targets("HTML Canonical"), statuses)
+    return Crawl(links, targets("HTTP Redirect") | targets("HSTS Redirect"), targets("HTML Canonical"), statuses)
 
 
 def advertools_crawl(path):
