@@ -106,6 +106,14 @@ class Solution:
             evaporated = float((self.scores[losing] * outflow.evaporating[losing] / outflow.total(losing)).sum())
         return UnlinkedMass(float(self.scores[outflow.total(slice(None)) == 0].sum()), evaporated)
 
+    def visits_between_jumps(self) -> Array:
+        """By page, the expected visits from one jump to the next. Unlike the scores, these are linear in the seeds.
+
+        It holds where dangling pages jump as all others do.
+        """
+        damping = self.settings.damping
+        return self.scores / (1 - damping + damping * sum(self.unlinked))
+
     @cached_property
     def figures(self) -> dict[str, Any]:
         """The counts of the structure, and where the rank sits in it."""

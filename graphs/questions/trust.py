@@ -43,7 +43,7 @@ class Trust(Answer):
         if (seeds.shares != seeds.shares[0]).any():
             evenly_trusted = solve_graph(graph, settings, Seeds.from_weights(seeds.pages, np.ones(len(seeds.pages))))
         trusted_share = len(seeds.pages) / len(graph) if good_share is None else good_share
-        self._mass = 1 - trusted_share * _linear_scores(evenly_trusted) / _linear_scores(unseeded)
+        self._mass = 1 - trusted_share * evenly_trusted.visits_between_jumps() / unseeded.visits_between_jumps()
         if good_share is None:
             self._mass = np.maximum(self._mass, 0)  # only iteration error can make it negative
         self._label_index = graph.label_index
@@ -73,9 +73,3 @@ class Trust(Answer):
             "spam_mass": self._mass[pages],
             "spam_rank": self._mass[pages] * self._rank[pages],
         }
-
-
-def _linear_scores(solution: Solution) -> Array:
-    """The scores if rank that has no link to follow were lost. They differ from PageRank by one factor."""
-    damping = solution.settings.damping
-    return solution.scores * ((1 - damping) / (1 - damping + damping * sum(solution.unlinked)))

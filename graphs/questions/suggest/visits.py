@@ -66,7 +66,7 @@ class Visits:
         while work < pages:
             before = self._estimate[walk.added_targets]
             done = 0
-            for in_links in walk.ranges:
+            for in_links in walk.blocks:
                 done += _push(*in_links, threshold, *by_page, masses)
             if not done:
                 break
@@ -128,7 +128,7 @@ def _push(
     residual: Array,
     masses: Array,
 ) -> int:
-    """Move a range's large residuals to the estimate, and back along in-links. Return the pages and links read."""
+    """Move a block's large residuals to the estimate, and back along in-links. Return the pages and links read."""
     done = 0
     for row in range(len(offsets) - 1):
         page = unsigned(first + row)

@@ -13,7 +13,7 @@ from hypothesis import strategies as st
 
 import crawlrank
 from crawlrank import InputError
-from crawlrank.graphs.questions.suggest import search, suggestions, visits, walk
+from crawlrank.graphs.questions.suggest import search, suggestions, visits
 from tests.graphs.site.test_crawl_model import MODELS, random_crawl
 from tests.oracles import dense_pagerank, random_links
 from tests.site_oracle import Link, Model
@@ -76,7 +76,6 @@ def test_each_step_is_the_best_link(is_cramped, seed):
             patch.setattr(search, "MOST_PAIRS", 1)
             patch.setattr(visits, "CACHE_BYTES", 0)
             patch.setattr(visits, "LEAST_CACHED", 2)
-            patch.setattr(walk, "RANGE_PAGES", 2)
         answer = graph.pagerank(**model).suggest(weights, 4, per_source=per_source)
 
     def ranks_with(added):

@@ -19,7 +19,8 @@ from crawlrank.pipeline.storage.store import DiskStore, OpenFile
 from tests.oracles import ROOT, command, random_links, scores_of
 from tests.pipeline.engines.test_cluster import s3  # noqa: F401 - a fixture
 from tests.pipeline.readers.archives import page, redirect, response
-from tests.site_oracle import OLD_MODEL, Crawl, Link, Model, depths_of
+from tests.pipeline.readers.test_formats import frog_crawl
+from tests.site_oracle import OLD_MODEL, Crawl, Link, Model, depths_of, leaks_of
 
 EXAMPLE = ROOT / "examples/crawl.csv"
 STORED = ROOT / "tests/stored"
@@ -192,6 +193,21 @@ def test_readers_of_one_file_keep_their_own_positions(here):
         whole = files_of(run).checked("ranks.parquet")
         assert table.read(use_threads=False).num_rows == 23
         assert whole.read() == Path("out/ranks.parquet").read_bytes()
+
+
+def test_a_site_of_format_3_opens_with_all_that_it_kept(here):
+    shutil.copytree(STORED / "site/format-3", "old")
+    old = crawlrank.open_run("old")
+    crawl = frog_crawl(STORED / "site/links.csv")
+    crawl.noindex = {"https://orchard.example/basket", "https://orchard.example/account"}
+    model = Model(crawl)
+    assert scores_of(old) == pytest.approx(model.scores, abs=1e-9)
+    assert leaks_of(old.audit(), model) == pytest.approx(model.leaks(), abs=1e-9)
+    assert depths_of(old.ranks) == model.depths(HOME)
+    moved = old.explain(f"{HOME}guides/old-planting").summary
+    assert (moved["title"], moved["Clicks"], moved["status"]) == ("How to plant a fruit tree", 570, 200)
+    assert set(old.links(target=f"{HOME}delivery")["position"]) == {"footer"}
+    assert old.what_if(fixes="broken").summary["lost_pages"] == 2
 
 
 def test_format_1_undirected_by_its_header(here):
