@@ -75,8 +75,10 @@ def test_each_iteration_is_two_small_tasks_a_worker(client, dump, here):
     few, many = tasks(5), tasks(25)
     assert len(many) - len(few) == 20 * 2 * 2
     assert len({task["worker"] for task in many}) == 2
-    *others, report = sorted(task["nbytes"] for task in many)
-    assert max(others) < 100_000 and report < 700_000  # the vector is 1 MB
+    # The two tasks that write the tables each return a part of the report, which has a limit of its own.
+    *others, report_tables, page_index = sorted(task["nbytes"] for task in many)
+    assert max(others) < 100_000 and report_tables < 700_000  # the vector is 1 MB
+    assert report_tables + page_index < 5_000_000
 
 
 def test_the_client_loads_no_links_and_no_vector(client, dump, here, monkeypatch):

@@ -2,7 +2,6 @@
 
 import csv
 import json
-import time
 from collections import Counter
 
 import pandas as pd
@@ -13,7 +12,7 @@ from crawlrank.graphs.tables.settings import FrameSettings
 from crawlrank.graphs.web import crawl
 from crawlrank.graphs.web.crawl import INDEX, NOINDEX, ROBOTS_UNKNOWN
 from crawlrank.graphs.web.positions import POSITIONS
-from crawlrank.pipeline.readers.archives.marked_tree import MANY_TAGS
+from crawlrank.pipeline.readers.archives.marked_tree import MANY_TAGS, marked_tree
 from crawlrank.pipeline.readers.planning import plan_input
 from crawlrank.pipeline.readers.sources.files import find_files
 from crawlrank.pipeline.readers.text import records
@@ -185,13 +184,11 @@ def test_a_link_has_the_position_of_its_innermost_landmark(read, html, padding):
 
 
 @pytest.mark.parametrize("opening", ["<nav>", "<div role=navigation>", "<nav><a href=q></a></aside>"])
-def test_deep_landmarks_take_linear_time(read, opening):
-    def seconds(depth):
-        start = time.process_time()
-        assert positions_of(read(response(S + "p", opening * depth + "<a href=q>")))[-1] == ("q", "navigation")
-        return time.process_time() - start
-
-    assert seconds(120_000) < 30 * seconds(12_000)
+def test_deep_landmarks_are_parsed_into_a_flat_tree(read, opening):
+    """The parser takes time by the square of a tree's depth."""
+    html = opening * 120_000 + "<a href=q>"
+    assert positions_of(read(response(S + "p", html)))[-1] == ("q", "navigation")
+    assert marked_tree(html.encode()).css_first("body > * > * > *") is None
 
 
 def test_hrefs_that_differ_only_in_their_fragments_lead_to_one_page(read):
