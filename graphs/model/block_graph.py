@@ -16,9 +16,9 @@ from crawlrank.graphs.blocks.builder import BlockBuilder
 from crawlrank.graphs.blocks.outflow import Outflow, outflow
 from crawlrank.graphs.model.label_index import LabelIndex
 from crawlrank.graphs.names.name_table import NameTable
-from crawlrank.graphs.rank.block_state import LocalBlocks
 from crawlrank.graphs.rank.jumps import JumpModel
 from crawlrank.graphs.rank.layout import Layout, lay_out
+from crawlrank.graphs.rank.local_blocks import LocalBlocks
 from crawlrank.graphs.rank.undamped import Undamped, undamped
 from crawlrank.graphs.rank.warm import warm_scores
 from crawlrank.graphs.site.site import Site

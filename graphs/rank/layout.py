@@ -52,6 +52,10 @@ class Layout(NamedTuple):
     outer_slots: Array  # of the target
     outer_weights: Array | None
 
+    @property
+    def link_count(self) -> int:
+        return len(self.sources)
+
 
 def lay_out(block: Block, outflow: Outflow, allocator: Allocator) -> Layout:
     allocate = allocator.array

@@ -16,8 +16,9 @@ import numpy as np
 
 from crawlrank.graphs.arrays.kernel import Array, kernel
 from crawlrank.graphs.blocks.block import BLOCK
-from crawlrank.graphs.rank.block_state import PUBLISHING, BlockState, Sums, totals
+from crawlrank.graphs.rank.block_state import BlockState, Sums
 from crawlrank.graphs.rank.jumps import JumpModel
+from crawlrank.graphs.rank.local_blocks import PUBLISHING, totals
 from crawlrank.pipeline.engines.base import Engine, Holders, WorkerLost
 from crawlrank.pipeline.runs.graph_files import GraphFiles
 from crawlrank.pipeline.runs.metadata import Stage

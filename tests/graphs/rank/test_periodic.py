@@ -7,8 +7,8 @@ import pytest
 
 from crawlrank import ConvergenceError
 from crawlrank.graphs.arrays.threads import Threads
-from crawlrank.graphs.rank.block_state import LocalBlocks
 from crawlrank.graphs.rank.jumps import JumpModel, Seeds
+from crawlrank.graphs.rank.local_blocks import LocalBlocks
 from crawlrank.graphs.rank.settings import RankSettings
 from crawlrank.graphs.rank.solve import SolverState, solve
 from tests.graphs.crosscheck.test_crosscheck import Case
