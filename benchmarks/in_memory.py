@@ -170,8 +170,8 @@ def threads():
     graph = crawlrank.Graph.from_edges(SHAPES["3M"]().links)
     found = alternate({count: partial(graph.pagerank, tol=1e-10, threads=count) for count in (1, 2)}, 9)
     layouts = graph._block_graph.layouts.values()
-    links = sum(each.inner_slots.nbytes + each.outer_sources.nbytes + each.outer_slots.nbytes for each in layouts)
-    gathered = sum(64 * len(np.unique(each.outer_sources // 8)) for each in layouts)
+    links = sum(each.inner_slots.nbytes + each.outer_gaps.nbytes + each.outer_slots.nbytes for each in layouts)
+    gathered = sum(64 * len(np.unique(each.outer_gaps.cumsum() // 8)) for each in layouts)
     moved = links + gathered + 110 * sum(len(each.rows) for each in layouts)  # flow, gain and history, in both phases
     heading(
         "Threads",

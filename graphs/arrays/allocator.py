@@ -20,6 +20,10 @@ class Allocator:
     def array(self, count: int, dtype: DTypeLike) -> Array:
         return np.empty(count, dtype)
 
+    def reserve(self, arrays: Sequence[Array]) -> bool:
+        """Whether there is memory to spare for keeping these arrays. If so, it is theirs until they are freed."""
+        return True
+
     def kept(self, arrays: Mapping[str, Array | None]) -> dict[str, Any]:
         """The same arrays, for keeping a long time. They may come back as read-only copies."""
         return dict(arrays)

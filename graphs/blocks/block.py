@@ -11,11 +11,12 @@ from typing import NamedTuple
 import numpy as np
 
 from crawlrank.graphs.arrays.allocator import Allocate, joined
-from crawlrank.graphs.arrays.kernel import Array, kernel
+from crawlrank.graphs.arrays.kernel import Array, kernel, signed, unsigned
 from crawlrank.graphs.errors import InputError
 
 BLOCK = 1 << 15  # a block's scores fill half of a small L2 cache, and its rows take 16-bit indices
 MAX_PAGES = 2**31 - 1
+_LINKS_AHEAD = 64
 
 
 class Links(NamedTuple):
@@ -79,6 +80,12 @@ def block_count(pages: int) -> int:
     if pages > MAX_PAGES:
         raise InputError(f"the graph has {pages:,} pages, and the limit is {MAX_PAGES:,}")
     return -(-pages // BLOCK)
+
+
+@kernel
+def source_ahead(sources: Array, link: int) -> int:
+    """The source of a link that comes soon. In a large graph, a pass waits for memory unless it prefetches by this."""
+    return signed(sources[unsigned(min(signed(link) + _LINKS_AHEAD, len(sources) - 1))])
 
 
 @kernel

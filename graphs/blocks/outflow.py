@@ -1,13 +1,18 @@
 """What leaves each page: its number of out-links, and their total weight."""
 
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
+from itertools import chain
 from typing import NamedTuple
 
 import numpy as np
 
 from crawlrank.graphs.arrays.allocator import Allocate
+from crawlrank.graphs.arrays.intrinsics import prefetch
 from crawlrank.graphs.arrays.kernel import Array, Weights, add_exactly, kernel
-from crawlrank.graphs.blocks.block import Block
+from crawlrank.graphs.blocks.block import Block, source_ahead
+from crawlrank.graphs.errors import InputError
+
+MAX_OUT_LINKS = 2**31 - 1
 
 
 class Outflow(NamedTuple):
@@ -32,30 +37,35 @@ class Outflow(NamedTuple):
 
 
 def outflow(blocks: Sequence[Block]) -> Outflow:
-    pages = blocks[-1].pages.stop
-    degree = np.zeros(pages, np.int64)
-    heaviest = None if blocks[0].weights is None else np.zeros(pages)
-    followed = [(block.sources, block.weights) for block in blocks]
-    for sources, weights in followed:
-        _count(sources, weights, degree, heaviest)
-    lost = [
-        (block.evaporating, block.evaporating_weights)
-        for block in blocks
-        if block.evaporating is not None and len(block.evaporating)
-    ]
-    if not lost:
-        return Outflow(degree, heaviest, None if heaviest is None else _relative_totals(followed, heaviest))
+    """One pass over the blocks, and a second if links have weights."""
+    last = blocks[-1]
+    pages = last.pages.stop
+    degree = np.zeros(pages, np.int32)
+    lost_degree = np.zeros(pages, np.int32)  # memory that is never written costs nothing
+    heaviest = None if last.weights is None else np.zeros(pages)
+    links = 0
+    lost = []
+    for block in blocks:
+        _count(block.sources, block.weights, degree, heaviest)
+        links += len(block.sources)
+        if block.evaporating is not None and len(block.evaporating):
+            _count(block.evaporating, block.evaporating_weights, lost_degree, heaviest)
+            links += len(block.evaporating)
+            lost.append((block.evaporating, block.evaporating_weights))
+    if links > MAX_OUT_LINKS and int(degree.sum()) + int(lost_degree.sum()) != links:  # a count has wrapped round
+        raise InputError(f"a page has more than {MAX_OUT_LINKS:,} out-links, which is the limit")
 
-    lost_degree = np.zeros(pages, np.int64)
-    for sources, weights in lost:
-        _count(sources, weights, lost_degree, heaviest)
     if heaviest is None:
+        if not lost:
+            return Outflow(degree)
         evaporating = lost_degree.astype(np.float64)
         return Outflow(degree, weight=degree + evaporating, evaporating=evaporating)
-    return Outflow(degree, heaviest, _relative_totals(lost + followed, heaviest), _relative_totals(lost, heaviest))
+    followed = ((block.sources, block.weights) for block in blocks)
+    weight = _relative_totals(chain(lost, followed), heaviest)
+    return Outflow(degree, heaviest, weight, _relative_totals(lost, heaviest) if lost else None)
 
 
-def _relative_totals(links: Sequence[tuple[Array, Array | None]], heaviest: Array) -> Array:
+def _relative_totals(links: Iterable[tuple[Array, Array | None]], heaviest: Array) -> Array:
     """By page, the total of its links' weights in units of its heaviest. The links are sources and weights."""
     total = np.zeros(len(heaviest))
     lost = np.zeros(len(heaviest))  # to rounding, in the compensated sums
@@ -68,6 +78,7 @@ def _relative_totals(links: Sequence[tuple[Array, Array | None]], heaviest: Arra
 @kernel
 def _count(sources: Array, weights: Weights, degree: Array, heaviest: Weights) -> None:
     for link in range(len(sources)):
+        prefetch(degree, source_ahead(sources, link))
         page = sources[link]
         degree[page] += 1
         if weights is not None:

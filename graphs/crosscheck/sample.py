@@ -49,7 +49,7 @@ class PageSample:
 
 def draw_sample(blocks: Sequence[Block], outflow: Outflow, structure: GraphStructure, ranked: Ranked) -> PageSample:
     scores = ranked.scores
-    is_whole = len(scores) <= WHOLE_PAGES and sum(len(block.sources) for block in blocks) <= WHOLE_LINKS
+    is_whole = len(scores) <= WHOLE_PAGES and len(blocks[0].sources) <= WHOLE_LINKS  # so few pages are one block
     pages = np.arange(len(scores)) if is_whole else _within_budget(blocks, _candidates(blocks, structure, ranked))
     size = len(pages)
     is_sampled = _mask(pages, len(scores))
@@ -134,16 +134,17 @@ def _candidates(blocks: Sequence[Block], structure: GraphStructure, ranked: Rank
 
 def _within_budget(blocks: Sequence[Block], candidates: list[int]) -> Array:
     """The candidates, up to the one that would give NetworkX too many links."""
-    taken = np.zeros(blocks[-1].pages.stop, bool)
-    links = 0
-    for count, page in enumerate(candidates):
-        taken[page] = True
-        for block, piece in _in_links(blocks, page):
-            links += int(np.count_nonzero(taken.take(block.sources[piece])))
-        # This counts links from earlier pages to later ones. About as many lead the other way.
-        if links > SAMPLE_LINKS // 2 and count >= TOP_PAGES:
-            break
-    return np.flatnonzero(taken)
+    pages = np.array(candidates)
+    turn = np.zeros(blocks[-1].pages.stop, np.uint16)  # from 1, of each candidate
+    turn[pages] = np.arange(1, len(pages) + 1)
+    from_earlier = np.zeros(len(pages), np.int64)
+    for place in np.argsort(pages).tolist():  # in the order of the blocks
+        for block, piece in _in_links(blocks, candidates[place]):
+            turns = turn.take(block.sources[piece])
+            from_earlier[place] += np.count_nonzero((turns > 0) & (turns <= place + 1))
+    # These are the links from earlier pages to later ones. About as many lead the other way.
+    within = int(np.count_nonzero(from_earlier.cumsum() <= SAMPLE_LINKS // 2))
+    return np.sort(pages[: max(within, TOP_PAGES) + 1])
 
 
 def _in_links(blocks: Sequence[Block], page: int) -> Iterator[tuple[Block, slice]]:

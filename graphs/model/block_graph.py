@@ -1,8 +1,8 @@
 """A graph as blocks of in-links. Its arrays may be in memory, or mapped from a run's files."""
 
 from collections.abc import Callable, Iterable, Sequence
-from dataclasses import dataclass, field
-from functools import cached_property
+from dataclasses import dataclass, field, replace
+from functools import cached_property, partial
 from typing import Self
 
 import numpy as np
@@ -69,6 +69,11 @@ class BlockGraph:
         """Of all blocks. They are kept, so that a further ranking costs only its iterations."""
         return self._lay_out(range(len(self.blocks)))
 
+    def block_to_keep(self, index: int) -> Block:
+        """For a caller that holds many blocks at once. Those that do not fit in memory go to scratch files."""
+        block = self.blocks[index]
+        return replace(block, **self.allocator.kept({"offsets": block.offsets, "sources": block.sources}))
+
     def undamped(self, jumps: JumpModel) -> Undamped:
         return undamped(self.blocks, self.structure, jumps, self.outflow.evaporating, self.allocator.array)
 
@@ -89,5 +94,6 @@ class BlockGraph:
 
     def _lay_out(self, indices: Sequence[int]) -> dict[int, Layout]:
         flow = self.outflow  # worked out once, before the threads start
-        layouts = Threads(self.threads)(lambda index: lay_out(self.blocks[index], flow, self.allocator), indices)
+        readers = [partial(self.blocks.__getitem__, index) for index in indices]
+        layouts = Threads(self.threads)(lambda read_block: lay_out(read_block, flow, self.allocator), readers)
         return dict(zip(indices, layouts, strict=True))

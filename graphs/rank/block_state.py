@@ -53,9 +53,10 @@ class BlockState:
     def pull(self, unlinked: UnlinkedMass, only_dangling: bool = False) -> Sums:
         """Make a plain step. Return the L1 change and the total of the new scores."""
         layout = self.layout
+        block = layout.read_block()
         return step.pull(
-            layout.offsets,
-            layout.sources,
+            block.offsets,
+            block.sources,
             layout.weights,
             layout.out_weight,
             self.shared_flow,
@@ -85,14 +86,14 @@ class BlockState:
         if unlinked != self.unlinked_of_jump:
             jump = self.jumps.jump(unlinked, self.pages).take(layout.rows)
             is_uniform = (jump == jump[:1]).all()
-            self.jump = jump[:1].copy() if is_uniform else jump  # one value is less to read in every iteration
+            self.jump = np.resize(jump, 1) if is_uniform else jump  # one value is less to read in every iteration
             self.unlinked_of_jump = unlinked
         return sweep.sweep(
             layout.slice_ends,
             layout.slice_is_one_row,
             layout.inner_slots,
             layout.inner_weights,
-            layout.outer_sources,
+            layout.outer_gaps,
             layout.outer_slots,
             layout.outer_weights,
             self.shared_flow,

@@ -8,17 +8,19 @@ other page gets a slot, which is its place in the sweep. Within each `WINDOW` of
 of inner links, so that neighbouring slots have about as many. There are three kinds of link:
 
 - Self-links go on the diagonal of the linear system.
-- Outer links come from other blocks. They are sorted by source, so the shared flow is read in one direction.
+- Outer links come from other blocks. They are sorted by source, so the shared flow is read in one direction, and
+  each source is stored as a 16-bit gap from the one before. Padding links into the extra slot bridge longer gaps.
 - Inner links come from other pages of the block. They are stored in slices that are four lanes wide. A slice
   holds four slots of similar length, one in each lane; or one slot alone, dealt out over all four lanes.
   Short lanes are padded with links from one extra slot, whose flow is 0.
 """
 
+from collections.abc import Callable
 from typing import NamedTuple
 
 import numpy as np
 
-from crawlrank.graphs.arrays.allocator import Allocator
+from crawlrank.graphs.arrays.allocator import Allocate, Allocator
 from crawlrank.graphs.arrays.kernel import Array, Weights, kernel, signed
 from crawlrank.graphs.arrays.ordering import by_source, stable_order
 from crawlrank.graphs.blocks.block import Block
@@ -26,14 +28,16 @@ from crawlrank.graphs.blocks.outflow import Outflow
 
 WINDOW = 1024
 LANES = 4
+MAX_GAP = 0xFFFF
+PREFETCH_LINKS = 256  # how far ahead a sweep looks; sources ascend, but with gaps that the processor does not foresee
 
 
 class Layout(NamedTuple):
     """All weights are relative to the heaviest out-link of their source, as in `Outflow`."""
 
-    # The block itself, for plain steps.
-    offsets: Array
-    sources: Array
+    # For plain steps. A stored block is unpacked when it is read, so it is not held here.
+    read_block: Callable[[], Block]
+    link_count: int
     weights: Array | None
     # By row.
     out_weight: Array
@@ -47,17 +51,14 @@ class Layout(NamedTuple):
     # By inner link, padding included.
     inner_slots: Array  # of the source
     inner_weights: Array | None
-    # By outer link.
-    outer_sources: Array
+    # By outer link, padding included.
+    outer_gaps: Array  # followed by `PREFETCH_LINKS` zeros
     outer_slots: Array  # of the target
     outer_weights: Array | None
 
-    @property
-    def link_count(self) -> int:
-        return len(self.sources)
 
-
-def lay_out(block: Block, outflow: Outflow, allocator: Allocator) -> Layout:
+def lay_out(read_block: Callable[[], Block], outflow: Outflow, allocator: Allocator) -> Layout:
+    block = read_block()
     allocate = allocator.array
     weights = outflow.relative_weights(block, allocate)
     out_weight = outflow.total(block.pages)
@@ -96,7 +97,8 @@ def lay_out(block: Block, outflow: Outflow, allocator: Allocator) -> Layout:
         outer_slots,
         outer_weights,
     )
-    outer_sources, outer_slots, outer_weights = by_source(outer_sources, outer_slots, outer_weights, allocate)
+    sorted_outer = by_source(outer_sources, outer_slots, outer_weights, allocate)
+    outer_gaps, outer_slots, outer_weights = _as_gaps(*sorted_outer, len(rows), allocate)
     arrays = {
         "weights": weights,
         "out_weight": out_weight,
@@ -107,11 +109,25 @@ def lay_out(block: Block, outflow: Outflow, allocator: Allocator) -> Layout:
         "slice_is_one_row": slice_is_one_row,
         "inner_slots": inner_slots,
         "inner_weights": inner_weights,
-        "outer_sources": outer_sources,
+        "outer_gaps": outer_gaps,
         "outer_slots": outer_slots,
         "outer_weights": outer_weights,
     }
-    return Layout(block.offsets, block.sources, **allocator.kept(arrays))
+    return Layout(read_block, len(block.sources), **allocator.kept(arrays))
+
+
+def _as_gaps(
+    sources: Array, slots: Array, weights: Weights, extra_slot: int, allocate: Allocate
+) -> tuple[Array, Array, Weights]:
+    """Sorted outer links, with gaps for their sources, and with padding."""
+    most = len(sources) + (int(sources[-1]) // MAX_GAP if len(sources) else 0)
+    gaps = allocate(most + PREFETCH_LINKS, np.uint16)
+    padded_slots = allocate(most, np.uint16)
+    padded_weights = None if weights is None else allocate(most, np.float64)
+    count = _fill_gaps(sources, slots, weights, extra_slot, gaps, padded_slots, padded_weights)
+    gaps[count:] = 0
+    padded_weights = None if padded_weights is None else padded_weights[:count]
+    return gaps[: count + PREFETCH_LINKS], padded_slots[:count], padded_weights
 
 
 def _slot_order(inner_counts: Array) -> Array:
@@ -119,6 +135,36 @@ def _slot_order(inner_counts: Array) -> Array:
     window = np.arange(len(inner_counts)) // WINDOW
     falling_count = 0xFFFF - np.minimum(inner_counts, 0xFFFF)
     return stable_order(((window << 16) + falling_count).astype(np.uint32))
+
+
+@kernel
+def _fill_gaps(
+    sources: Array,
+    slots: Array,
+    weights: Weights,
+    extra_slot: int,
+    gaps: Array,
+    padded_slots: Array,
+    padded_weights: Weights,
+) -> int:
+    """Return the number of links, padding included."""
+    count = reached = 0
+    for link in range(len(sources)):
+        gap = sources[link] - reached
+        while gap > MAX_GAP:
+            gaps[count] = MAX_GAP
+            padded_slots[count] = extra_slot
+            if weights is not None:
+                padded_weights[count] = 0.0
+            gap -= MAX_GAP
+            count += 1
+        gaps[count] = gap
+        padded_slots[count] = slots[link]
+        if weights is not None:
+            padded_weights[count] = weights[link]
+        reached = sources[link]
+        count += 1
+    return count
 
 
 @kernel

@@ -7,7 +7,9 @@ Each row is summed in ascending source order, so pages with the same in-links ti
 and every sum is compensated, so a hub with millions of in-links is as accurate as any page.
 """
 
+from crawlrank.graphs.arrays.intrinsics import prefetch
 from crawlrank.graphs.arrays.kernel import Array, Weights, add_exactly, kernel
+from crawlrank.graphs.blocks.block import source_ahead
 
 
 @kernel
@@ -29,6 +31,7 @@ def pull(
             continue
         total = lost = 0.0
         for link in range(offsets[row], offsets[row + 1]):
+            prefetch(shared_flow, source_ahead(sources, link))
             flow = shared_flow[sources[link]]
             total, lost = add_exactly(total, lost, flow if weights is None else flow * weights[link])
         score = damping * (total + lost) + jump[row]

@@ -15,10 +15,10 @@ import numpy as np
 
 from crawlrank.graphs.arrays.intrinsics import prefetch
 from crawlrank.graphs.arrays.kernel import Array, Weights, kernel, unsigned
+from crawlrank.graphs.rank.layout import PREFETCH_LINKS
 
 SWEEPS = 2  # in each iteration; the second is cheap, since the block is then in cache
 _PARTIAL_SUMS = 64
-_PREFETCH_LINKS = 256  # how far ahead; sources ascend, but with gaps that the processor does not foresee
 
 
 @kernel
@@ -27,7 +27,7 @@ def sweep(
     slice_is_one_row: Array,
     inner_slots: Array,
     inner_weights: Weights,
-    outer_sources: Array,
+    outer_gaps: Array,
     outer_slots: Array,
     outer_weights: Weights,
     shared_flow: Array,
@@ -43,10 +43,18 @@ def sweep(
 
     `jump` has one value for all slots, or one for each. Returns the sums of `_record`.
     """
-    arriving = np.full(len(inverse_diagonal), jump[0]) if len(jump) == 1 else jump.copy()
-    for link in range(len(outer_sources)):
-        prefetch(shared_flow, outer_sources[unsigned(min(link + _PREFETCH_LINKS, len(outer_sources) - 1))])
-        inflow = damping * shared_flow[outer_sources[link]]
+    arriving = np.full(len(flow), jump[0])  # with the extra slot, which is never read
+    if len(jump) > 1:
+        for slot in range(len(jump)):
+            arriving[slot] = jump[slot]
+    source = source_ahead = unsigned(0)
+    for link in range(PREFETCH_LINKS):
+        source_ahead += outer_gaps[link]
+    for link in range(len(outer_slots)):
+        source += outer_gaps[link]
+        source_ahead += outer_gaps[unsigned(link + PREFETCH_LINKS)]
+        prefetch(shared_flow, source_ahead)
+        inflow = damping * shared_flow[source]
         arriving[outer_slots[link]] += inflow if outer_weights is None else inflow * outer_weights[link]
     before = flow.copy()
     for _ in range(SWEEPS):

@@ -4,13 +4,13 @@ from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from typing import Any, Self
 
-import numpy as np
 import pyarrow as pa
 
 from crawlrank.graphs.arrays.allocator import Allocator
 from crawlrank.graphs.arrays.kernel import Array
 from crawlrank.graphs.blocks.block import BLOCK, Block, block_count
 from crawlrank.graphs.blocks.outflow import Outflow
+from crawlrank.graphs.blocks.packed import PackedBlocks, packed_arrays
 from crawlrank.graphs.errors import InputError
 from crawlrank.graphs.model.block_graph import BlockGraph
 from crawlrank.graphs.model.joined import Joined
@@ -57,7 +57,7 @@ class GraphFiles:
 
     def load(self, threads: int | None = None) -> BlockGraph:
         """No file is mapped until something in it is needed."""
-        blocks = OnFirstUse(self._block, block_count(self.pages))
+        blocks = PackedBlocks(OnFirstUse(self._stored_block, block_count(self.pages)), self.allocator)
         site = None
         if self.site is not None:
             site = load_site(self._file, self.site, self.settings, self.is_crawl)
@@ -80,7 +80,7 @@ class GraphFiles:
         return NameTable(OnFirstUse(lambda part: self._file(name_file(part)).columns()["names"], self.name_parts))
 
     def save_block(self, block: Block) -> None:
-        self.store.save(_block_file(block.first // BLOCK), **block.arrays())
+        self.store.save(_block_file(block.first // BLOCK), **packed_arrays(block, self.allocator))
 
     def save_outflow(self, outflow: Outflow) -> None:
         self.store.save("outflow.arrow", **outflow._asdict())
@@ -90,17 +90,13 @@ class GraphFiles:
         folder, name = STRUCTURE.split("/")
         (self.store / folder).save(name, **structure._asdict() | {"out_degree": None})
 
-    def _block(self, index: int) -> Block:
+    def _stored_block(self, index: int) -> dict[str, Array]:
         if self.block_pages != BLOCK:
             raise InputError(
                 f"{self.run_name}: its graph is stored in blocks of {self.block_pages:,} pages, and this crawlrank "
                 f"reads blocks of {BLOCK:,}. Run the ranking again"
             )
-        arrays = self._file(_block_file(index)).arrays()
-        block = Block(index * BLOCK, weights=arrays.pop("weights", None), **arrays)
-        if block.weights is not None and block.evaporating is not None and block.evaporating_weights is None:
-            return replace(block, evaporating_weights=np.ones(len(block.evaporating)))  # as before format 3
-        return block
+        return self._file(_block_file(index)).arrays()
 
     def _outflow(self) -> Outflow:
         return Outflow(**self._file("outflow.arrow").arrays())

@@ -30,18 +30,6 @@ _held: dict[object, int] = {}  # the bytes of each array that is in memory and c
 _holding = threading.Lock()
 
 
-def _reserve(arrays: Sequence[Array]) -> bool:
-    """Whether the arrays fit in what is left of the allowance. If so, they count against it until they are freed."""
-    with _holding:
-        if sum(list(_held.values())) + sum(array.nbytes for array in arrays) > ALLOWANCE:
-            return False
-        for array in arrays:
-            key = object()
-            _held[key] = array.nbytes
-            weakref.finalize(array, _held.pop, key)
-    return True
-
-
 @dataclass(frozen=True)
 class ScratchAllocator(Allocator):
     folder: str | None = None  # None for the process's temporary folder
@@ -50,7 +38,7 @@ class ScratchAllocator(Allocator):
         size = count * np.dtype(dtype).itemsize
         if size <= ALLOWANCE:
             array = np.empty(count, dtype)
-            if size <= SMALL or _reserve([array]):
+            if size <= SMALL or self.reserve([array]):
                 return array
         with tempfile.TemporaryFile(dir=self._created_folder()) as file:
             if hasattr(os, "posix_fallocate"):
@@ -59,8 +47,18 @@ class ScratchAllocator(Allocator):
                 file.truncate(size)
             return np.frombuffer(mmap.mmap(file.fileno(), size), dtype)
 
+    def reserve(self, arrays: Sequence[Array]) -> bool:
+        with _holding:
+            if sum(list(_held.values())) + sum(array.nbytes for array in arrays) > ALLOWANCE:
+                return False
+            for array in arrays:
+                key = object()
+                _held[key] = array.nbytes
+                weakref.finalize(array, _held.pop, key)
+        return True
+
     def kept(self, arrays: Mapping[str, Array | None]) -> dict[str, Any]:
-        if _reserve([array for array in arrays.values() if array is not None]):
+        if self.reserve([array for array in arrays.values() if array is not None]):
             return {name: None if array is None else frozen(array) for name, array in arrays.items()}
         return dict.fromkeys(arrays) | Batches(self.mapped(lambda path: write_batches(path, [arrays]))).arrays()
 

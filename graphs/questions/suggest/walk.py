@@ -38,7 +38,7 @@ class Walk:
         self.tol = min(solution.settings.tol, LOOSEST_TOL)
         self.blocks = [
             InLinks(block.first, block.offsets, block.sources, outflow.relative_weights(block, graph.allocator.array))
-            for block in graph.blocks
+            for block in map(graph.block_to_keep, range(len(graph.blocks)))
         ]
         self.threads = Threads(graph.threads)
         self.teleport = jumps.shares(jumps.teleport, every_page)
