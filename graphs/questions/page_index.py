@@ -4,14 +4,17 @@ from typing import NamedTuple
 
 import numpy as np
 import pyarrow as pa
+import pyarrow.compute as pc
 
-from crawlrank.graphs.arrays.columns import TEXT, to_numpy
+from crawlrank.graphs.arrays.columns import TEXT, texts, to_arrow, to_numpy
 from crawlrank.graphs.arrays.kernel import Array
 from crawlrank.graphs.model.solution import Solution
 from crawlrank.graphs.questions.flow.neighbours import Neighbours, leading_neighbours
+from crawlrank.graphs.site.site import Site
 
 WHOLE_GRAPH_PAGES = 50_000  # a graph of up to so many pages is indexed whole
 BEST_PAGES = 10_000  # and of a larger one, so many
+MOST_ALIASES = 50_000  # in all
 LINKS = 5  # on each side of a page
 
 
@@ -27,6 +30,7 @@ class PageIndex(NamedTuple):
     # By indexed page, best first.
     entries: Array
     titles: pa.Array | None
+    aliases: pa.Array | None  # the other URLs that count as the page, and their titles, a line each
     facts: dict[str, Array]  # -1 stands for unknown
     inward: Neighbours
     outward: Neighbours
@@ -54,10 +58,28 @@ def page_index(solution: Solution) -> PageIndex:
         out_weights=graph.outflow.total(named),
         entries=entry_of[pages],
         titles=None if titles is None or titles.null_count == count else titles.cast(TEXT),
+        aliases=None if graph.site is None else _aliases(graph.site, pages),
         facts=_facts(solution, pages) | {name: _small_integers(column) for name, column in details.items()},
         inward=inward._replace(pages=entry_of[inward.pages]),
         outward=outward._replace(pages=entry_of[outward.pages]),
     )
+
+
+def _aliases(site: Site, pages: Array) -> pa.Array | None:
+    """Those of the best pages, if there are too many."""
+    places = np.full(site.pages + 1, len(pages))  # the last is for all URLs that are no page
+    places[pages] = np.arange(len(pages))
+    url_places = places.take(site.nodes, mode="clip")
+    url_places[site.page_urls] = len(pages)
+    urls = np.flatnonzero(url_places < len(pages))
+    urls = urls[np.argsort(url_places[urls], kind="stable")[:MOST_ALIASES]]
+    if not len(urls):
+        return None
+    newline = texts(["\n"])[0]
+    names = site.urls.take(urls).cast(TEXT)
+    lines = pc.binary_join_element_wise(names, site.titles_of(urls).cast(TEXT), newline, null_handling="skip")
+    ends = np.searchsorted(url_places[urls], np.arange(len(pages) + 1))
+    return pc.binary_join(pa.LargeListArray.from_arrays(to_arrow(ends), lines), newline)
 
 
 def _facts(solution: Solution, pages: Array) -> dict[str, Array]:

@@ -35,7 +35,7 @@ _TABLES = (
 @click.option("--url-map", metavar="FILE", help="A table of old URLs and their new ones.")
 @list_flags("encoding", "header", "source", "target")
 @_HTML
-@prints_answer(*_TABLES, also=["unredirected", "pages"])
+@prints_answer(*_TABLES, "unredirected", also=["pages"])
 def compare(old: str, new: str, url_map: str | None, html: str | None, input_settings: InputSettings) -> Any:
     """Show what changed between the runs in the folders OLD and NEW.
 

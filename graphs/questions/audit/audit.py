@@ -45,7 +45,8 @@ class Audit(Answer):
     ----------
     summary : dict
         The `start` of click depth; the numbers of `pages` by state; for each kind in `leaks`, its `links`, `urls` and
-        `flow`; and the number of rows in each other table.
+        `flow`; the number of rows in each other table; and `hidden_by_canonicals`, the URLs that a faulty canonical
+        makes count as another page.
     leaks : DataFrame
         A row for each page and URL that it links to: `kind`, `source` (the page to edit), `target` (as linked), `flow`,
         `position`, `sitewide`, and the `status` of where the link ends. Most flow first.
@@ -210,6 +211,7 @@ class Audit(Answer):
             "dead_outside_urls": len(np.unique(ends[self._dead_outside])),
             "redirects": {name: problems.count_of(code) for code, name in enumerate(forwarding.REDIRECT_PROBLEMS)},
             "canonicals": len(self._canonical_problems.urls),
+            "hidden_by_canonicals": len(np.setdiff1d(self._canonical_problems.urls, site.page_urls)),
             **{name: len(getattr(weak, name)) for name in ("deep", "barely_linked", "underranked", "lost_traffic")},
             "orphans": weak.orphans.total,
             "max_depth": weak.max_depth,

@@ -8,6 +8,7 @@ from crawlrank.graphs.questions.answer import Answer, counted, percent
 Row = dict[str, Any]
 NAME_LENGTH = 200
 MOST_TRAFFIC = 0.5  # if less than this share joins, that is the first finding
+MANY_HIDDEN = 0.2  # so is it if faulty canonicals hide this share of a site's pages
 
 # For each kind of leak: whether it is a problem, and what its rank flows into.
 _LEAKS = {
@@ -32,6 +33,8 @@ def site_findings(audit: Answer, worst_fixes: dict[str, Row], knows_statuses: bo
     totals = audit.summary["leaks"]
     kinds = sorted((kind for kind in totals if kind in worst_fixes), key=lambda kind: -totals[kind]["flow"])
     found = [*(_leak(kind, totals[kind], worst_fixes[kind]) for kind in kinds), *_redirects(audit), *_pages(audit)]
+    if audit.summary["canonicals"]:
+        found.insert(0 if hides_many_pages(audit.summary) else len(found), _canonicals(audit))
     if worst := worst_fixes.get("problems"):
         headline = f"{_subject(audit.summary['dead_outside_urls'], 'linked outside URL')} dead."
         found.append(Finding("problems", True, headline, f"The worst is {_link(worst, shows_status=True)}."))
@@ -44,14 +47,11 @@ def site_findings(audit: Answer, worst_fixes: dict[str, Row], knows_statuses: bo
         advice = "To find them, join a table of pages with their statuses, such as Screaming Frog's Internal All."
         found.append(Finding("broken", False, "Broken links cannot be told: the input has no statuses.", advice))
     elif "broken" not in worst_fixes:
-        found.append(
-            Finding(
-                "broken",
-                False,
-                "No followed link within the site is broken.",
-                "That is among the URLs that were fetched.",
-            )
-        )
+        headline = "No followed link within the site is broken."
+        found.insert(0, Finding("broken", False, headline, "That is among the URLs that were fetched."))
+    elif hidden := audit.summary["pages"]["broken"] - totals["broken"]["urls"]:
+        headline = f"{_subject(hidden, 'further broken URL')} reached by no followed link."
+        found.append(Finding("broken", False, headline, "Any nofollow link to one is listed with its status."))
     return sorted(found, key=lambda finding: not finding.is_problem)
 
 
@@ -67,7 +67,8 @@ def _leak(kind: str, totals: Row, worst: Row) -> Finding:
             kind, is_problem, headline, f"Most of it is on {_named(worst['source'])}, which follows no link."
         )
     first = "The worst" if is_problem else "The largest"
-    return Finding(kind, is_problem, headline, f"{first} is {_link(worst, shows_status=kind == 'broken')}.")
+    is_broken = kind in ("broken", "nofollow") and (worst["status"] or 0) >= 400
+    return Finding(kind, is_problem, headline, f"{first} is {_link(worst, shows_status=is_broken)}.")
 
 
 def _link(fix: Row, shows_status: bool) -> str:
@@ -89,10 +90,24 @@ def _redirects(audit: Answer) -> Iterator[Finding]:
         if worst["outside"]:
             detail += " All of them are outside the site, or end there."
         yield Finding("redirects", not worst["outside"], f"The crawl has {' and '.join(parts)}.", detail)
-    if count := audit.summary["canonicals"]:
-        worst = _first(audit, "canonicals")
-        detail = f"{_named(worst['url'])} names {_named(worst['canonical'])} ({worst['problem']})."
-        yield Finding("canonicals", True, f"{_subject(count, 'canonical')} at fault.", detail)
+
+
+def hides_many_pages(summary: Row) -> bool:
+    hidden = summary["hidden_by_canonicals"]
+    return bool(hidden > MANY_HIDDEN * (hidden + summary["pages"]["all"]))
+
+
+def _canonicals(audit: Answer) -> Finding:
+    summary = audit.summary
+    worst = _first(audit, "canonicals")
+    headline = f"{_subject(summary['canonicals'], 'canonical')} at fault."
+    detail = f"{_named(worst['url'])} names {_named(worst['canonical'])} ({worst['problem']})."
+    if hides_many_pages(summary):
+        detail += (
+            f" They hide {counted(summary['hidden_by_canonicals'], 'page')}, so all ranks and counts here are of the "
+            f"{summary['pages']['all']:,} that are left. To see all pages, run with --canonicals keep."
+        )
+    return Finding("canonicals", True, headline, detail)
 
 
 def _pages(audit: Answer) -> Iterator[Finding]:

@@ -64,11 +64,9 @@ def canonical_problems(site: Site, targets: Targets) -> Problems:
     urls = np.flatnonzero((facts.canonicals != NOWHERE) & (facts.redirects == NOWHERE) & ~facts.has(OUTSIDE))
     named = facts.canonicals[urls]
     onward = np.where(facts.redirects != NOWHERE, facts.redirects, facts.canonicals)
-    names = site.urls.take(urls).cast(TEXT)
-    home = -2 if site.start is None else site.nodes[site.start]  # no page is -2
     rules = {
         "redirect": facts.is_redirect(named),
-        "home page": (site.pages_of(named) == home) & ~to_numpy(pc.match_substring_regex(names, _HOME_PATH)),
+        "home page": wrongly_names_home(site, urls),
         "loop": follow_chains(onward)[1][urls] & (site.landings[named] != urls),
         "unfetched": ~facts.has(FETCHED, site.landings[named]) & (targets.statuses[named] == 0),
         "noindex": (targets.kinds[named] == NOINDEX_PAGE) & (site.landings[named] != urls),
@@ -79,6 +77,15 @@ def canonical_problems(site: Site, targets: Targets) -> Problems:
     for problem, has_it in rules.items():
         codes[has_it] = CANONICAL_PROBLEMS.index(problem)
     return Problems(urls[codes >= 0], codes[codes >= 0])
+
+
+def wrongly_names_home(site: Site, urls: Array) -> Array:
+    """Whether each URL's canonical is the home page, though its own path is no spelling of the root."""
+    if site.start is None:
+        return np.zeros(len(urls), bool)
+    named = site.facts.canonicals[urls]
+    names_home = (named != NOWHERE) & (site.nodes.take(named, mode="clip") == site.nodes[site.start])
+    return names_home & ~to_numpy(pc.match_substring_regex(site.urls.take(urls).cast(TEXT), _HOME_PATH))
 
 
 def _hops(redirects: Array, landings: Array, is_redirect: Array) -> Array:

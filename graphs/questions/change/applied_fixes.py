@@ -1,7 +1,8 @@
 """What an audit's fixes do to a site's hyperlinks.
 
-A nofollow link is followed. A link through a redirect is pointed at where that ends. Any other leak is removed, and a
-page without links of its own goes with the last link to it, since no crawler would find it then.
+Each does what the audit advises. A nofollow link is followed, unless it is broken. A link through a redirect is pointed
+at where that ends. A sound page loses a canonical that names an unsound one. Any other leak is removed, and a page
+without links of its own goes with the last link to it, since no crawler would find it then.
 """
 
 from collections.abc import Sequence
@@ -13,11 +14,13 @@ import numpy as np
 from crawlrank.graphs.arrays.columns import texts
 from crawlrank.graphs.arrays.kernel import Array
 from crawlrank.graphs.errors import InputError, shown, suggestion
-from crawlrank.graphs.model.page_details import NOFOLLOW_LINK, OUTSIDE_SITE, REDIRECT, SOUND
+from crawlrank.graphs.model.page_details import BROKEN, NOFOLLOW_LINK, OUTSIDE_SITE, REDIRECT, SOUND
 from crawlrank.graphs.model.solution import Solution
 from crawlrank.graphs.questions.audit.leaks import KINDS, Targets
 from crawlrank.graphs.site.hyperlinks import NOFOLLOW, POSITION_BITS, Hyperlinks
 from crawlrank.graphs.site.site import Site
+from crawlrank.graphs.site.url_facts import NOINDEX
+from crawlrank.graphs.web.crawl import NOWHERE
 from crawlrank.graphs.web.positions import POSITIONS
 
 PROBLEMS = "broken", "redirect", "noindex", "nofollow"  # the kinds that `all` stands for
@@ -60,6 +63,7 @@ class AppliedFixes:
         self._site = site
         self._url_kinds = Targets.of(solution, site).kinds
         self._is_sound = self._url_kinds[site.landings] == SOUND
+        self._fails_by_canonical = _fails_by_canonical(site, self._url_kinds)[site.landings]
         self._kinds = [KINDS.index(kind) for kind in given.kinds]
         links = [row for row in given.rows if row.target is not None]
         kinds = np.array([KINDS.index(row.kind) for row in links], np.int64)
@@ -67,6 +71,7 @@ class AppliedFixes:
         self._keys = _keys(_urls(site, [row.target for row in links]), kinds, positions)
         self._pages = site.nodes[_urls(site, [row.source for row in given.rows if row.target is None])]
         self.unlinked = np.zeros(len(site.nodes), bool)  # by URL: a link to it has been removed
+        self.loses_canonical = np.zeros(len(site.nodes), bool)  # by URL
 
     def applied(self, rows: Hyperlinks) -> tuple[Hyperlinks, Array, Array]:
         """The rows with the fixes made; and masks of those that are to go, and of all that were fixed."""
@@ -82,12 +87,24 @@ class AppliedFixes:
         marks = np.where(is_followed, rows.marks & ~np.uint8(NOFOLLOW), rows.marks)
         # A link that is now followed may have a further fault, which is mended too if its kind is to be.
         kinds = np.where(is_followed, self._url_kinds[rows.targets], kinds)
-        is_mended = np.where(is_followed, np.isin(kinds, self._kinds), is_fixed)
-        is_pointed = is_mended & (kinds == REDIRECT) & self._is_sound[rows.targets]
+        fails_by_canonical = self._fails_by_canonical[rows.targets]
+        is_dead = (kinds == BROKEN) & ~fails_by_canonical
+        is_mended = np.where(is_followed, np.isin(kinds, self._kinds) | is_dead, is_fixed)
+        is_uncovered = is_mended & fails_by_canonical
+        is_pointed = is_uncovered | (is_mended & (kinds == REDIRECT) & self._is_sound[rows.targets])
         goes = is_mended & ~is_pointed
-        self.unlinked[rows.targets[goes]] = True
+        self.unlinked[rows.targets[goes | is_uncovered]] = True
+        self.loses_canonical[site.landings[rows.targets[is_uncovered]]] = True
         targets = np.where(is_pointed, site.landings[rows.targets], rows.targets)
         return rows._replace(targets=targets, marks=marks), goes, is_fixed
+
+
+def _fails_by_canonical(site: Site, url_kinds: Array) -> Array:
+    """By URL: it answers and may be indexed, but its canonical makes it count as a page that is not sound."""
+    facts = site.facts
+    is_folded = site.table.node_urls.take(site.nodes, mode="clip") != np.arange(len(site.nodes))
+    is_sound = (facts.redirects == NOWHERE) & (facts.statuses < 300) & ~facts.has(NOINDEX)
+    return is_folded & is_sound & ~np.isin(url_kinds, (SOUND, OUTSIDE_SITE))
 
 
 def _known(kind: Any) -> str:

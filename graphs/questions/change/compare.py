@@ -20,6 +20,7 @@ from crawlrank.graphs.questions.change.moves import REASONS, WAYS, moves_between
 from crawlrank.graphs.structure.analysis import REGIONS
 
 LOOSE_BOUND = 0.05  # in relative rank; above this, the answer warns that error may hide real changes
+SLIGHT = 0.01  # of a page's relative rank. One new link moves nearly every page, and most by far less than this
 DRAWN_MOVERS = 6  # of each kind
 TOPS = 10, 100, 1000, 10_000
 _COUNTS = {
@@ -44,8 +45,8 @@ class Comparison(Answer):
     ----------
     summary : dict
         The counts `shared_pages`, `new_pages`, `lost_pages`, `moved`, `unredirected`, `risers` and `fallers`;
-        `unredirected_rank`; `spearman`, the rank correlation of the shared pages, or None if all of them tie; and
-        `top_overlap`, the shares in `overlap`.
+        `marked_risers` and `marked_fallers`, which moved by over 1%; `unredirected_rank`; `spearman`, the rank
+        correlation of the shared pages, or None if all of them tie; and `top_overlap`, the shares in `overlap`.
     pages : DataFrame
         All shared pages, best first: `node`, `change`, and the old and new relative rank and position among the
         shared pages, and rank in the whole graph.
@@ -105,6 +106,7 @@ class Comparison(Answer):
         """The main figures, which the class lists."""
         old, new = self._old, self._new
         shared = len(self._shared_old)
+        marked = np.maximum(SLIGHT * self._old_scale * old.scores[self._shared_old], self._uncertainty)
         return {
             "shared_pages": shared,
             "new_pages": len(new.scores) - shared,
@@ -114,6 +116,8 @@ class Comparison(Answer):
             "unredirected_rank": float(old.scores[self._moves.unredirected].sum()),
             "risers": int(np.count_nonzero(self._change > self._uncertainty)),
             "fallers": int(np.count_nonzero(self._change < -self._uncertainty)),
+            "marked_risers": int(np.count_nonzero(self._change > marked)),
+            "marked_fallers": int(np.count_nonzero(self._change < -marked)),
             "spearman": _correlation(_mid_ranks(old, self._shared_old), _mid_ranks(new, self._shared_new)),
             "top_overlap": {top: kept / top for top, kept in self._kept_in_top.items()},
         }
@@ -211,7 +215,7 @@ class Comparison(Answer):
             *self._about_moves(),
             self._about_shared_pages(),
             f"The rank in dead ends went from {percent(old_mass['dangling'])} to {percent(new_mass['dangling'])}, "
-            f"and in traps from {percent(old_mass['traps'])} to {percent(new_mass['traps'])}.",
+            f"and in traps outside the core from {percent(_trapped(self._old))} to {percent(_trapped(self._new))}.",
         ]
         uncertain = int(np.count_nonzero(self._change)) - summary["risers"] - summary["fallers"]
         if self._uncertainty > LOOSE_BOUND and uncertain:
@@ -262,7 +266,7 @@ class Comparison(Answer):
             lines.append(
                 f"For want of a redirect, {counted(summary['unredirected'], 'old URL')} "
                 f"{'loses' if summary['unredirected'] == 1 else 'lose'} {percent(summary['unredirected_rank'])} of the "
-                f"rank. The best is {shown(worst['node'])} ({worst['reason']}). The table 'unredirected' has all."
+                f"rank. Most is lost by {shown(worst['node'])} ({worst['reason']})."
             )
         return lines
 
@@ -273,8 +277,11 @@ class Comparison(Answer):
         top, kept = next(iter(self._kept_in_top.items()))
         line = (
             f"Of {counted(summary['shared_pages'], 'shared page')}, {summary['risers']:,} rose and "
-            f"{summary['fallers']:,} fell. {kept:,} of the top {top:,} stayed there."
+            f"{summary['fallers']:,} fell. "
         )
+        if (summary["marked_risers"], summary["marked_fallers"]) != (summary["risers"], summary["fallers"]):
+            line += f"By over {SLIGHT:.0%}, {summary['marked_risers']:,} rose and {summary['marked_fallers']:,} fell. "
+        line += f"{kept:,} of the top {top:,} stayed there."
         if summary["spearman"] is not None:
             line += f" The rank correlation (Spearman) is {summary['spearman']:.4f}."
         return line
@@ -337,6 +344,14 @@ def _relative_scale(solution: Solution, shared: Array) -> tuple[float, float]:
     total = float(solution.scores[shared].sum())
     scale = len(shared) / total if total else 0.0
     return scale, 2 * scale * solution.error_bound  # the total has its error too
+
+
+def _trapped(solution: Solution) -> float:
+    """The rank in traps, but for the core. That is closed too once a site has no dead end, which is no fault."""
+    structure = solution.graph.structure
+    mass = solution.figures["rank_mass"]
+    is_core_closed = len(structure.number) and structure.number[0] == 0 and structure.closed[0]
+    return max(float(mass["traps"] - mass["regions"]["core"]), 0.0) if is_core_closed else float(mass["traps"])
 
 
 def _in_order(solution: Solution, pages: Array) -> Array:

@@ -13,12 +13,20 @@ from crawlrank.graphs.model.label_index import LabelIndex
 from crawlrank.graphs.model.page_details import BROKEN, OUTSIDE_SITE, REDIRECT
 from crawlrank.graphs.model.solution import Solution
 from crawlrank.graphs.model.url_matching import FOLDED, match_names, most_alike
+from crawlrank.graphs.questions.audit.forwarding import wrongly_names_home
 from crawlrank.graphs.site.url_facts import OUTSIDE
 
 WAYS = "name", "redirect", "canonical", "map"
 _NAME, _REDIRECT, _CANONICAL, _MAP = range(len(WAYS))
-REASONS = "not in the new graph", "broken", "redirects to a broken URL", "redirects nowhere"
-_ABSENT, _BROKEN, _TO_BROKEN, _NOWHERE, _KEPT = range(len(REASONS) + 1)
+REASONS = (
+    "not in the new graph",
+    "broken",
+    "redirects to a broken URL",
+    "redirects nowhere",
+    "its canonical is broken",
+    "its canonical is the home page",
+)
+_ABSENT, _BROKEN, _TO_BROKEN, _NOWHERE, _CANONICAL_BROKEN, _CANONICAL_HOME, _KEPT = range(len(REASONS) + 1)
 
 
 class Moves(NamedTuple):
@@ -45,6 +53,7 @@ def moves_between(old: Solution, new: Solution, url_map: LinkLists | None) -> Mo
     new_pages = new.graph.label_index.joined(old_index)
     ways = np.full(len(new_pages), _NAME, np.uint8)
     has_left = np.zeros(len(new_pages), bool)  # it redirects out of the site
+    names_home = np.zeros(len(new_pages), bool)  # as its canonical, which is a fault and no move
     site = new.graph.site
     if site is not None and old_index.objects is None:
         missing = np.flatnonzero(new_pages < 0)
@@ -52,12 +61,15 @@ def moves_between(old: Solution, new: Solution, url_map: LinkLists | None) -> Mo
         new_pages[missing] = site.pages_of(urls)
         ways[missing] = np.where(site.facts.is_redirect(urls), _REDIRECT, _CANONICAL)
         has_left[missing] = (urls >= 0) & site.facts.has(OUTSIDE, urls)
+        by_canonical = (ways[missing] == _CANONICAL) & (new_pages[missing] >= 0)
+        names_home[missing[by_canonical]] = wrongly_names_home(site, urls[by_canonical])
 
     losses = np.where((new_pages < 0) & ~has_left, _ABSENT, _KEPT).astype(np.uint8)
     if new.details.is_known:
         states = np.where(new_pages >= 0, new.details.states[new_pages], OUTSIDE_SITE)
-        losses[states == BROKEN] = np.where(ways[states == BROKEN] == _NAME, _BROKEN, _TO_BROKEN)
+        losses[states == BROKEN] = np.array([_BROKEN, _TO_BROKEN, _CANONICAL_BROKEN])[ways[states == BROKEN]]
         losses[states == REDIRECT] = _NOWHERE
+    losses[names_home] = _CANONICAL_HOME
     unmapped = 0
     if url_map is not None:
         sources, targets, unmapped = _mapped_pages(old_index, new.graph.label_index, url_map)

@@ -24,6 +24,7 @@ from crawlrank.graphs.site.hyperlinks import Hyperlinks
 from crawlrank.graphs.site.page_map import DROPPED
 from crawlrank.graphs.site.site import Site
 from crawlrank.graphs.site.url_facts import EXISTS, LINKED, OUTSIDE
+from crawlrank.graphs.web.crawl import NOWHERE
 from crawlrank.graphs.web.positions import CONTENT
 from crawlrank.graphs.web.urls import normalized
 
@@ -63,7 +64,9 @@ def edited_site(solution: Solution, site: Site, edits: Edits) -> tuple[BlockGrap
     batches = [*Threads(site.threads)(remaining, list(site.slices())), added]
     removal.check()
     facts.add_links(added, site.settings)
-    if removal.fixes is not None:  # a page that a fix has unlinked stays only if some other link has it at an end
+    if removal.fixes is not None:
+        facts.canonicals[new_numbers[removal.fixes.loses_canonical]] = NOWHERE
+        # A page that a fix has unlinked stays only if some other link has it at an end.
         is_unlinked = np.isin(site.nodes, site.nodes[removal.fixes.unlinked])
         facts.unmark(EXISTS | LINKED, new_numbers[is_unlinked])
         for rows in batches:

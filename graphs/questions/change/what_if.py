@@ -70,7 +70,7 @@ class WhatIf(Comparison):
         }
         lines = []
         for kind, rows in edits_by_kind.items():
-            named = [" to ".join(map(shown, pages)) for pages in rows[:MOST_NAMED]]
+            named = ["all" if pages == ("*", "*") else " to ".join(map(shown, pages)) for pages in rows[:MOST_NAMED]]
             if len(rows) > MOST_NAMED:
                 named.append(f"and {len(rows) - MOST_NAMED:,} more")
             if named:

@@ -9,6 +9,7 @@ import numpy as np
 
 from crawlrank.graphs.arrays.kernel import Array
 from crawlrank.graphs.errors import InputError, shown
+from crawlrank.graphs.model.page_details import BROKEN
 from crawlrank.graphs.model.solution import LEAST_SCORED, Solution
 from crawlrank.graphs.questions.answer import Answer, Columns, PageColumn, counted, largest, percent, table
 from crawlrank.graphs.questions.suggest.chosen_pages import allowed_sources
@@ -55,6 +56,7 @@ class Suggestions(Answer):
     ) -> None:
         _check_request(targets, count, per_source)
         _check_model(solution)
+        targets, self._notes = _without_broken(solution, targets)
         is_source = allowed_sources(solution, sources, exclude)
         walk = Walk(solution)
         self._label_index = solution.graph.label_index
@@ -117,6 +119,9 @@ class Suggestions(Answer):
         return {"before": self._before[pages], "after": self._after[pages], "change": self._change[pages]}
 
     def sentences(self) -> list[str]:
+        return self._notes + self._about_links()
+
+    def _about_links(self) -> list[str]:
         summary = self.summary
         targets = "target" if summary["targets"] == 1 else f"{summary['targets']:,} targets"
         if not self._steps:
@@ -154,6 +159,20 @@ def _check_request(targets: Seeds, count: int, per_source: int) -> None:
         raise InputError(
             f"there are {len(targets.pages):,} targets, and the limit is {MAX_TARGETS:,}. Name those that matter most"
         )
+
+
+def _without_broken(solution: Solution, targets: Seeds) -> tuple[Seeds, list[str]]:
+    """Links to a broken URL would gain it rank, and help nobody. Also return a note if any is left out."""
+    details = solution.details
+    if not details.is_known or not (is_broken := details.states[targets.pages] == BROKEN).any():
+        return targets, []
+    broken = targets.pages[is_broken]
+    name = shown(solution.graph.label_index.printable(broken[:1])[0].as_py())
+    example = f"{name}, which is broken ({details.statuses[broken[0]]})"
+    if is_broken.all():
+        raise InputError(f"the target counts as {example}. First mend it, or the redirect or canonical that names it")
+    sound = Seeds.from_weights(targets.pages[~is_broken], targets.shares[~is_broken])
+    return sound, [f"Broken targets are left out: {len(broken):,}, such as {example}."]
 
 
 def _check_model(solution: Solution) -> None:

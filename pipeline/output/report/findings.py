@@ -5,6 +5,7 @@ from collections.abc import Iterator
 from typing import Any, NamedTuple
 
 from crawlrank.graphs.questions.answer import counted, percent
+from crawlrank.graphs.questions.audit.findings import hides_many_pages
 from crawlrank.graphs.questions.survey import ReportRows
 from crawlrank.pipeline.messages.printable import printable
 from crawlrank.pipeline.output.report.rendering import shortened
@@ -33,16 +34,16 @@ class _Topic(NamedTuple):
 
 _TOPICS = {
     "broken": _Topic("source", "Mostly from", "Correct or remove these links, or redirect their URLs."),
-    "redirect": _Topic("source", "Mostly from", "Link straight to where each redirect ends."),
+    "redirect": _Topic("source", "Mostly from", "Link straight to where each redirect ends, and break any loop."),
     "noindex": _Topic("source", "Mostly from", "Link to these pages less, or let them be indexed."),
-    "nofollow": _Topic("source", "Mostly from", "Remove nofollow from links within the site, or remove the links."),
+    "nofollow": _Topic("source", "Mostly from", "Remove the links that are broken, and take nofollow off the others."),
     "unfetched": _Topic("source", "Mostly from", "If these URLs matter, crawl them too: their own links are unknown."),
     "outside": _Topic(
         "source", "Mostly from", "Nothing, if visitors need these links. Review the site-wide ones first."
     ),
     "problems": _Topic("source", "Mostly from", "Correct or remove these links."),
     "redirects": _Topic("url", "URLs", "Point each redirect straight at a page that answers."),
-    "canonicals": _Topic("url", "Pages", "Point each canonical at a page of the site that works and can be indexed."),
+    "canonicals": _Topic("url", "Pages", "Point each at its own page, or at a sound one with the same content."),
     "lost_traffic": _Topic("node", "Pages", "Redirect each to the page that replaces it."),
     "underranked": _Topic("node", "Pages", "Link to them from related pages of high rank."),
     "orphans": _Topic("node", "Pages", "Link to those that should be found, and retire the rest."),
@@ -99,6 +100,8 @@ def _audit(site: SiteContents) -> Iterator[Finding]:
 def _stake(site: SiteContents, topic: str) -> float:
     if topic in site.summary["leaks"]:
         return float(site.summary["leaks"][topic]["flow"])
+    if topic == "canonicals":
+        return float(hides_many_pages(site.summary))
     if topic == "problems":  # dead URLs outside the site
         return math.fsum(row["flow"] for row in site.tables[topic])
     return 0.0

@@ -108,6 +108,10 @@ def _columns(index: PageIndex, detail: Detail) -> tuple[dict[str, Array], dict[s
     text_columns = {"names": index.names.take(to_arrow(kept))}
     if index.titles is not None:
         text_columns["titles"] = index.titles.take(to_arrow(rows)).fill_null(texts([""])[0])
+    if index.aliases is not None and detail.title_length:
+        cuts.append("a URL that counts as another page cannot be found")
+    elif index.aliases is not None:
+        text_columns["aliases"] = index.aliases.take(to_arrow(rows))
     for name, length in ("titles", detail.title_length), ("names", detail.name_length):
         if length and name in text_columns:
             whole = text_columns[name].to_pylist()

@@ -200,6 +200,62 @@ def test_fixes_give_the_ranking_of_the_mended_site(here):
     assert pd.read_csv("pages.csv").set_index("node")["new_rank"].to_dict() == pytest.approx(one_fix), done.stderr
 
 
+@pytest.mark.parametrize("kind", ["nofollow", "all"])
+def test_a_nofollow_link_to_a_broken_url_is_removed_and_not_followed(kind):
+    crawl = site()
+    crawl.links.append(Link(S, f"{S}gone", follow=False))
+    crawl.statuses[f"{S}gone"] = 404
+    assert scores_of(ranked(crawl).what_if(fixes=kind).ranking) == pytest.approx(Model(site()).scores)
+
+
+def with_broken_canonical():
+    crawl = site()
+    crawl.canonicals[f"{S}blog/1"] = f"{S}gone"
+    crawl.statuses[f"{S}gone"] = 404
+    return ranked(crawl)
+
+
+def test_mending_a_broken_canonical_keeps_its_page_and_the_links_to_it():
+    ranking = with_broken_canonical()
+    for fixes in "broken", ranking.audit().problems:
+        assert scores_of(ranking.what_if(fixes=fixes).ranking) == pytest.approx(Model(site()).scores)
+
+
+def test_no_link_is_suggested_to_a_broken_url():
+    for target in "/blog/1", "/gone":
+        with pytest.raises(InputError, match=r"'http://s/gone', which is broken \(404\)"):
+            with_broken_canonical().suggest(target)
+    found = with_broken_canonical().suggest(["/blog/1", "/blog/2"])
+    assert set(found.links["target"]) == {f"{S}blog/2"}
+    assert "Broken targets are left out: 1" in found.sentences()[0]
+
+
+def test_pages_that_name_the_home_page_as_their_canonical_are_lost_and_lead_the_findings():
+    posts = [f"{S}blog/{post}" for post in range(4)]
+    crawl = site(broken=[f"{S}gone"])
+    crawl.canonicals = dict.fromkeys(posts, S)
+    new = ranked(crawl)
+    assert new.audit().sentences()[0].startswith("4 canonicals are at fault")
+    assert "They hide 4 pages" in new.audit().sentences()[0]
+    lost = crawlrank.compare(ranked(site()), new).unredirected.set_index("node")["reason"].to_dict()
+    assert lost == dict.fromkeys(posts, "its canonical is the home page")
+    lost = crawlrank.compare(ranked(site()), with_broken_canonical()).unredirected
+    assert lost[["node", "reason"]].to_numpy().tolist() == [[f"{S}blog/1", "its canonical is broken"]]
+
+
+def test_only_changes_of_over_a_percent_are_marked():
+    links = random_links(300, 3000, seed=1)
+    found = crawlrank.pagerank(links).what_if(add_links=[(1, 2)])
+    shares = found.pages["new_rank"] / found.pages["old_rank"] - 1
+    assert found.summary["marked_risers"] == (shares > 0.01).sum() > 0
+    assert found.summary["marked_fallers"] == (shares < -0.01).sum() < found.summary["fallers"] / 2
+
+
+def test_a_site_without_dead_ends_is_not_said_to_be_trapped():
+    found = ranked(site(broken=[f"{S}gone"])).what_if(fixes="all")
+    assert "in traps outside the core from 0.0% to 0.0%" in " ".join(found.sentences())
+
+
 def test_fixes_of_an_edge_table_come_from_what_is_joined():
     crawl = site(broken=[f"{S}gone"])
     ranking = crawlrank.pagerank(edge_table(crawl)).join(crawl.internal_all())

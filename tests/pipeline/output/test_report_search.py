@@ -99,6 +99,15 @@ def test_a_page_is_chosen_by_title_table_or_neighbour_and_back_returns(here):
         assert goes["Share of its rank"].sum() == pytest.approx(1)
 
 
+def test_a_redirecting_url_finds_its_page_and_enter_chooses_it(here):
+    crawlrank.run(ROOT / "examples/site/all_inlinks.csv", "out")
+    with opened("out/report.html") as page:
+        page.locator("#search input").fill("old-planting")
+        page.locator("#search input").press("Enter")
+        assert page.inner_text("#panel h2") == "https://orchard.example/guides/planting"
+        assert "Also counts for: https://orchard.example/guides/old-planting" in page.inner_text("#panel")
+
+
 def test_markup_in_names_stays_text_in_the_search_and_the_panel(here):
     names = ["<img src=x onerror=alert(1)>", "</template><!-- search -->", "\ufeffx\u202e"]
     crawlrank.report(crawlrank.pagerank({"source": names, "target": names[1:] + names[:1]}), "report.html")

@@ -4,6 +4,7 @@
 const ARRAYS = { uint8: Uint8Array, int32: Int32Array, uint32: Uint32Array, float64: Float64Array };
 const CONTROL = /[\x00-\x1f\x7f-\x9f\u2028\u2029\u202a-\u202e\u2066-\u2069]/g;
 const MORE_MATCHES = 200;
+const SHOWN_ALIAS_LINES = 10;
 const ROUNDING = 1e-4; // of a page's rank; a smaller gap in its sources is not shown
 
 async function unpacked({ type, packed }) {
@@ -33,6 +34,7 @@ async function loadIndex(holder) {
   index.count = index.in_degree.length;
   index.names = decoded(index.names, index.names_lengths);
   if (index.titles) index.titles = decoded(index.titles, index.titles_lengths);
+  if (index.aliases) index.aliases = decoded(index.aliases, index.aliases_lengths);
   // The sort is stable, so ties stay in name order, as in the ranking.
   index.order = Array.from(index.in_degree.keys()).sort((a, b) => index.rank[b] - index.rank[a]);
   index.position = new Uint32Array(index.count);
@@ -170,6 +172,10 @@ function startPanel(index) {
       made("p", { className: "quiet" }, shownName(index.titles?.[entry] ?? "", 2000)),
       made("dl", {}, ...facts.map(([heading, text]) => made("div", {}, made("dt", {}, heading), made("dd", {}, text)))),
     );
+    if (index.aliases?.[entry]) {
+      const aliases = index.aliases[entry].split("\n").slice(0, SHOWN_ALIAS_LINES).map((line) => shownName(line));
+      panel.append(made("p", { className: "quiet small" }, `Also counts for: ${aliases.join(" · ")}`));
+    }
     appendFlows(panel, index, entry, "in", "Where its rank comes from", "sources");
     appendFlows(panel, index, entry, "out", "Where its rank goes", "destinations");
     dialog.replaceChildren(panel);
@@ -182,10 +188,10 @@ function startPanel(index) {
   show();
 }
 
-// The text that a page is found by. A URL is also found by what its percent escapes stand for.
+// The text that a page is found by, with the other URLs that count as it. A URL is also found by what its percent escapes stand for.
 function searchText(index, entry) {
   const name = index.names[entry];
-  let text = `${name}\n${index.titles?.[entry] ?? ""}`;
+  let text = `${name}\n${index.titles?.[entry] ?? ""}\n${index.aliases?.[entry] ?? ""}`;
   try {
     if (name.includes("%")) text += `\n${decodeURIComponent(name)}`;
   } catch {
@@ -244,6 +250,11 @@ function startSearch(index, section) {
   }
 
   input.oninput = () => show();
+  input.onkeydown = (event) => {
+    if (event.key !== "Enter") return;
+    event.preventDefault(); // or the same press would go on to a button of the panel
+    results.querySelector(".choose")?.click();
+  };
   addEventListener("pageshow", (event) => { if (!event.persisted) setTimeout(show); });
   show();
 }
