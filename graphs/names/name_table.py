@@ -1,6 +1,6 @@
 """The sorted names of all pages: from a page to its name, and back."""
 
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from functools import cached_property
 from itertools import pairwise
 
@@ -10,39 +10,58 @@ import pyarrow.compute as pc
 
 from crawlrank.graphs.arrays.columns import TEXT, texts, to_arrow, to_numpy, whole
 from crawlrank.graphs.arrays.kernel import Array
+from crawlrank.graphs.names.reversal import reversed_hosts
 
 _INTEGER = r"^(0|-?[1-9][0-9]{0,19})$"
 
 
 class NameTable:
-    """The names of all pages, as consecutive sorted parts, which may be mapped from files."""
+    """The names of all pages, as consecutive sorted parts, which may be mapped from files.
 
-    def __init__(self, parts: Sequence[pa.Array]) -> None:
-        self.parts = parts
+    If `is_reversed`, the names are hosts, which are stored and sorted with their labels reversed, as Common Crawl
+    has them. All but `stored_parts` take and give ordinary names even then.
+    """
+
+    def __init__(self, stored_parts: Sequence[pa.Array], is_reversed: bool = False) -> None:
+        self.stored_parts = stored_parts
+        self.is_reversed = is_reversed
+
+    @property
+    def parts(self) -> Iterator[pa.Array]:
+        """The names in page order, a part at a time."""
+        return map(self.turned, self.stored_parts)
+
+    def turned(self, names: pa.Array) -> pa.Array:
+        """Ordinary names as they are stored, or stored names as ordinary ones."""
+        return reversed_hosts(names) if self.is_reversed else names
 
     @cached_property
     def type(self) -> pa.DataType:
-        return self.parts[0].type
+        return self.stored_parts[0].type
 
     @cached_property
     def starts(self) -> Array:
         """Each part's first page, and then the number of pages."""
-        return np.cumsum([0, *map(len, self.parts)])
+        return np.cumsum([0, *map(len, self.stored_parts)])
 
     def __len__(self) -> int:
         return int(self.starts[-1])
 
     def take(self, pages: Array) -> pa.Array:
-        """The names of these pages. Arrow's own `take` would first copy all parts into one."""
-        if len(self.parts) == 1:
-            return self.parts[0].take(to_arrow(pages))
+        """The names of these pages."""
+        return self.turned(self.take_stored(pages))
+
+    def take_stored(self, pages: Array) -> pa.Array:
+        """As they are stored. Arrow's own `take` would first copy all parts into one."""
+        if len(self.stored_parts) == 1:
+            return self.stored_parts[0].take(to_arrow(pages))
         owner = (np.searchsorted(self.starts, pages, side="right") - 1).astype(np.uint16)
         order = np.argsort(owner, kind="stable")
         grouped = pages[order]
         ends = np.searchsorted(owner[order], np.arange(len(self.starts)))
         taken = [
             part.take(to_arrow(grouped[low:high] - start))
-            for part, start, (low, high) in zip(self.parts, self.starts, pairwise(ends), strict=False)
+            for part, start, (low, high) in zip(self.stored_parts, self.starts, pairwise(ends), strict=False)
         ]
         return pa.concat_arrays(taken).take(pc.inverse_permutation(to_arrow(order)))
 
@@ -55,13 +74,13 @@ class NameTable:
         asked = np.arange(len(names))  # the rows whose names could be in the table
         if names.type != self.type and self.type != TEXT:
             asked, names = _as_integers(names.cast(TEXT), self.type)
-        names = names.cast(self.type)
-        filled = [index for index, part in enumerate(self.parts) if len(part)]
-        firsts = pa.concat_arrays([self.parts[index][:1] for index in filled])
+        names = self.turned(names.cast(self.type))
+        filled = [index for index, part in enumerate(self.stored_parts) if len(part)]
+        firsts = pa.concat_arrays([self.stored_parts[index][:1] for index in filled])
         # For each name, the part that would hold it, counted from 1; or 0 if it sorts before them all.
         owners = to_numpy(whole(pc.search_sorted(firsts, names, side="right"))) if len(names) else asked
         for owner in np.flatnonzero(np.bincount(owners.astype(np.int64))[1:]):
-            part = self.parts[filled[owner]]
+            part = self.stored_parts[filled[owner]]
             rows = np.flatnonzero(owners == owner + 1)
             wanted = names.take(to_arrow(rows))
             places = to_numpy(whole(pc.search_sorted(part, wanted, side="right"))).astype(np.int64) - 1

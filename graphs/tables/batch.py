@@ -39,7 +39,7 @@ class CrawlFacts(NamedTuple):
 class Batch:
     rows: Rows = NO_ROWS
     pages: pa.Array | None = None  # pages that exist whether or not they have links
-    aliases: pa.Array | None = None  # the names by which results know those pages
+    aliases: pa.Array | None = None  # the hosts by which results know those pages, reversed: `com.example.www`
     kinds: Array | None = None  # of a crawler's rows; see `graphs.web.crawl`
     times: Array | None = None  # of the captures among those rows
     digests: Array | None = None  # of the same captures

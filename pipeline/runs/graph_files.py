@@ -43,6 +43,7 @@ class GraphFiles:
     is_crawl: bool = False
     site: SiteSizes | None = None
     allocator: Allocator = field(default_factory=Allocator)
+    reversed_names: bool = False
     # Only of a finished run, whose files are checked as they are read. A stage checks its files beforehand.
     run_name: str = ""
     checksums: Mapping[str, str] | None = None
@@ -53,7 +54,8 @@ class GraphFiles:
         model = settings.subset(ModelSettings).with_defaults(metadata.is_crawl)
         model = model.model_copy(update={"undirected": metadata.undirected})
         sizes = metadata.pages, metadata.name_parts, metadata.block_pages
-        return cls(store, *sizes, model, metadata.crawled, metadata.is_crawl, metadata.site, allocator)
+        crawl = metadata.crawled, metadata.is_crawl, metadata.site
+        return cls(store, *sizes, model, *crawl, allocator, reversed_names=metadata.reversed_names)
 
     def load(self, threads: int | None = None) -> BlockGraph:
         """No file is mapped until something in it is needed."""
@@ -77,7 +79,8 @@ class GraphFiles:
         )
 
     def names(self) -> NameTable:
-        return NameTable(OnFirstUse(lambda part: self._file(name_file(part)).columns()["names"], self.name_parts))
+        parts = OnFirstUse(lambda part: self._file(name_file(part)).columns()["names"], self.name_parts)
+        return NameTable(parts, self.reversed_names)
 
     def save_block(self, block: Block) -> None:
         self.store.save(_block_file(block.first // BLOCK), **packed_arrays(block, self.allocator))

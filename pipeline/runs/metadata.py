@@ -50,6 +50,7 @@ class GraphMetadata(Metadata):
 
     pages: int
     name_parts: int
+    reversed_names: bool = False  # the names are hosts, stored and sorted as in `com.example.www`
     block_pages: int
     block_links: list[int]
     weighted: bool

@@ -129,13 +129,13 @@ def _renumbered(old: LabelIndex, labels: Sequence[Any], removed: Array) -> tuple
     if not len(removed) and (found >= 0).all():
         return label_index, new_numbers, found.astype(np.uint32)
     staying = np.delete(new_numbers, removed)
-    parts = [old.names.take(staying), narrowed(names)]
+    parts = [old.names.take_stored(staying), narrowed(old.names.turned(names))]
     table, (staying_pages, label_pages) = number(parts, TEXT if old.names.type == TEXT else common_type(parts))
     new_numbers[staying] = staying_pages
     new_numbers[removed] = DROPPED
     if not len(table):
         raise InputError("that would remove every page")
-    return replace(label_index, names=NameTable([table])), new_numbers, label_pages
+    return replace(label_index, names=NameTable([table], old.names.is_reversed)), new_numbers, label_pages
 
 
 def _removed_keys(graph: BlockGraph, links: LinkLists) -> Array:

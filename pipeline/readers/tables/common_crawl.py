@@ -4,11 +4,9 @@ import re
 from dataclasses import dataclass, field, replace
 from itertools import pairwise
 
-import numpy as np
-import pyarrow as pa
 import pyarrow.compute as pc
 
-from crawlrank.graphs.arrays.columns import TEXT, texts, to_arrow, to_numpy
+from crawlrank.graphs.arrays.columns import TEXT, to_numpy
 from crawlrank.graphs.names.encoding import narrowed
 from crawlrank.graphs.tables.batch import Batch, Cells, RowFilter
 from crawlrank.graphs.tables.cells import Kind
@@ -34,7 +32,7 @@ class _VertexRows:
             is_id = to_numpy(pc.match_substring_regex(ids, r"^(0|[1-9]\d{0,17})$"))
             row_filter.faults.add(~is_id, "{} is not an id", ids)
         row_filter.faults.add(missing(hosts), "the vertex {} has no host", ids)
-        return Batch(pages=row_filter.used_cells(ids), aliases=_unreversed(row_filter.used_cells(hosts)))
+        return Batch(pages=row_filter.used_cells(ids), aliases=row_filter.used_cells(hosts))
 
 
 def recognise(probe: Probe) -> str | None:
@@ -63,12 +61,3 @@ def plan(probe: Probe, _format: str) -> Plan:
 
 def _has_ids_and_words(table: TextTable) -> bool:
     return table.headings is None and table.kinds[:2] == [Kind.NUMBER, Kind.WORD]
-
-
-def _unreversed(hosts: pa.Array) -> pa.Array:
-    """`com.example.www` as `www.example.com`."""
-    labels = pc.split_pattern(hosts, ".")
-    offsets = to_numpy(labels.offsets)
-    mirrored = np.repeat(offsets[:-1] + offsets[1:] - 1, np.diff(offsets)) - np.arange(offsets[-1])
-    turned = type(labels).from_arrays(labels.offsets, labels.values.take(to_arrow(mirrored)))
-    return pc.binary_join(turned, texts(["."])[0])

@@ -7,7 +7,7 @@ numbered again. Links pass through one look-up table for all of that.
 
 from collections import Counter
 from collections.abc import Iterator
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from functools import partial
 from typing import NamedTuple
 
@@ -20,6 +20,7 @@ from crawlrank.graphs.blocks.block import Links, block_count
 from crawlrank.graphs.errors import InputError, shown
 from crawlrank.graphs.names.encoding import encode
 from crawlrank.graphs.names.name_table import NameTable
+from crawlrank.graphs.names.reversal import reversed_hosts
 from crawlrank.graphs.site.crawl_rows import CrawlRows
 from crawlrank.graphs.site.destinations import Destinations, UrlNames, destinations, model_counts, nodes_of
 from crawlrank.graphs.site.hyperlinks import Hyperlinks
@@ -127,6 +128,7 @@ def number_pages(job: Job, settings: ModelSettings, groups: list[Group], work: S
             pages=pages, url_parts=read_graph.name_parts, title_parts=len(groups), blocks=block_count(nodes)
         )
     graph = GraphFiles(store, pages, len(renamed.starts) - 1, settings=settings, is_crawl=is_crawl, site=site)
+    graph = replace(graph, reversed_names=bool(aliased))
     return NumberedPages(graph, resolver, notes, model if is_crawl or settings.site else None)
 
 
@@ -219,7 +221,7 @@ def _vertex_names(resolver: Resolver, aliased: list[Group], graph: GraphFiles) -
             "in the vertex files twice" if times_named[wrong[0]] else "in none of the vertex files. Is one missing?"
         )
         raise InputError(f"the id {shown(graph.names().name(wrong[0]))} is {problem}")
-    return UrlNames(NameTable(parts), rows)
+    return UrlNames(NameTable(parts, is_reversed=True), rows)
 
 
 def _rename_pages(resolver: Resolver, work: Store, part: int) -> int:
@@ -232,13 +234,15 @@ def _rename_pages(resolver: Resolver, work: Store, part: int) -> int:
 def _rename_vertices(resolver: Resolver, work: Store, task: tuple[int, Group]) -> int:
     part, group = task
     numbers, hosts = _vertices(resolver, group)
-    return _save_renamed(resolver, work, part, numbers, pa.concat_arrays(hosts))
+    return _save_renamed(resolver, work, part, numbers, reversed_hosts(pa.concat_arrays(hosts)), True)
 
 
-def _save_renamed(resolver: Resolver, work: Store, part: int, numbers: Array, names: pa.Array) -> int:
+def _save_renamed(
+    resolver: Resolver, work: Store, part: int, numbers: Array, names: pa.Array, reverse: bool = False
+) -> int:
     is_page = resolver.saved("destinations")["is_page"][numbers]
     staying, new_names = folded(names.filter(to_arrow(is_page)), resolver.settings)
-    dictionary, (codes,) = encode([new_names])
+    dictionary, (codes,) = encode([reversed_hosts(new_names) if reverse else new_names])
     return save_dictionary(work, f"renamed-{part}", dictionary, named=numbers[is_page][staying], codes=codes)
 
 

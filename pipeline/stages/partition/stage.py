@@ -85,6 +85,7 @@ def partition(job: Job, ingested: StageResult[IngestMetadata], store: Store) -> 
         outcome=f"{graph.pages:,} pages and {sum(block_links):,} links",
         pages=graph.pages,
         name_parts=graph.name_parts,
+        reversed_names=graph.reversed_names,
         block_pages=BLOCK,
         block_links=block_links,
         weighted=builder.weighted,
