@@ -18,7 +18,7 @@ from crawlrank.graphs.model.label_index import LabelIndex
 from crawlrank.graphs.names.name_table import NameTable
 from crawlrank.graphs.rank.jumps import JumpModel
 from crawlrank.graphs.rank.layout import Layout, lay_out
-from crawlrank.graphs.rank.local_blocks import LocalBlocks
+from crawlrank.graphs.rank.rank_blocks import RankBlocks
 from crawlrank.graphs.rank.undamped import Undamped, undamped
 from crawlrank.graphs.rank.warm import warm_scores
 from crawlrank.graphs.site.site import Site
@@ -87,10 +87,10 @@ class BlockGraph:
         start: Array | None = None,
         threads: int | None = None,
         indices: Sequence[int] | None = None,
-    ) -> LocalBlocks:
+    ) -> RankBlocks:
         """Set up the solver on all blocks, or on those that one process of a cluster holds."""
         layouts = self.layouts if indices is None else self._lay_out(indices)
-        return LocalBlocks(layouts, jumps, Threads(threads or self.threads), start)
+        return RankBlocks(layouts, self.outflow.degree, jumps, Threads(threads or self.threads), start)
 
     def _lay_out(self, indices: Sequence[int]) -> dict[int, Layout]:
         flow = self.outflow  # worked out once, before the threads start

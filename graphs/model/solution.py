@@ -10,13 +10,14 @@ import pyarrow as pa
 
 from crawlrank.graphs.arrays.columns import to_arrow
 from crawlrank.graphs.arrays.kernel import Array
+from crawlrank.graphs.iteration.local_blocks import Iteration
 from crawlrank.graphs.model.block_graph import BlockGraph
 from crawlrank.graphs.model.joined import Joined
 from crawlrank.graphs.model.page_details import PageDetails, depth_column
 from crawlrank.graphs.model.result_tables import Ranked, component_ranks, page_rows
 from crawlrank.graphs.rank.jumps import JumpModel, Seeds, UnlinkedMass
 from crawlrank.graphs.rank.settings import RankSettings
-from crawlrank.graphs.rank.solve import Iteration, solve
+from crawlrank.graphs.rank.solve import solve
 from crawlrank.graphs.structure.analysis import REGIONS
 from crawlrank.graphs.structure.distances import UNREACHED
 

@@ -17,8 +17,9 @@ from functools import partial
 from typing import Any, NamedTuple, Protocol
 
 from crawlrank.graphs.errors import ConvergenceError
+from crawlrank.graphs.iteration.local_blocks import Iteration
 from crawlrank.graphs.rank.anderson import Anderson
-from crawlrank.graphs.rank.block_state import BlockState, Sums
+from crawlrank.graphs.rank.block_state import BlockState
 from crawlrank.graphs.rank.bound import carried_change, check_reachable, error_bound, steps_needed
 from crawlrank.graphs.rank.jumps import JumpModel, UnlinkedMass
 from crawlrank.graphs.rank.settings import RankSettings
@@ -28,20 +29,15 @@ from crawlrank.graphs.rank.settings import RankSettings
 NOISE_MARGIN = 64
 
 
-class Blocks(Protocol):
-    """All blocks of a graph, wherever they are held."""
+class SolverBlocks(Protocol):
+    """All blocks of a graph, wherever they are held, each with its `BlockState`."""
 
     jumps: JumpModel
     links: int
 
-    def map_reduce(self, operation: Callable[..., Sums], /, *arguments: Any) -> list[float]:
-        """Call a method of `BlockState` on every block, and total what the calls return."""
-
-
-class Iteration(NamedTuple):
-    iteration: int
-    residual: float  # the L1 change of the scores; see `_accelerated_iteration` for that kind
-    seconds: float  # that this iteration took
+    @property
+    def map_reduce(self) -> Callable[..., list[float]]:
+        """As in `LocalBlocks`."""
 
 
 class Goal(NamedTuple):
@@ -61,7 +57,7 @@ class SolverState:
     unlinked: UnlinkedMass
     anderson: Anderson | None = None  # None while plain steps are made
     dangling_to_dangling: float = 0.0  # the share of a dangling page's jump that lands on dangling pages
-    iterations: list[Iteration] = field(default_factory=list)
+    iterations: list[Iteration] = field(default_factory=list)  # a residual is the L1 change of the scores
     error_bound: float = math.inf  # infinite until a plain step is made
     carried_change: float = math.inf  # see `bound`
 
@@ -87,7 +83,7 @@ class SolverState:
 
 
 def solve(
-    blocks: Blocks,
+    blocks: SolverBlocks,
     settings: RankSettings,
     watch: Callable[[SolverState], None] = lambda _: None,
     state: SolverState | None = None,
@@ -113,7 +109,7 @@ def solve(
 
 
 def iterate(
-    blocks: Blocks,
+    blocks: SolverBlocks,
     state: SolverState,
     goal: Goal,
     watch: Callable[[SolverState], None] = lambda _: None,
@@ -142,7 +138,7 @@ def iterate(
         watch(state)
 
 
-def _plain_step(blocks: Blocks, state: SolverState, goal: Goal, count: int) -> float:
+def _plain_step(blocks: SolverBlocks, state: SolverState, goal: Goal, count: int) -> float:
     """Make a step of power iteration as iteration number `count`, update the error bound, and return the L1 change."""
     change, _ = blocks.map_reduce(BlockState.pull, state.unlinked)
     state.error_bound = goal.bound(change)
@@ -155,7 +151,7 @@ def _plain_step(blocks: Blocks, state: SolverState, goal: Goal, count: int) -> f
 
 
 def _accelerated_iteration(
-    blocks: Blocks, state: SolverState, settings: RankSettings, most_iterations: int, anderson: Anderson
+    blocks: SolverBlocks, state: SolverState, settings: RankSettings, most_iterations: int, anderson: Anderson
 ) -> float:
     """Sweep and mix. End the acceleration if a plain step is likely to prove the scores, or if it has stalled.
 
@@ -182,7 +178,7 @@ def _accelerated_iteration(
     return residual
 
 
-def _solve_dangling_mass(blocks: Blocks, state: SolverState, damping: float) -> None:
+def _solve_dangling_mass(blocks: SolverBlocks, state: SolverState, damping: float) -> None:
     """Update the mass on dangling pages: what reaches them from elsewhere, plus what they send to each other.
 
     If dangling pages jump by the teleport distribution, this is not needed: a wrong mass only scales the scores.

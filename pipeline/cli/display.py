@@ -10,7 +10,7 @@ from typing import Any
 
 from numba.core import event
 
-from crawlrank.graphs.rank.solve import Iteration
+from crawlrank.graphs.iteration.local_blocks import Iteration
 from crawlrank.pipeline.messages.printable import printable
 from crawlrank.pipeline.messages.progress import Progress, log
 

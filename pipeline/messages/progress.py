@@ -5,7 +5,7 @@ import time
 from typing import TYPE_CHECKING
 
 if TYPE_CHECKING:
-    from crawlrank.graphs.rank.solve import Iteration
+    from crawlrank.graphs.iteration.local_blocks import Iteration
 
 log = logging.getLogger("crawlrank")
 QUIET_SECONDS = 10  # the least time between two lines about one stage

@@ -12,6 +12,7 @@ from crawlrank.graphs.blocks.block import BLOCK, Block, block_count
 from crawlrank.graphs.blocks.outflow import Outflow
 from crawlrank.graphs.blocks.packed import PackedBlocks, packed_arrays
 from crawlrank.graphs.errors import InputError
+from crawlrank.graphs.iteration.local_blocks import Iteration
 from crawlrank.graphs.model.block_graph import BlockGraph
 from crawlrank.graphs.model.joined import Joined
 from crawlrank.graphs.model.label_index import LabelIndex
@@ -19,7 +20,6 @@ from crawlrank.graphs.model.solution import Solution
 from crawlrank.graphs.names.name_table import NameTable
 from crawlrank.graphs.rank.jumps import JumpModel, Seeds
 from crawlrank.graphs.rank.settings import RankSettings
-from crawlrank.graphs.rank.solve import Iteration
 from crawlrank.graphs.settings import Settings
 from crawlrank.graphs.structure.analysis import GraphStructure
 from crawlrank.graphs.web.settings import CrawlSettings, GraphSettings, ModelSettings

@@ -89,7 +89,7 @@ class RunFiles:
 
     def load_solution(self) -> "Solution":
         # Imported here, so that reading a run's tables does not pay for numba.
-        from crawlrank.graphs.rank.solve import Iteration
+        from crawlrank.graphs.iteration.local_blocks import Iteration
         from crawlrank.pipeline.runs.graph_files import GraphFiles, SolutionFiles
         from crawlrank.pipeline.storage.scratch import ScratchAllocator
 

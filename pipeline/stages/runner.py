@@ -30,7 +30,6 @@ from crawlrank.pipeline.stages.ingest.stage import IngestMetadata, ingest
 from crawlrank.pipeline.stages.job import Job, StageResult
 from crawlrank.pipeline.stages.partition.stage import partition
 from crawlrank.pipeline.stages.publish import publish
-from crawlrank.pipeline.stages.rank.shards import Problem
 from crawlrank.pipeline.stages.rank.stage import RankMetadata, rank
 from crawlrank.pipeline.stages.rank.warm_start import WarmStart
 from crawlrank.pipeline.stages.structure import StructureMetadata, structure
@@ -101,8 +100,10 @@ def _stages(job: Job, files: _InputFiles, warm: WarmStart | None, previous: Prev
         [xxhash.xxh3_128_hexdigest(array) for array in seeds or ()],
         warm.generation if warm else None,
     )
-    problem = Problem(graph, jumps, partitioned.metadata.block_links)
-    ranked = job.reuse_or_perform(Stage.RANK, rank_key, RankMetadata, partial(rank, job, problem, warm))
+    block_links = partitioned.metadata.block_links
+    ranked = job.reuse_or_perform(
+        Stage.RANK, rank_key, RankMetadata, partial(rank, job, graph, block_links, jumps, warm)
+    )
     _log(ranked.metadata.notes)
     yield Stage.RANK
 

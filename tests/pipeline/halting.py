@@ -7,7 +7,7 @@ import sys
 
 from crawlrank.pipeline import cli
 from crawlrank.pipeline.messages.progress import Progress
-from crawlrank.pipeline.stages.rank import stage as rank
+from crawlrank.pipeline.stages.iteration import checkpoints
 
 
 def halting(method, places):
@@ -25,5 +25,5 @@ if __name__ == "__main__":
     where = [sys.argv.pop(1)]
     for name in "begin", "step", "iteration":
         setattr(Progress, name, halting(getattr(Progress, name), where))
-    rank.CHECKPOINT_SECONDS = rank.CHECKPOINT_SPACING = 0
+    checkpoints.CHECKPOINT_SECONDS = checkpoints.CHECKPOINT_SPACING = 0
     cli.main()

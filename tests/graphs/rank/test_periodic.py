@@ -6,9 +6,7 @@ import numpy as np
 import pytest
 
 from crawlrank import ConvergenceError
-from crawlrank.graphs.arrays.threads import Threads
 from crawlrank.graphs.rank.jumps import JumpModel, Seeds
-from crawlrank.graphs.rank.local_blocks import LocalBlocks
 from crawlrank.graphs.rank.settings import RankSettings
 from crawlrank.graphs.rank.solve import SolverState, solve
 from tests.graphs.crosscheck.test_crosscheck import Case
@@ -78,7 +76,7 @@ def test_a_solve_that_is_resumed_while_it_oscillates_keeps_its_bits(method):
     settings = RankSettings(damping=0.999, tol=just_above_floor(0.999), method=method)
     seed = Seeds.from_weights(np.array([0]), np.array([1.0]))
     jumps = JumpModel.from_settings(settings, 7, seed)
-    whole, resumed = (LocalBlocks(cycle(7)._block_graph.layouts, jumps, Threads(1)) for _ in range(2))
+    whole, resumed = (cycle(7)._block_graph.local_blocks(jumps, threads=1) for _ in range(2))
     last = len(solve(resumed, settings).iterations)
     checkpoints = []
 

@@ -21,7 +21,7 @@ from moto.server import ThreadedMotoServer
 import crawlrank
 from crawlrank import CrawlrankError, InputError
 from crawlrank.pipeline.runs.run_folder import RunFolder
-from crawlrank.pipeline.stages.rank.shards import shared_out
+from crawlrank.pipeline.stages.iteration.shards import shared_out
 from crawlrank.pipeline.storage import locks
 from tests.oracles import ROOT, command
 from tests.pipeline.clusters import Running, dask_cluster

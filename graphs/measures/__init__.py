@@ -1,0 +1,1 @@
+"""Harmonic centrality and HITS, as kernels on the block iteration."""
