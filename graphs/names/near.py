@@ -37,12 +37,13 @@ def _candidates(names: NameTable, typed: str) -> np.ndarray:
     found = [np.empty(0, np.int64)]
     if names.type != TEXT:
         return found[0]
-    for part, stored, start in zip(names.parts, names.stored_parts, names.starts, strict=False):
+    for stored, start in zip(names.stored_parts, names.starts, strict=False):
+        part = names.turned(stored)
         place = int(to_numpy(whole(pc.search_sorted(stored, names.turned(texts([typed])))))[0])
         if 0 < place < len(part):
             found.append(start + np.arange(max(place - NEIGHBOURS, 0), min(place + NEIGHBOURS, len(part))))
         for piece in typed.partition("://")[2] or typed, typed[len(typed) // 2 :]:
             rows = np.flatnonzero(to_numpy(pc.match_substring(part, piece.strip("/"), ignore_case=True)))
             lengths = to_numpy(pc.binary_length(part.take(to_arrow(rows))))
-            found.append(start + rows[np.argsort(lengths, kind="stable")[: NEIGHBOURS // len(names.stored_parts) + 3]])
+            found.append(start + rows[np.argsort(lengths, kind="stable")[: NEIGHBOURS // (len(names.starts) - 1) + 3]])
     return np.unique(np.concatenate(found))

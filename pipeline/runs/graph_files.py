@@ -7,6 +7,7 @@ from typing import Any, Self
 import pyarrow as pa
 
 from crawlrank.graphs.arrays.allocator import Allocator
+from crawlrank.graphs.arrays.columns import TEXT
 from crawlrank.graphs.arrays.kernel import Array
 from crawlrank.graphs.blocks.block import BLOCK, Block, block_count
 from crawlrank.graphs.blocks.outflow import Outflow
@@ -17,7 +18,8 @@ from crawlrank.graphs.model.block_graph import BlockGraph
 from crawlrank.graphs.model.joined import Joined
 from crawlrank.graphs.model.label_index import LabelIndex
 from crawlrank.graphs.model.solution import Solution
-from crawlrank.graphs.names.name_table import NameTable
+from crawlrank.graphs.names.front_coding import FrontCoded
+from crawlrank.graphs.names.name_table import NameTable, Part
 from crawlrank.graphs.rank.jumps import JumpModel, Seeds
 from crawlrank.graphs.rank.settings import RankSettings
 from crawlrank.graphs.settings import Settings
@@ -79,7 +81,7 @@ class GraphFiles:
         )
 
     def names(self) -> NameTable:
-        parts = OnFirstUse(lambda part: self._file(name_file(part)).columns()["names"], self.name_parts)
+        parts = OnFirstUse(lambda part: _name_part(self._file(name_file(part))), self.name_parts)
         return NameTable(parts, self.reversed_names)
 
     def save_block(self, block: Block) -> None:
@@ -149,6 +151,20 @@ class SolutionFiles:
 
 def name_file(part: int) -> str:
     return f"names-{part:05}.arrow"
+
+
+def save_name_part(store: Store, part: int, names: pa.Array) -> None:
+    store.save(name_file(part), **(vars(FrontCoded.of(names)) if names.type == TEXT else {"names": names}))
+
+
+def load_name_part(store: Store, part: int) -> pa.Array:
+    return next(NameTable([_name_part(Batches(store.mapped(name_file(part))))]).stored_parts)
+
+
+def _name_part(file: Batches) -> Part:
+    """Integers are stored as they are, and so was text in formats 1 and 2."""
+    columns = file.columns()
+    return columns["names"] if "names" in columns else FrontCoded(**file.arrays())
 
 
 def _block_file(index: int) -> str:

@@ -17,7 +17,7 @@ import pyarrow.compute as pc
 from crawlrank.graphs.arrays.columns import TEXT, text_buffers, to_arrow, to_numpy, whole
 from crawlrank.graphs.arrays.kernel import Array
 from crawlrank.graphs.names.encoding import common_type, number
-from crawlrank.pipeline.runs.graph_files import name_file
+from crawlrank.pipeline.runs.graph_files import save_name_part
 from crawlrank.pipeline.stages.job import Job
 from crawlrank.pipeline.storage.store import Store
 
@@ -106,6 +106,6 @@ def _split(source: Store, exchange: Store, borders: pa.Array, task: tuple[int, S
 
 def _merge(exchange: Store, table: Store, groups: int, kind: pa.DataType, part: int) -> int:
     names, places = number([exchange.load_columns(f"split-{group}", part)["names"] for group in range(groups)], kind)
-    table.save(name_file(part), names=names)
+    save_name_part(table, part, names)
     exchange.save_batches(f"places-{part}", [{"places": each} for each in places])
     return len(names)

@@ -92,7 +92,7 @@ def _write_components(solution: Solution, store: Store) -> None:
 
 
 def _group_rows(names: NameTable) -> int:
-    return max(1, min(GROUP_ROWS, GROUP_BYTES * len(names) // sum(part.nbytes for part in names.parts)))
+    return max(1, min(GROUP_ROWS, GROUP_BYTES * len(names) // names.text_bytes()))
 
 
 def _write_parquet(store: Store, name: str, table_at: Callable[[int], pa.Table], starts: range) -> None:

@@ -31,7 +31,7 @@ from crawlrank.graphs.web.crawl import captures_among, latest_captures
 from crawlrank.graphs.web.folding import folded
 from crawlrank.graphs.web.settings import ModelSettings
 from crawlrank.pipeline.runs import site_files
-from crawlrank.pipeline.runs.graph_files import GraphFiles, name_file
+from crawlrank.pipeline.runs.graph_files import GraphFiles, load_name_part
 from crawlrank.pipeline.runs.metadata import SiteSizes
 from crawlrank.pipeline.stages.ingest.chunks import Group, LoadedChunk
 from crawlrank.pipeline.stages.job import Job
@@ -225,7 +225,7 @@ def _vertex_names(resolver: Resolver, aliased: list[Group], graph: GraphFiles) -
 
 
 def _rename_pages(resolver: Resolver, work: Store, part: int) -> int:
-    names = work.load_columns(name_file(part))["names"]
+    names = load_name_part(work, part)
     if resolver.site_store:
         site_files.save_urls(resolver.site_store, part, names)
     return _save_renamed(resolver, work, part, np.arange(*resolver.as_read.starts[part : part + 2]), names)

@@ -14,7 +14,7 @@ from crawlrank.graphs.blocks.settings import LinkSettings
 from crawlrank.graphs.errors import InputError, shown
 from crawlrank.graphs.site.page_map import check_position_weights
 from crawlrank.graphs.web.settings import ModelSettings
-from crawlrank.pipeline.runs.graph_files import GraphFiles, name_file
+from crawlrank.pipeline.runs.graph_files import GraphFiles, load_name_part
 from crawlrank.pipeline.runs.metadata import GraphMetadata, RowCounts
 from crawlrank.pipeline.runs.run_folder import BAD_ROWS
 from crawlrank.pipeline.settings.run_settings import RunSettings
@@ -72,7 +72,7 @@ def partition(job: Job, ingested: StageResult[IngestMetadata], store: Store) -> 
         left_out += counts
     if not graph.pages:
         problem = f"it holds no links{why_left_out(left_out)}"
-        if settings.site and len(names := exchange.load_columns(name_file(0))["names"]):
+        if settings.site and len(names := load_name_part(exchange, 0)):
             problem += f". Nothing is on the site {settings.site}; it has names such as {shown(names[0].as_py())}"
         raise InputError(f"{read.inputs[0]['path']}: {problem}")
     left_out["repeat"] = sum(job.map(partial(_build, shuffle), range(len(shuffle.parts) - 1), doing="building blocks"))
