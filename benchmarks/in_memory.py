@@ -14,7 +14,7 @@ import crawlrank
 from benchmarks.measure import alternate, heading, row, seconds_text
 from benchmarks.shapes import SHAPES
 from crawlrank.graphs.arrays.threads import Threads
-from crawlrank.graphs.rank.sweep import SWEEPS
+from crawlrank.graphs.rank.sweep import FEWEST_SWEEPS
 
 PATIENCE = 180  # seconds for one graph's race. At damping 0.99, igraph's solver now and then never ends.
 
@@ -177,7 +177,7 @@ def threads():
         "Threads",
         "The 3M solve",
         "Speed-up",
-        f"Moved by an iteration of {SWEEPS} sweeps",
+        f"Moved by an iteration of {FEWEST_SWEEPS} sweeps",
         "Moved a second",
         "Memory bandwidth",
     )

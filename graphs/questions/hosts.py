@@ -5,7 +5,7 @@ import numpy as np
 from crawlrank.graphs.arrays.columns import to_arrow, to_numpy
 from crawlrank.graphs.model.solution import Solution
 from crawlrank.graphs.questions.answer import Answer, Columns, counted, largest, table
-from crawlrank.graphs.web.origins import origin_runs, url_hosts
+from crawlrank.graphs.web.origins import OriginRuns, origin_runs, url_hosts
 
 
 class Hosts(Answer):
@@ -21,7 +21,8 @@ class Hosts(Answer):
 
     def __init__(self, solution: Solution) -> None:
         names = solution.graph.label_index.names
-        runs = origin_runs(names, url_hosts)
+        # The names of a host graph are no URLs, and each would be a run of its own.
+        runs = OriginRuns.without_hosts(len(names)) if names.is_reversed else origin_runs(names, url_hosts)
         has_host = to_numpy(runs.hosts.is_valid())
         encoded = runs.hosts.drop_null().dictionary_encode()
         host_of_run = to_numpy(encoded.indices)

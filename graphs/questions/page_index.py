@@ -89,12 +89,19 @@ def _facts(solution: Solution, pages: Array) -> dict[str, Array]:
         "in_degree": graph.structure.in_degree[pages].astype(np.uint32),
         "out_degree": graph.structure.out_degree[pages].astype(np.uint32),
         "region": graph.structure.region[pages].astype(np.uint8),
-        "teleport": solution.jumps.jump(solution.unlinked, slice(0, len(graph)))[pages],
+        "teleport": _teleported(solution, pages),
         "evaporating": np.zeros(len(pages)) if evaporating is None else evaporating[pages],
     }
     if solution.details.is_known:
         facts["state"] = solution.details.states[pages]
     return facts
+
+
+def _teleported(solution: Solution, pages: Array) -> Array:
+    """The rank that jumps to these pages. Without seeds, that is the same for all."""
+    if not solution.is_seeded:
+        return solution.jumps.jump(solution.unlinked, slice(0, 1)).repeat(len(pages))
+    return solution.jumps.jump(solution.unlinked, slice(0, len(solution.graph)))[pages]
 
 
 def _small_integers(column: pa.Array) -> Array:

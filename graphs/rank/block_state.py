@@ -12,7 +12,6 @@ from collections.abc import Mapping
 import numpy as np
 
 from crawlrank.graphs.arrays.kernel import Array
-from crawlrank.graphs.blocks.block import BLOCK
 from crawlrank.graphs.rank import step, sweep
 from crawlrank.graphs.rank.anderson import DEPTH
 from crawlrank.graphs.rank.jumps import JumpModel, UnlinkedMass
@@ -25,12 +24,12 @@ Sums = tuple[float, ...]
 class BlockState:
     """One block's state: its scores during plain steps, and its flows by slot (see `layout`) during acceleration."""
 
-    def __init__(self, index: int, layout: Layout, jumps: JumpModel, shared_flow: Array, warm: Array | None) -> None:
+    def __init__(self, layout: Layout, jumps: JumpModel, shared_flow: Array, warm: Array | None) -> None:
         self.layout = layout
         self.jumps = jumps
         self.shared_flow = shared_flow
         self.warm = warm
-        self.pages = slice(index * BLOCK, index * BLOCK + len(layout.out_weight))
+        self.pages = layout.pages
         self.own_flow = shared_flow[self.pages]
         self.is_accelerating = False
 

@@ -21,6 +21,7 @@ from typing import NamedTuple
 import numpy as np
 
 from crawlrank.graphs.arrays.allocator import Allocate, Allocator
+from crawlrank.graphs.arrays.columns import frozen
 from crawlrank.graphs.arrays.kernel import Array, Weights, kernel, signed
 from crawlrank.graphs.arrays.ordering import by_source, stable_order
 from crawlrank.graphs.blocks.block import Block
@@ -39,9 +40,8 @@ class Layout(NamedTuple):
     read_block: Callable[[], Block]
     link_count: int
     weights: Array | None
-    # By row.
-    out_weight: Array
-    evaporating: Array | None
+    pages: slice
+    outflow: Outflow  # of the whole graph
     # By slot.
     rows: Array
     self_weight: Array
@@ -55,6 +55,16 @@ class Layout(NamedTuple):
     outer_gaps: Array  # followed by `PREFETCH_LINKS` zeros
     outer_slots: Array  # of the target
     outer_weights: Array | None
+
+    @property
+    def out_weight(self) -> Array:
+        """By row."""
+        return frozen(self.outflow.total(self.pages))
+
+    @property
+    def evaporating(self) -> Array | None:
+        """By row."""
+        return None if self.outflow.evaporating is None else self.outflow.evaporating[self.pages]
 
 
 def lay_out(read_block: Callable[[], Block], outflow: Outflow, allocator: Allocator) -> Layout:
@@ -101,8 +111,6 @@ def lay_out(read_block: Callable[[], Block], outflow: Outflow, allocator: Alloca
     outer_gaps, outer_slots, outer_weights = _as_gaps(*sorted_outer, len(rows), allocate)
     arrays = {
         "weights": weights,
-        "out_weight": out_weight,
-        "evaporating": None if outflow.evaporating is None else outflow.evaporating[block.pages],
         "rows": rows,
         "self_weight": self_weight,
         "slice_ends": slice_ends,
@@ -113,7 +121,7 @@ def lay_out(read_block: Callable[[], Block], outflow: Outflow, allocator: Alloca
         "outer_slots": outer_slots,
         "outer_weights": outer_weights,
     }
-    return Layout(read_block, len(block.sources), **allocator.kept(arrays))
+    return Layout(read_block, len(block.sources), pages=block.pages, outflow=outflow, **allocator.kept(arrays))
 
 
 def _as_gaps(

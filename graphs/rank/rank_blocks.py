@@ -26,7 +26,7 @@ class RankBlocks(LocalBlocks[BlockState]):
         self.jumps = jumps
         self.links = sum(layout.link_count for layout in layouts.values())
         shared_flow = np.zeros(jumps.pages)
-        states = {index: BlockState(index, layout, jumps, shared_flow, warm) for index, layout in layouts.items()}
+        states = {index: BlockState(layout, jumps, shared_flow, warm) for index, layout in layouts.items()}
         exchange = _FlowExchange(list(states.values()), shared_flow, out_degree)
         super().__init__(states, run, dict.fromkeys(PUBLISHING, exchange), lambda state: state.layout.link_count)
 

@@ -17,7 +17,8 @@ from crawlrank.graphs.arrays.intrinsics import prefetch
 from crawlrank.graphs.arrays.kernel import Array, Weights, kernel, unsigned
 from crawlrank.graphs.rank.layout import PREFETCH_LINKS
 
-SWEEPS = 2  # in each iteration; the second is cheap, since the block is then in cache
+FEWEST_SWEEPS = 2  # in each iteration; the second is cheap, since the block is then in cache
+MOST_SWEEPS = 6
 _PARTIAL_SUMS = 64
 
 
@@ -57,7 +58,7 @@ def sweep(
         inflow = damping * shared_flow[source]
         arriving[outer_slots[link]] += inflow if outer_weights is None else inflow * outer_weights[link]
     before = flow.copy()
-    for _ in range(SWEEPS):
+    for _ in range(_sweep_count(len(flow), len(inner_slots), len(outer_slots))):
         _gauss_seidel(
             slice_ends, slice_is_one_row, inner_slots, inner_weights, arriving, inverse_diagonal, damping, flow
         )
@@ -91,6 +92,14 @@ def mix(flow: Array, flow_steps: Array, coefficients: Array, next_place: int, ro
         flow[slot] = corrected
     for slot in range(len(rows)):
         shared_flow[rows[slot]] = flow[slot]
+
+
+@kernel
+def _sweep_count(slots: int, inner_links: int, outer_links: int) -> int:
+    """In a host graph, outer links cost most. Further sweeps then cost little, and settle the traps inside a block."""
+    if inner_links <= slots:  # too few for a sweep to pass much on
+        return FEWEST_SWEEPS
+    return min(max(outer_links // inner_links, FEWEST_SWEEPS), MOST_SWEEPS)
 
 
 @kernel

@@ -20,6 +20,11 @@ class OriginRuns(NamedTuple):
     sizes: Array
     hosts: pa.Array  # null for a name without one
 
+    @classmethod
+    def without_hosts(cls, count: int) -> "OriginRuns":
+        """One run of all names."""
+        return cls(np.zeros(1, np.int64), np.array([count]), pa.nulls(1, TEXT))
+
     def by_name(self, by_run: Array) -> Array:
         return np.repeat(by_run, self.sizes)
 
@@ -27,7 +32,7 @@ class OriginRuns(NamedTuple):
 def origin_runs(names: NameTable, hosts_of: Callable[[pa.Array], pa.Array] = hosts) -> OriginRuns:
     """Integer names make one run, which has no host."""
     if names.type != TEXT:
-        return OriginRuns(np.zeros(1, np.int64), np.array([len(names)]), pa.nulls(1, TEXT))
+        return OriginRuns.without_hosts(len(names))
     starts = [np.empty(0, np.int64)]
     run_hosts = [texts([])]
     last_name = texts([])

@@ -4,7 +4,9 @@ from typing import NamedTuple
 
 import numpy as np
 
+from crawlrank.graphs.arrays.intrinsics import prefetch
 from crawlrank.graphs.arrays.kernel import Array, Weights, kernel, signed, unsigned
+from crawlrank.graphs.blocks.block import source_ahead
 from crawlrank.graphs.model.solution import Solution
 
 
@@ -62,6 +64,7 @@ def _gather(
         stop = unsigned(offsets[row + 1])
         weight = 0.0
         for link in range(unsigned(offsets[row]), stop):
+            prefetch(slots, source_ahead(sources, link))
             source = sources[link]
             source_slot = slots[source]
             if not (source_slot | target_slot):

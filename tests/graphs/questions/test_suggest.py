@@ -96,7 +96,9 @@ def test_a_crawl_with_evaporating_links(seed, options, content, batch):
     model = Model(crawl, **options)
     ranking = crawlrank.pagerank(crawl.export(), **options)
     random = np.random.default_rng(seed)
-    weights = {str(page): random.random() + 0.1 for page in random.choice(model.pages, 3)}
+    unbroken = [page for page in model.pages if crawl.statuses.get(page, 200) < 400]
+    assume(unbroken)
+    weights = {str(page): random.random() + 0.1 for page in random.choice(unbroken, 3)}
     barred = set(ranking.ranks.query("indexable == False")["node"])
     linking = {source for source, _ in model.pairs if not model.is_outside(source)}
     sources = sorted(page for page in linking - barred if crawl.statuses.get(page, 200) == 200)
