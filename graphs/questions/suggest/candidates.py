@@ -54,9 +54,10 @@ class NewLinks:
         if site.settings.repeats == "collapse" and site.settings.nofollow == "evaporate":
             for target in targets.tolist():
                 sources, weights = _nofollow_links(site, target)
-                if len(sources):
-                    self._nofollow[target] = sources, weights
-                    np.maximum.at(self._most_replaced, sources, weights)
+                counts = ~self._is_linked(sources, target)  # beside a followed link, a nofollow one takes no share
+                if counts.any():
+                    self._nofollow[target] = sources[counts], weights[counts]
+                    np.maximum.at(self._most_replaced, sources[counts], weights[counts])
 
     def between(self, sources: Array, targets: Array) -> Candidates:
         return Candidates.joined([self._to(target, sources) for target in targets.tolist()])
@@ -65,11 +66,14 @@ class NewLinks:
         """For each source, a link with the greatest share that any of its new links can have. Targets are -1."""
         return self._weighed(sources, -1, self._most_replaced[sources])
 
-    def _to(self, target: int, sources: Array) -> Candidates:
-        walk = self._walk
+    def _is_linked(self, sources: Array, target: int) -> Array:
         block = self._graph.blocks[target // BLOCK]
         row = target % BLOCK
-        is_linked, _ = _look_up(block.sources[block.offsets[row] : block.offsets[row + 1]], sources)
+        return _look_up(block.sources[block.offsets[row] : block.offsets[row + 1]], sources)[0]
+
+    def _to(self, target: int, sources: Array) -> Candidates:
+        walk = self._walk
+        is_linked = self._is_linked(sources, target)
         is_added, _ = _look_up(np.sort(walk.added_sources[walk.added_targets == target]), sources)
         sources = sources[~is_linked & ~is_added & (sources != target)]
         replaced = np.zeros(len(sources))

@@ -8,7 +8,7 @@ from dataclasses import replace
 import numpy as np
 import pandas as pd
 import pytest
-from hypothesis import assume, given, settings
+from hypothesis import assume, example, given, settings
 from hypothesis import strategies as st
 
 import crawlrank
@@ -88,6 +88,7 @@ def test_each_step_is_the_best_link(is_cramped, seed):
 
 @settings(max_examples=60)
 @given(st.integers(0, 10**6), MODELS, st.sampled_from([1, 0.3, 4]), st.sampled_from([1, 64]))
+@example(335, {"canonicals": "keep", "position_weights": {"footer": 0.1, "navigation": 3}}, 1, 1)
 def test_a_crawl_with_evaporating_links(seed, options, content, batch):
     positions = options.get("position_weights", {})
     assume("sitewide" not in positions)
