@@ -40,10 +40,12 @@ def by_source(sources: Array, ends: Array, weights: Weights, allocate: Allocate)
 def best_first(scores: Array) -> Array:
     """The pages by falling score, ties by page number, which is name order."""
     # Floats that are not negative sort as their bits do: order by the low half, then by the high half.
-    bits = ~scores.view(np.uint64)
-    by_low = stable_order(bits.astype(np.uint32))
-    bits >>= np.uint64(32)
-    return by_low[stable_order(bits.astype(np.uint32)[by_low])]
+    # Every temporary but the sort's keys is of 32 bits, so this takes 16 bytes a page at the peak.
+    halves = np.ascontiguousarray(scores).view(np.uint32)
+    by_low = stable_order(~halves[0::2]).astype(np.uint32)
+    order = stable_order(~halves[1::2][by_low])
+    order[:] = by_low[order]
+    return order
 
 
 @kernel

@@ -6,7 +6,7 @@ import numpy as np
 import pyarrow as pa
 
 from crawlrank.graphs.arrays.columns import TEXT, texts, to_arrow
-from crawlrank.graphs.arrays.kernel import Array
+from crawlrank.graphs.arrays.kernel import Array, kernel
 from crawlrank.graphs.arrays.ordering import best_first
 from crawlrank.graphs.frames import as_frame
 from crawlrank.graphs.model.label_index import LabelIndex
@@ -34,11 +34,11 @@ def page_rows(
     if scores is not None:
         columns["rank"] = to_arrow(scores.take(pages))
         columns["position"] = to_arrow(np.arange(first_position, first_position + len(pages)))
-    out_degree = structure.out_degree.take(pages)
+    out_degree = structure.out_degree.take(pages).astype(np.int64)
     return pa.table(
         columns
         | {
-            "in_degree": to_arrow(structure.in_degree.take(pages)),
+            "in_degree": to_arrow(structure.in_degree.take(pages).astype(np.int64)),
             "out_degree": to_arrow(out_degree),
             "dangling": to_arrow(out_degree == 0),
             "component": to_arrow(structure.component.take(pages)),
@@ -50,10 +50,10 @@ def page_rows(
 
 def component_ranks(structure: GraphStructure, ranked: Ranked) -> tuple[Array, Array]:
     """The rank that each component with a cycle holds, and its best page."""
-    mass = np.bincount(structure.component, ranked.scores)[structure.number]
-    best = np.full(int(structure.component.max()) + 1, len(ranked.order), np.uint32)
-    np.minimum.at(best, structure.component.take(ranked.order), np.arange(len(ranked.order), dtype=np.uint32))
-    return mass, ranked.order[best[structure.number]]
+    row_of = np.full(int(structure.number.max(initial=-1)) + 1, -1, np.int32)
+    row_of[structure.number] = np.arange(len(structure.number), dtype=np.int32)
+    best = structure.first_page.astype(np.int64)
+    return _add_up_ranks(structure.component, row_of, ranked.scores, best), best
 
 
 def component_table(
@@ -80,3 +80,16 @@ def page_frame(label_index: LabelIndex, table: pa.Table, name_column: str = "nod
 
 def _regions(structure: GraphStructure, pages: Array) -> pa.Array:
     return pa.DictionaryArray.from_arrays(to_arrow(structure.region.take(pages)), texts(REGIONS))
+
+
+@kernel
+def _add_up_ranks(component: Array, row_of: Array, scores: Array, best: Array) -> Array:
+    """Return each row's rank, and advance `best` from its first page. Of pages that tie, the first stays."""
+    mass = np.zeros(len(best))
+    for page, number in enumerate(component):
+        if number < len(row_of) and row_of[number] >= 0:
+            row = row_of[number]
+            mass[row] += scores[page]
+            if scores[page] > scores[best[row]]:
+                best[row] = page
+    return mass

@@ -23,7 +23,7 @@ def strongly_connected_components(G: Converted) -> Iterator[set[Any]]:
     if len(G.graph):
         edges, graph = G.edges_and_graph(None)
         component = graph.structure.component
-        offsets = np.append(0, np.cumsum(graph.outflow.degree))
+        offsets = np.append(0, np.cumsum(graph.outflow.degree, dtype=np.int64))
         finished = np.zeros(component.max() + 1, np.uint32)  # a component is finished with its last page
         np.maximum.at(finished, component, _postorder(offsets, edges.targets))
         yield from _grouped(edges.nodes, finished[component])

@@ -115,6 +115,6 @@ def _home_page(graph: BlockGraph) -> int | str:
 
 
 def _page_distances(graph: BlockGraph, starts: Array) -> Distances:
-    run = Threads(graph.threads)
-    inward = Adjacency.inward(graph.blocks, graph.allocator.array, run)
-    return distances(inward.reversed(graph.outflow.degree, graph.allocator.array, run), starts)
+    degree = graph.outflow.degree
+    inward = Adjacency.inward(graph.blocks, graph.pages, int(degree.sum()), graph.allocator.array)
+    return distances(inward.reversed(degree, graph.allocator.array, Threads(graph.threads)), starts)

@@ -7,7 +7,7 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from crawlrank.graphs.arrays.intrinsics import leading_zeros
-from crawlrank.graphs.arrays.kernel import Array, kernel
+from crawlrank.graphs.arrays.kernel import Array, kernel, unsigned
 from crawlrank.graphs.model.page_details import SOUND, STATES
 from crawlrank.graphs.model.solution import Solution
 from crawlrank.graphs.questions.answer import largest
@@ -141,7 +141,7 @@ def _slots(solution: Solution, numbers: Array) -> Array:
     """By page, the place of its component in `numbers`, or -1. There must be under 128, so that a byte holds it."""
     slot_of = np.full(int(numbers.max(initial=0)) + 2, -1, np.int8)
     slot_of[numbers] = np.arange(len(numbers))
-    return slot_of.take(solution.graph.structure.component, mode="clip")  # higher numbers get the last entry, -1
+    return slot_of[np.minimum(solution.graph.structure.component, len(slot_of) - 1)]  # higher numbers get -1
 
 
 @kernel
@@ -176,5 +176,5 @@ def _count_links(offsets: Array, sources: Array, first: int, slots: Array, count
 def _count_bit_lengths(values: Array) -> Array:
     counts = np.zeros(65, np.int64)
     for value in values:
-        counts[64 - leading_zeros(value)] += 1
+        counts[64 - leading_zeros(unsigned(value))] += 1
     return counts

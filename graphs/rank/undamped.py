@@ -15,9 +15,9 @@ from crawlrank.graphs.arrays.allocator import Allocate
 from crawlrank.graphs.arrays.kernel import Array
 from crawlrank.graphs.blocks.block import Block
 from crawlrank.graphs.rank.jumps import JumpModel
-from crawlrank.graphs.structure.adjacency import reach
 from crawlrank.graphs.structure.analysis import GraphStructure
-from crawlrank.graphs.structure.period import jump_period
+from crawlrank.graphs.structure.period_by_blocks import period_by_blocks
+from crawlrank.graphs.structure.reach import reach
 
 
 class Undamped(NamedTuple):
@@ -36,18 +36,20 @@ def undamped(
 ) -> Undamped:
     """`evaporating` is each page's weight of nofollow links. These teleport, so a component with one is no trap."""
     teleports = np.zeros(len(structure.component), bool) if evaporating is None else evaporating > 0
-    dangling = (structure.out_degree == 0) & ~teleports
-    traps = structure.closed & ~np.isin(structure.number, structure.component[teleports])
+    has_teleport = np.zeros(len(structure.component), bool)  # by component
+    has_teleport[structure.component[teleports]] = True
+    traps = structure.closed & ~has_teleport[structure.number]
     periods = structure.period[traps]  # of the closed classes
 
     landing = jumps.teleport if teleports.any() else jumps.dangling
     jumps_reach_all = landing is None
     if landing is not None:
-        outward, reached = reach(blocks, structure.out_degree, landing.pages, allocate)
-        if jumps.dangling is None and reached[dangling].any():
+        dangling = (structure.out_degree == 0) & ~teleports
+        reached = reach(blocks, structure.out_degree, landing.pages, allocate)
+        if jumps.dangling is None and (reached & dangling).any():
             jumps_reach_all = True
         elif not reached[structure.first_page[traps]].any():
-            period, _ = jump_period(outward, reached, landing.pages, dangling | teleports)
+            period = period_by_blocks(blocks, reached, jumps=(dangling | teleports, landing.pages))
             periods = np.append(periods, period)
     if jumps_reach_all and not traps.any():
         periods = np.array([1])  # all pages are one class, and a page that jumps to all of them can jump to itself

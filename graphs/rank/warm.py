@@ -11,7 +11,7 @@ from crawlrank.graphs.arrays.allocator import Allocate
 from crawlrank.graphs.arrays.kernel import Array
 from crawlrank.graphs.blocks.block import Block
 from crawlrank.graphs.rank.jumps import JumpModel
-from crawlrank.graphs.structure.adjacency import reach
+from crawlrank.graphs.structure.reach import reach
 
 
 def warm_scores(
@@ -28,10 +28,10 @@ def warm_scores(
     """
     np.maximum(earlier, (1 - jumps.damping) * jumps.shares(jumps.teleport, slice(0, jumps.pages)), out=earlier)
     if jumps.teleport is not None:
-        _, reached = reach(blocks, out_degree, jumps.teleport.pages, allocate)
+        reached = reach(blocks, out_degree, jumps.teleport.pages, allocate)
         # If the seeds reach a dangling page that jumps to all pages, rank reaches every page.
-        reaches_all = jumps.dangling is None and not out_degree[reached == 1].all()
+        reaches_all = jumps.dangling is None and (reached & (out_degree == 0)).any()
         if not reaches_all:
-            earlier[reached == 0] = 0
+            earlier[~reached] = 0
     earlier /= earlier.sum()
     return earlier

@@ -33,7 +33,9 @@ class Clicks(NamedTuple):
 def url_distances(links: Iterable[Links], urls: int, starts: Array, allocator: Allocator, run: Threads) -> Distances:
     """Blocks hold in-links, so those of the reversed links are the out-links that a search needs."""
     builder = BlockBuilder(urls, LinkSettings(reverse=True, repeats="collapse"), allocator=allocator)
-    return distances(Adjacency.inward(builder.build_all(links, run), allocator.array, run), starts)
+    blocks = builder.build_all(links, run)
+    distinct_links = sum(len(block.sources) for block in blocks)
+    return distances(Adjacency.inward(blocks, urls, distinct_links, allocator.array), starts)
 
 
 def nearest_urls(depths: Array, own_urls: Array, nodes: Array) -> Array:

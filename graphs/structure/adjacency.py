@@ -1,7 +1,7 @@
-"""The whole graph as one adjacency list, and the breadth-first search that all traversals use."""
+"""A graph as one adjacency list, which can be searched at random, and its breadth-first search."""
 
 import math
-from collections.abc import Sequence
+from collections.abc import Iterable
 from typing import NamedTuple
 
 import numpy as np
@@ -12,6 +12,7 @@ from crawlrank.graphs.arrays.intrinsics import prefetch
 from crawlrank.graphs.arrays.kernel import Array, kernel, unsigned
 from crawlrank.graphs.arrays.threads import Threads
 from crawlrank.graphs.blocks.block import Block
+from crawlrank.graphs.structure.page_sets import pages_in
 
 GATHERED_LINKS = 1 << 24  # links that may be held in memory while a graph is reversed, however few its pages
 
@@ -26,37 +27,38 @@ class Adjacency(NamedTuple):
     def pages(self) -> int:
         return len(self.offsets) - 1
 
-    def degrees(self) -> Array:
-        return np.diff(self.offsets).view(np.int64)
+    def degrees(self, allocate: Allocate = np.empty) -> Array:
+        degrees = allocate(self.pages, np.uint32)
+        np.subtract(self.offsets[1:], self.offsets[:-1], out=degrees, casting="unsafe")
+        return degrees
 
     @classmethod
-    def inward(cls, blocks: Sequence[Block], allocate: Allocate, run: Threads) -> "Adjacency":
+    def inward(cls, blocks: Iterable[Block], pages: int, links: int, allocate: Allocate) -> "Adjacency":
         """The blocks joined end to end, so that a page's neighbours are the sources of its in-links."""
-        starts = np.cumsum([0, *(len(block.sources) for block in blocks)], dtype=np.uint64)
-        offsets = allocate(blocks[-1].pages.stop + 1, np.uint64)
-        neighbours = allocate(int(starts[-1]), np.uint32)
-        offsets[-1] = starts[-1]
-
-        def copy(index: int) -> None:
-            np.add(blocks[index].offsets[:-1], starts[index], out=offsets[blocks[index].pages])
-            neighbours[starts[index] : starts[index + 1]] = blocks[index].sources
-
-        run(copy, range(len(blocks)))
+        offsets = allocate(pages + 1, np.uint64)
+        neighbours = allocate(links, np.uint32)
+        start = 0
+        for block in blocks:
+            np.add(block.offsets[:-1], np.uint64(start), out=offsets[block.pages])
+            neighbours[start : start + len(block.sources)] = block.sources
+            start += len(block.sources)
+        offsets[-1] = links
         return cls(offsets, neighbours)
 
     def reversed(self, degree: Array, allocate: Allocate, run: Threads) -> "Adjacency":
         """The same links from their other end, whose degrees are given. Each page's neighbours must ascend.
 
         Scattered writes to a mapped file make the system write it out again and again. So the links of a range
-        of pages are gathered in memory and copied in one go. All threads together hold about 32 bytes a page.
+        of pages are gathered in memory and copied in one go. All threads together hold about 16 bytes a page.
         """
         pages = len(degree)
         links = len(self.neighbours)
         offsets = allocate(pages + 1, np.uint64)
         neighbours = allocate(links, np.uint32)
         offsets[0] = 0
-        np.cumsum(degree, out=offsets[1:].view(np.int64))
-        ranges = run.count * math.ceil(links / max(GATHERED_LINKS, 8 * pages))
+        offsets[1:] = degree  # summed in place, since NumPy would first make a wide copy of narrow degrees
+        np.cumsum(offsets, out=offsets)
+        ranges = run.count * math.ceil(links / max(GATHERED_LINKS, 4 * pages))
         even_cuts = np.linspace(0, links, ranges + 1).astype(np.uint64)
         borders = np.unique(np.searchsorted(offsets, even_cuts)).tolist()
 
@@ -74,20 +76,10 @@ class Adjacency(NamedTuple):
 
     def relabel_reachable(self, labels: Array, starts: Array, old: int, new: int) -> None:
         """Give the label `new` to each page labelled `old` that the `starts` mask reaches through such pages."""
+        start_pages = pages_in(starts)
         queue = np.empty(len(labels), np.uint32)
-        count = int(np.count_nonzero(starts))
-        queue[:count] = np.flatnonzero(starts)
-        bfs_relabel(*self, labels, queue, count, old, new)
-
-
-def reach(blocks: Sequence[Block], out_degree: Array, starts: Array, allocate: Allocate) -> tuple[Adjacency, Array]:
-    """The out-links, and by page a 1 if it is one of the `starts` or can be reached from them, else a 0."""
-    run = Threads(1)
-    outward = Adjacency.inward(blocks, allocate, run).reversed(out_degree, allocate, run)
-    reached = np.zeros(len(out_degree), np.int32)
-    reached[starts] = 1
-    outward.relabel_reachable(reached, reached == 1, 0, 1)
-    return outward, reached
+        queue[: len(start_pages)] = start_pages
+        bfs_relabel(*self, labels, queue, len(start_pages), old, new)
 
 
 @kernel

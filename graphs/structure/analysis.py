@@ -1,7 +1,8 @@
 """The structure of the links alone: components, their periods and closedness, and the bow-tie.
 
-igraph searches a graph that is within its budget, and compiled kernels search a larger one. Components are
-numbered by their pages alone, so the result does not show which of the two was used.
+igraph searches a graph that is within its budget. Of a larger one, passes over the blocks first settle the giant
+component, and compiled kernels search the remainder. Components are numbered by their pages alone, so the result
+does not show how it was found.
 """
 
 from collections.abc import Sequence
@@ -16,9 +17,14 @@ from crawlrank.graphs.arrays.kernel import Array
 from crawlrank.graphs.arrays.threads import Threads
 from crawlrank.graphs.blocks.block import Block
 from crawlrank.graphs.structure.adjacency import Adjacency
-from crawlrank.graphs.structure.components import Components, numbered, strong_labels, tally
+from crawlrank.graphs.structure.components import ALONE, Components, numbered, strong_labels, tally
+from crawlrank.graphs.structure.extraction import Extraction
+from crawlrank.graphs.structure.giant import extract_around_giant
 from crawlrank.graphs.structure.period import periods, periods_from_levels
+from crawlrank.graphs.structure.period_by_blocks import period_by_blocks
+from crawlrank.graphs.structure.remainder import LEAVES, SETTLED, Remainder, load_remainder
 from crawlrank.graphs.structure.with_igraph import fits_igraph, search_with_igraph
+from crawlrank.graphs.structure.workspace import Workspace
 
 REGIONS = ("core", "in", "out", "tube", "tendril", "disconnected")
 CORE, IN, OUT, TUBE, TENDRIL, DISCONNECTED, _FED_BY_IN = range(7)
@@ -26,7 +32,7 @@ CORE, IN, OUT, TUBE, TENDRIL, DISCONNECTED, _FED_BY_IN = range(7)
 
 class GraphStructure(NamedTuple):
     # By page.
-    in_degree: Array
+    in_degree: Array  # `uint32`, or `int64` in a run of format 2
     out_degree: Array
     component: Array
     weak_component: Array
@@ -45,7 +51,7 @@ class GraphStructure(NamedTuple):
         return {
             "nodes": len(self.component),
             "links": int(self.out_degree.sum()),
-            "dangling": int(np.count_nonzero(self.out_degree == 0)),
+            "dangling": len(self.component) - int(np.count_nonzero(self.out_degree)),
             "strong_components": strong,
             "weak_components": int(self.weak_component.max()) + 1,
             "lone_pages": strong - len(self.number),
@@ -59,63 +65,113 @@ class GraphStructure(NamedTuple):
 class _Findings(NamedTuple):
     """What either kind of search gives."""
 
-    strong: Components
-    # By page.
-    out_degree: Array
-    weak_component: Array
+    strong: Components  # of the pages
+    # By node of the remainder.
+    component: Array
+    weak_labels: Array
     region: Array  # with disconnected pages still among the tendrils
-    # By strong component.
-    inner_links: Array
-    leaks: Array
-    # By strong component that has inner links.
+    # By strong component that holds a cycle.
+    number: Array
+    links: Array
     period: Array
+    closed: Array
 
 
 def analyze_structure(blocks: Sequence[Block], out_degree: Array, allocate: Allocate, run: Threads) -> GraphStructure:
-    inward = Adjacency.inward(blocks, allocate, run)
-    outward = inward.reversed(out_degree, allocate, run)
-    found = _by_igraph(inward, outward) if fits_igraph(inward) else _by_kernels(inward, outward, out_degree, run)
+    """Both steps, on this process's threads."""
+    workspace = Workspace.in_process(blocks, out_degree, allocate, run.count)
+    return finish_structure(workspace, extract_around_giant(workspace, run), run)
+
+
+def finish_structure(workspace: Workspace, extraction: Extraction | None, run: Threads) -> GraphStructure:
+    """The step after `extract_around_giant`: search the remainder, and give each page what was found of its node."""
+    allocate = workspace.allocate
+    remainder = load_remainder(workspace, extraction)
+    inward = remainder.inward
+    outward = inward.reversed(remainder.out_degree, allocate, run)
+    if extraction is None and fits_igraph(inward.pages, len(inward.neighbours)):
+        found, out_degree = _by_igraph(inward, outward)
+    else:
+        found = _by_kernels(remainder, outward, allocate, run)
+        out_degree = workspace.load_out_degree()
+    del outward
+    if extraction is not None:
+        _correct_giant(found, remainder, workspace.load_blocks(), out_degree)
 
     component, sizes, first_pages = found.strong
-    weak_component_of_core = found.weak_component[first_pages[0]]
-    found.region[found.weak_component != weak_component_of_core] = DISCONNECTED
-    cyclic = np.flatnonzero(found.inner_links)
+    core_node = remainder.nodes_of(first_pages[:1])[0]
+    found.region[found.weak_labels != found.weak_labels[core_node]] = DISCONNECTED
     return GraphStructure(
-        in_degree=inward.degrees(),
-        out_degree=found.out_degree,
+        in_degree=remainder.page_in_degree,
+        out_degree=out_degree.astype(remainder.out_degree.dtype, copy=False),
         component=component,
-        weak_component=found.weak_component,
-        region=found.region,
-        number=cyclic,
-        first_page=first_pages[cyclic],
-        size=sizes[cyclic].astype(np.int64),
-        links=found.inner_links[cyclic],
+        weak_component=numbered(remainder.by_page(found.weak_labels), allocate).of_page,
+        region=remainder.by_page(found.region),
+        number=found.number,
+        first_page=first_pages[found.number],
+        size=sizes[found.number].astype(np.int64),
+        links=found.links,
         period=found.period,
-        closed=~found.leaks[cyclic],
+        closed=found.closed,
     )
 
 
-def _by_igraph(inward: Adjacency, outward: Adjacency) -> _Findings:
+def _by_igraph(inward: Adjacency, outward: Adjacency) -> tuple[_Findings, Array]:
+    """The findings, and the out-degrees."""
     found = search_with_igraph(inward)
     strong = numbered(found.strong_labels)
-    weak_component = numbered(found.weak_labels).of_page
     inner_links, leaks, _ = tally(*inward, strong.of_page, len(strong.sizes))
     region = _bow_tie(inward, outward, strong.of_page == 0)
     period = periods_from_levels(*outward, strong.of_page, len(strong.sizes), found.levels)
-    return _Findings(strong, found.out_degree, weak_component, region, inner_links, leaks, period[inner_links > 0])
+    cyclic = np.flatnonzero(inner_links)
+    by_component = cyclic, inner_links[cyclic], period[cyclic], ~leaks[cyclic]
+    return _Findings(strong, strong.of_page, found.weak_labels, region, *by_component), found.out_degree
 
 
-def _by_kernels(inward: Adjacency, outward: Adjacency, out_degree: Array, run: Threads) -> _Findings:
-    strong = numbered(strong_labels(inward, outward))
+def _by_kernels(remainder: Remainder, outward: Adjacency, allocate: Allocate, run: Threads) -> _Findings:
+    inward = remainder.inward
+    strong, component = _number_components(remainder, strong_labels(inward, outward), allocate)
 
-    def tally_links() -> tuple[Array, Array, Array]:
-        inner_links, leaks, weak_labels = tally(*inward, strong.of_page, len(strong.sizes))
-        return inner_links, leaks, numbered(weak_labels[strong.of_page]).of_page
+    def tally_links() -> tuple[Array, Array, Array, Array]:
+        inner_links, leaks, weak_labels = tally(*inward, component, len(strong.sizes))
+        cyclic = np.flatnonzero(inner_links)
+        return cyclic, inner_links[cyclic], ~leaks[cyclic], weak_labels[component]
 
-    find_regions = partial(_bow_tie, inward, outward, strong.of_page == 0)
-    (inner_links, leaks, weak_component), region = run(call, [tally_links, find_regions])  # side by side
-    period, _ = periods(outward, strong.of_page, strong.first_pages[inner_links > 0])
-    return _Findings(strong, out_degree, weak_component, region, inner_links, leaks, period)
+    find_regions = partial(_bow_tie, inward, outward, component == 0)
+    (cyclic, links, closed, weak_labels), region = run(call, [tally_links, find_regions])  # side by side
+    period, _ = periods(outward, component, remainder.nodes_of(strong.first_pages[cyclic]))
+    return _Findings(strong, component, weak_labels, region, cyclic, links, period, closed)
+
+
+def _number_components(remainder: Remainder, labels: Array, allocate: Allocate) -> tuple[Components, Array]:
+    """From the nodes' strong labels: the pages' components, and each node's."""
+    if remainder.node_of_page is None:
+        strong = numbered(labels, allocate)
+        return strong, strong.of_page
+    labels[LEAVES] = ALONE
+    strong = numbered(remainder.by_page(labels), allocate)
+    component = allocate(len(labels), np.int32)
+    component[remainder.node_of_page] = strong.of_page  # any one leaf's component will do for their node
+    if not remainder.has_leaves:
+        component[LEAVES] = component[SETTLED]
+    return strong, component
+
+
+def _correct_giant(found: _Findings, remainder: Remainder, blocks: Sequence[Block], out_degree: Array) -> None:
+    """Contraction keeps all facts but two: the inner links and the period of the settled pages' component."""
+    giant = found.component[SETTLED]
+    row = np.searchsorted(found.number, giant)
+    is_inside = found.strong.of_page == giant
+    # The links with no end in the component are the same in both graphs, so they cancel out.
+    found.links[row] += _inner_less_outer(remainder.page_in_degree, out_degree, is_inside)
+    found.links[row] -= _inner_less_outer(remainder.inward.degrees(), remainder.out_degree, found.component == giant)
+    found.period[row] = period_by_blocks(blocks, is_inside)
+
+
+def _inner_less_outer(in_degree: Array, out_degree: Array, is_inside: Array) -> int:
+    """The links with both ends in a set of pages, less those with neither end in it."""
+    ends_inside = sum(int(np.einsum("i,i", degree, is_inside, dtype=np.int64)) for degree in (in_degree, out_degree))
+    return ends_inside - int(out_degree.sum())
 
 
 def _bow_tie(inward: Adjacency, outward: Adjacency, core: Array) -> Array:

@@ -11,10 +11,14 @@ from typing import NamedTuple
 
 import numpy as np
 
+from crawlrank.graphs.arrays.allocator import Allocate
 from crawlrank.graphs.arrays.kernel import Array, kernel, signed
 from crawlrank.graphs.arrays.ordering import stable_order
 from crawlrank.graphs.structure.adjacency import Adjacency, bfs_relabel
+from crawlrank.graphs.structure.page_sets import pages_in
 from crawlrank.graphs.structure.with_igraph import IGRAPH_LINKS, strong_labels_by_igraph
+
+ALONE = -1  # the label of a page that is a group of its own
 
 
 class Components(NamedTuple):
@@ -29,19 +33,23 @@ def strong_labels(inward: Adjacency, outward: Adjacency) -> Array:
     """For each page, some page of its strong component: the same one for the whole component."""
     # An unsettled page's state is the number of its group. A settled page's is ~p, for a page p of its component.
     # A page without in-links or without out-links is settled from the start.
-    degree_product = inward.degrees().astype(np.float32) * outward.degrees().astype(np.float32)
-    state = np.where(degree_product > 0, np.int32(0), ~np.arange(inward.pages, dtype=np.int32))
-    # The page with most links both ways is very likely in the giant component, so it goes first.
-    pivots = np.append(degree_product.argmax(), np.flatnonzero(degree_product))
+    degree_product = inward.degrees().astype(np.float32)
+    degree_product *= outward.degrees()
+    state = np.arange(-1, ~inward.pages, -1, dtype=np.int32)
+    state[degree_product > 0] = 0
+    # The page with most links both ways is very likely in the largest component, so it goes first.
+    pivots = np.array([degree_product.argmax()], np.uint32)
     del degree_product
     random = np.random.default_rng(0)
     links = np.empty((2, IGRAPH_LINKS), np.uint32)
     while (count := _links_within_groups(*inward, state, links[0], links[1])) > IGRAPH_LINKS:
         _peel(*inward, *outward, state, state.copy(), pivots)
         # Random pivots split groups as they split a quicksort, so chains of components take few passes.
-        pivots = random.permutation(np.flatnonzero(state >= 0))
+        pivots = pages_in(state >= 0)
+        random.shuffle(pivots)
 
-    labels = np.where(state < 0, ~state, np.arange(len(state), dtype=np.int32))
+    labels = np.arange(len(state), dtype=np.int32)
+    np.invert(state, out=labels, where=state < 0)
     pages, ends = np.unique(links[:, :count].ravel(), return_inverse=True)
     membership = strong_labels_by_igraph(len(pages), ends[:count], ends[count:])
     representative = np.empty(len(pages), np.int32)
@@ -50,13 +58,22 @@ def strong_labels(inward: Adjacency, outward: Adjacency) -> Array:
     return labels
 
 
-def numbered(labels: Array) -> Components:
-    """Number the groups of pages that share a label. Labels must be below the number of pages."""
-    numbers, sizes, first_pages = _number_by_first_page(labels)
+def numbered(labels: Array, allocate: Allocate = np.empty) -> Components:
+    """Number the groups of pages that share a label. Labels must be `ALONE` or below the number of pages."""
+    # Most groups are single pages. They come last, in the order of the pages, so only the others are sorted.
+    place_of_label, sizes, first_pages, singles = _larger_groups(labels)
     order = stable_order(~sizes)
-    final_number = np.empty(len(order), np.int32)
-    final_number[order] = np.arange(len(order), dtype=np.int32)
-    return Components(final_number[numbers], sizes[order], first_pages[order])
+    larger = len(order)
+    number_of_place = np.empty(larger, np.int32)
+    number_of_place[order] = np.arange(larger, dtype=np.int32)
+    found = Components(
+        allocate(len(labels), np.int32), allocate(larger + singles, np.uint32), allocate(larger + singles, np.uint32)
+    )
+    found.sizes[:larger] = sizes[order]
+    found.sizes[larger:] = 1
+    found.first_pages[:larger] = first_pages[order]
+    _number_pages(labels, place_of_label, number_of_place, found.of_page, found.first_pages)
+    return found
 
 
 @kernel
@@ -88,7 +105,8 @@ def tally(offsets: Array, sources: Array, component: Array, count: int) -> tuple
                 if above == root:
                     break
                 root = above
-        inner[own] += inside
+        if inside:  # most of the array is then never touched, and takes no memory
+            inner[own] += inside
     for own in range(count):
         parent[own] = parent[parent[own]]  # parents are lower numbers, and so are resolved already
     return inner, leaks, parent
@@ -128,19 +146,39 @@ def _links_within_groups(
 
 
 @kernel
-def _number_by_first_page(labels: Array) -> tuple[Array, Array, Array]:
-    """Each page's group, and each group's size and first page."""
-    pages = len(labels)
-    number_plus_one = np.zeros(pages, np.uint32)  # by label; 0 until the label is met
-    numbers = np.empty(pages, np.uint32)
-    sizes = np.zeros(pages, np.uint32)
-    first_pages = np.empty(pages, np.uint32)
+def _larger_groups(labels: Array) -> tuple[Array, Array, Array, int]:
+    """List the groups of more than one page, by first page.
+
+    Return ~place in that list for each of their labels, their sizes and first pages, and the number of other pages.
+    """
+    by_label = np.zeros(len(labels), np.int32)  # a group's size, until it is listed
+    for label in labels:
+        if label != ALONE:
+            by_label[label] += 1
+    sizes = np.empty(len(labels) // 2, np.uint32)
+    first_pages = np.empty(len(labels) // 2, np.uint32)
     count = 0
-    for page in range(pages):
-        if number_plus_one[labels[page]] == 0:
+    singles = len(labels)
+    for page, label in enumerate(labels):
+        if label != ALONE and by_label[label] > 1:
+            sizes[count] = by_label[label]
+            first_pages[count] = page
+            singles -= by_label[label]
+            by_label[label] = ~count
+            count += 1
+    return by_label, sizes[:count], first_pages[:count], singles
+
+
+@kernel
+def _number_pages(
+    labels: Array, place_of_label: Array, number_of_place: Array, numbers: Array, first_pages: Array
+) -> None:
+    """Fill `numbers`, and the `first_pages` of the groups of one page."""
+    count = len(number_of_place)
+    for page, label in enumerate(labels):
+        if label != ALONE and place_of_label[label] < 0:
+            numbers[page] = number_of_place[~place_of_label[label]]
+        else:
+            numbers[page] = count
             first_pages[count] = page
             count += 1
-            number_plus_one[labels[page]] = count
-        numbers[page] = number_plus_one[labels[page]] - 1
-        sizes[numbers[page]] += 1
-    return numbers, sizes[:count], first_pages[:count]

@@ -27,8 +27,8 @@ class IgraphFindings(NamedTuple):
     levels: Array  # the fewest links to the page from one chosen page of its strong component
 
 
-def fits_igraph(links: Adjacency) -> bool:
-    return len(links.neighbours) <= IGRAPH_LINKS and links.pages <= IGRAPH_PAGES
+def fits_igraph(pages: int, links: int) -> bool:
+    return links <= IGRAPH_LINKS and pages <= IGRAPH_PAGES
 
 
 def search_with_igraph(inward: Adjacency) -> IgraphFindings:

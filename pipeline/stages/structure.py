@@ -1,9 +1,16 @@
-"""Structure: one task, since a traversal that took a Dask round for each level would never end on a long path."""
+"""Structure: a few passes over the blocks on all workers, and then one task for the links that they leave."""
 
-from dataclasses import replace
+from collections.abc import Sequence
+from functools import partial
 from typing import Any
 
-from crawlrank.graphs.arrays.threads import thread_count
+from crawlrank.graphs.arrays.kernel import Array
+from crawlrank.graphs.arrays.threads import Threads, thread_count
+from crawlrank.graphs.blocks.block import Block
+from crawlrank.graphs.structure.analysis import finish_structure
+from crawlrank.graphs.structure.extraction import Extraction
+from crawlrank.graphs.structure.giant import extract_around_giant
+from crawlrank.graphs.structure.workspace import Workspace
 from crawlrank.pipeline.runs.graph_files import GraphFiles
 from crawlrank.pipeline.runs.metadata import Metadata
 from crawlrank.pipeline.stages.job import Job
@@ -14,12 +21,30 @@ class StructureMetadata(Metadata):
 
 
 def structure(job: Job, graph: GraphFiles) -> StructureMetadata:
-    counts = job.call(_analyze, graph, job.engine.threads, doing="finding components")
+    workspace = Workspace(
+        graph.pages,
+        partial(_load_blocks, graph),
+        partial(_load_out_degree, graph),
+        job.folder.scratch / "structure",
+        graph.allocator.array,
+        job.engine.threads,
+    )
+    extraction = extract_around_giant(workspace, partial(job.map, doing="finding the giant component"))
+    counts = job.call(_finish, graph, workspace, extraction, doing="finding components")
+    job.folder.scratch.remove("structure")
     outcome = f"{counts['strong_components']:,} strong and {counts['weak_components']:,} weak components"
     return StructureMetadata(outcome=outcome, counts=counts)
 
 
-def _analyze(files: GraphFiles, threads: int) -> dict[str, Any]:
-    graph = replace(files.load(min(threads, thread_count(None))), load_structure=None)
-    files.save_structure(graph.structure)
-    return graph.structure.counts()
+def _load_blocks(files: GraphFiles) -> Sequence[Block]:
+    return files.load().blocks
+
+
+def _load_out_degree(files: GraphFiles) -> Array:
+    return files.load().outflow.degree
+
+
+def _finish(files: GraphFiles, workspace: Workspace, extraction: Extraction | None) -> dict[str, Any]:
+    found = finish_structure(workspace, extraction, Threads(min(workspace.tasks, thread_count(None))))
+    files.save_structure(found)
+    return found.counts()

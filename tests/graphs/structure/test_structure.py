@@ -1,4 +1,5 @@
 from concurrent.futures import ThreadPoolExecutor
+from contextlib import contextmanager
 from unittest.mock import patch
 
 import igraph
@@ -12,7 +13,7 @@ from crawlrank import Graph
 from crawlrank.graphs.arrays.threads import Threads
 from crawlrank.graphs.blocks.block import BLOCK, Links
 from crawlrank.graphs.model.block_graph import BlockGraph
-from crawlrank.graphs.structure import adjacency, analysis, components, with_igraph
+from crawlrank.graphs.structure import adjacency, analysis, components, giant, reach, search, with_igraph
 from tests.oracles import bow_tie, period_by_powers, random_links, transitions
 
 
@@ -24,13 +25,24 @@ def digraphs(draw):
     return graph
 
 
-def searched_by(method):
-    return patch.object(analysis, "fits_igraph", lambda _: method == "igraph")
+@contextmanager
+def searched_by(method, max_passes=search.MAX_PASSES):
+    """As `igraph` or the `kernels` search a whole graph, or after `passes` that contract whatever they find."""
+    with (
+        patch.object(analysis, "fits_igraph", lambda *_: method == "igraph"),
+        patch.multiple(giant, is_worth_passes=lambda *_: method == "passes", GIANT_LINKS=0, MAX_PASSES=max_passes),
+        patch.multiple(reach, is_worth_passes=lambda *_: method == "passes", MAX_PASSES=max_passes),
+    ):
+        yield
+
+
+def graph_of(pages, links):
+    sources, targets = np.array(links, np.uint32).reshape(-1, 2).T.copy()
+    return BlockGraph.numbered(pages, [Links(sources, targets)], weighted=False)
 
 
 def structure_of(pages, links):
-    sources, targets = np.array(links, np.uint32).reshape(-1, 2).T.copy()
-    return BlockGraph.numbered(pages, [Links(sources, targets)], weighted=False).structure
+    return graph_of(pages, links).structure
 
 
 @st.composite
@@ -66,14 +78,30 @@ def assembled_graphs(draw):
 
 
 @settings(max_examples=200)
-@given(assembled_graphs(), st.sampled_from([0, 30, with_igraph.IGRAPH_LINKS]))
-def test_igraph_and_the_kernels_give_the_same_arrays(graph, unpeeled_links):
+@given(assembled_graphs(), st.sampled_from([0, 30, with_igraph.IGRAPH_LINKS]), st.sampled_from([1, 2, 12]))
+def test_igraph_the_kernels_and_the_passes_give_the_same_arrays(graph, unpeeled_links, max_passes):
     with searched_by("igraph"):
         by_igraph = structure_of(*graph)
-    with searched_by("kernels"), patch.object(components, "IGRAPH_LINKS", unpeeled_links):
-        by_kernels = structure_of(*graph)
-    for name in analysis.GraphStructure._fields:
-        np.testing.assert_array_equal(getattr(by_igraph, name), getattr(by_kernels, name), name, strict=True)
+    for method in "kernels", "passes":
+        with searched_by(method, max_passes), patch.object(components, "IGRAPH_LINKS", unpeeled_links):
+            found = structure_of(*graph)
+        for name in analysis.GraphStructure._fields:
+            np.testing.assert_array_equal(getattr(by_igraph, name), getattr(found, name), name, strict=True)
+
+
+@settings(max_examples=100)
+@given(assembled_graphs(), st.sampled_from([1, 2, 12]), st.data())
+def test_reach_finds_the_descendants_however_few_passes_it_may_make(graph, max_passes, data):
+    pages, links = graph
+    peer = nx.DiGraph(links.reshape(-1, 2).tolist())
+    starts = data.draw(st.lists(st.sampled_from([0, *peer]), min_size=1, max_size=3, unique=True))
+    peer.add_nodes_from(starts)
+    expected = sorted(set(starts).union(*(nx.descendants(peer, start) for start in starts)))
+    ours = graph_of(pages, links)
+    for method in "kernels", "passes":
+        with searched_by(method, max_passes):
+            found = reach.reach(ours.blocks, ours.outflow.degree, np.array(starts), np.empty)
+        assert np.flatnonzero(found).tolist() == expected
 
 
 @pytest.mark.parametrize(
@@ -96,8 +124,8 @@ def test_igraph_takes_the_smallest_graphs_on_another_thread(links, periods):
         assert pool.submit(structure_of, 2, links).result().period.tolist() == periods
 
 
-@pytest.mark.parametrize("method", ["igraph", "kernels"])
-@settings(max_examples=300)
+@pytest.mark.parametrize("method", ["igraph", "kernels", "passes"])
+@settings(max_examples=200)
 @given(digraphs(), st.sampled_from([0, 3, 1000]))
 def test_structure_matches_the_definitions_however_much_is_peeled(method, graph, unpeeled_links):
     with searched_by(method), patch.object(components, "IGRAPH_LINKS", unpeeled_links):
@@ -122,8 +150,8 @@ def test_structure_matches_the_definitions_however_much_is_peeled(method, graph,
     assert found.summary["irreducible"] == (len(strong) == 1)
 
 
-@pytest.mark.parametrize("method", ["igraph", "kernels"])
-@settings(max_examples=200)
+@pytest.mark.parametrize("method", ["igraph", "kernels", "passes"])
+@settings(max_examples=150)
 @given(digraphs(), st.data())
 def test_the_undamped_verdict_matches_the_eigenvalues(method, graph, data):
     seeds = data.draw(st.none() | st.sets(st.sampled_from(list(graph)), min_size=1, max_size=2))
@@ -152,9 +180,8 @@ def test_links_are_reversed_a_range_at_a_time(monkeypatch):
     frame = random_links(50, 5000)
     frame.loc[:999, "source"] = 7  # more links than are gathered at once
     graph = Graph.from_edges(frame, nodes=range(50))
-    offsets, targets = adjacency.Adjacency.inward(graph._block_graph.blocks, np.empty, Threads(3)).reversed(
-        graph._block_graph.outflow.degree, np.empty, Threads(3)
-    )
+    inward = adjacency.Adjacency.inward(graph._block_graph.blocks, 50, len(frame), np.empty)
+    offsets, targets = inward.reversed(graph._block_graph.outflow.degree, np.empty, Threads(3))
     found = list(zip(np.repeat(range(50), np.diff(offsets).astype(int)), targets, strict=True))
     assert found == sorted(frame.itertuples(index=False, name=None))
 
