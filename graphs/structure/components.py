@@ -38,7 +38,7 @@ def strong_labels(inward: Adjacency, outward: Adjacency) -> Array:
     state = np.arange(-1, ~inward.pages, -1, dtype=np.int32)
     state[degree_product > 0] = 0
     # The page with most links both ways is very likely in the largest component, so it goes first.
-    pivots = np.array([degree_product.argmax()], np.uint32)
+    pivots = np.append(np.uint32(degree_product.argmax()), pages_in(state >= 0))
     del degree_product
     random = np.random.default_rng(0)
     links = np.empty((2, IGRAPH_LINKS), np.uint32)

@@ -6,7 +6,6 @@ result, only on how many links have to be copied.
 """
 
 from functools import partial
-from typing import NamedTuple
 
 import numpy as np
 
@@ -21,17 +20,15 @@ PIVOT_BLOCKS = 16  # the pivot is chosen from these, which spares a pass
 GIANT_LINKS = 1 / 8  # a component with a lesser share of the links is not worth a pass to contract it
 
 
-class _Start(NamedTuple):
-    links: int  # of the graph
-    coverage: Coverage
-
-
 def extract_around_giant(workspace: Workspace, run: Map) -> Extraction | None:
     """Save the links from outside the giant component. Return None if the whole graph is to be searched instead."""
-    start: _Start | None = run(_start_at_pivot, [workspace])[0]
-    if start is None:
+    links: int = run(_count_links, [workspace])[0]
+    if not is_worth_passes(workspace.pages, links):
         return None
-    links, coverage = start
+    pivot_links: int = run(_start_at_pivot, [workspace])[0]
+    if not pivot_links:
+        return None
+    coverage = Coverage(pivot_links, pivot_links, pivot_links)
     passes = 0
     while passes < MAX_PASSES:
         before = coverage
@@ -39,7 +36,7 @@ def extract_around_giant(workspace: Workspace, run: Map) -> Extraction | None:
         passes += 1
         if not _is_worth_another_pass(before, coverage, links):
             break
-    is_pivot_alone = coverage.both == start.coverage.both
+    is_pivot_alone = coverage.both == pivot_links
     if is_pivot_alone or coverage.both < GIANT_LINKS * links:
         return None
     return extract(workspace, partial(_found_both_ways, workspace, passes), run)
@@ -53,20 +50,18 @@ def _is_worth_another_pass(before: Coverage, after: Coverage, links: int) -> boo
     return is_spreading or after.both - before.both > FEW_LINKS * links
 
 
-def _start_at_pivot(workspace: Workspace) -> _Start | None:
-    """Save the state that a search starts in, unless the graph is too small or too sparse to gain by one."""
+def _count_links(workspace: Workspace) -> int:
+    return int(workspace.load_out_degree().sum())
+
+
+def _start_at_pivot(workspace: Workspace) -> int:
+    """Save the state that the search starts in, and return the pivot's out-degree."""
     out_degree = workspace.load_out_degree()
-    links = int(out_degree.sum())
-    if not is_worth_passes(workspace.pages, links):
-        return None
     pivot = _choose_pivot(workspace, out_degree)
-    if not out_degree[pivot]:
-        return None
     is_pivot = np.zeros(workspace.pages, bool)
     is_pivot[pivot] = True
     SearchState.starting(is_pivot, is_pivot, ignored=out_degree == 0).save(workspace, 0)
-    degree = int(out_degree[pivot])
-    return _Start(links, Coverage(degree, degree, degree))
+    return int(out_degree[pivot])
 
 
 def _choose_pivot(workspace: Workspace, out_degree: Array) -> int:

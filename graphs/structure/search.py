@@ -16,12 +16,12 @@ from crawlrank.graphs.arrays.kernel import Array, kernel, signed, unsigned
 from crawlrank.graphs.arrays.threads import Map
 from crawlrank.graphs.blocks.block import BLOCK, source_ahead
 from crawlrank.graphs.structure.page_sets import add_page, as_bitmap, has_page, prefetch_page
-from crawlrank.graphs.structure.with_igraph import fits_igraph
 from crawlrank.graphs.structure.workspace import Workspace
 
 MAX_PASSES = 12
 FEW_LINKS = 1 / 64  # this share of the links costs about as much to copy and search as a pass over all of them
 MAX_SWEEPS = 4  # of a block, in one pass
+COPIED_LINKS = 1 << 24  # so many are quicker to copy and search than to pass over, and take 128 MB both ways
 SPARSE = 3  # links a page, up to which a copy of all links is no larger than the arrays by page
 
 
@@ -56,8 +56,8 @@ class Coverage(NamedTuple):
 
 
 def is_worth_passes(pages: int, links: int) -> bool:
-    """A graph that is small or sparse is copied and searched whole."""
-    return not fits_igraph(pages, links) and links > SPARSE * pages
+    """Of a graph that is small or sparse, all links are few enough to be the remainder."""
+    return links > max(COPIED_LINKS, SPARSE * pages)
 
 
 def search_pass(workspace: Workspace, passes: int, run: Map) -> Coverage:
