@@ -15,8 +15,8 @@ from crawlrank.graphs.model.plain_site import site_of
 from crawlrank.graphs.model.solution import Solution
 from crawlrank.graphs.questions.answer import Answer, Columns, PageColumn, counted, percent, table
 from crawlrank.graphs.questions.orphans import Orphans, linking_pages
-from crawlrank.graphs.structure.adjacency import Adjacency
-from crawlrank.graphs.structure.distances import UNREACHED, Distances, distances
+from crawlrank.graphs.structure.distances import UNREACHED, Distances
+from crawlrank.graphs.structure.distances_by_blocks import distances_by_blocks
 
 
 class Depths(Answer):
@@ -115,6 +115,5 @@ def _home_page(graph: BlockGraph) -> int | str:
 
 
 def _page_distances(graph: BlockGraph, starts: Array) -> Distances:
-    degree = graph.outflow.degree
-    inward = Adjacency.inward(graph.blocks, graph.pages, int(degree.sum()), graph.allocator.array)
-    return distances(inward.reversed(degree, graph.allocator.array, Threads(graph.threads)), starts)
+    run = Threads(graph.threads)
+    return distances_by_blocks(graph.blocks, graph.outflow.degree, starts, graph.allocator.array, run)

@@ -88,7 +88,7 @@ def finish_structure(workspace: Workspace, extraction: Extraction | None, run: T
     allocate = workspace.allocate
     remainder = load_remainder(workspace, extraction)
     inward = remainder.inward
-    outward = inward.reversed(remainder.out_degree, allocate, run)
+    outward = remainder.outward(allocate, run)
     if extraction is None and fits_igraph(inward.pages, len(inward.neighbours)):
         found, out_degree = _by_igraph(inward, outward)
     else:

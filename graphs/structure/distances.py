@@ -18,7 +18,12 @@ class Distances(NamedTuple):
 
 
 def distances(outward: Adjacency, starts: Array) -> Distances:
-    return Distances(*_search(*outward, np.unique(starts).astype(np.int64)))
+    return distances_in_order(outward, np.unique(starts))
+
+
+def distances_in_order(outward: Adjacency, starts: Array) -> Distances:
+    """From distinct starts, of which earlier ones are preferred where paths are equally short."""
+    return Distances(*_search(*outward, starts.astype(np.uint32, copy=False)))
 
 
 @kernel

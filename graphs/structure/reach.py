@@ -11,7 +11,7 @@ from crawlrank.graphs.blocks.block import Block
 from crawlrank.graphs.structure.extraction import extract
 from crawlrank.graphs.structure.page_sets import as_mask
 from crawlrank.graphs.structure.remainder import load_remainder
-from crawlrank.graphs.structure.search import FEW_LINKS, MAX_PASSES, SearchState, is_worth_passes, search_pass
+from crawlrank.graphs.structure.search import SearchState, is_time_to_extract, is_worth_passes, search_pass
 from crawlrank.graphs.structure.workspace import Workspace
 
 
@@ -31,7 +31,7 @@ def reach(blocks: Sequence[Block], out_degree: Array, starts: Array, allocate: A
         extraction = extract(workspace, lambda: reached, run)
 
     remainder = load_remainder(workspace, extraction)
-    outward = remainder.inward.reversed(remainder.out_degree, allocate, run)
+    outward = remainder.outward(allocate, run)
     labels = np.zeros(outward.pages, np.int32)
     labels[remainder.nodes_of(starts)] = 1  # after passes, their node stands for all pages that those have found
     outward.relabel_reachable(labels, labels == 1, 0, 1)
@@ -42,12 +42,12 @@ def _reach_by_passes(workspace: Workspace, is_start: Array, links: int, run: Thr
     """A bitmap of pages that are reached, and whether those are all."""
     no_pages = np.zeros(workspace.pages, bool)
     SearchState.starting(is_start, reaching=no_pages, ignored=no_pages).save(workspace, 0)
+    passes = 0
     covered = 0
-    for passes in range(1, MAX_PASSES + 1):
+    is_complete = False
+    while not is_complete and not is_time_to_extract(passes, links - covered, links):
         covered_before = covered
-        covered = search_pass(workspace, passes - 1, run).reached
+        covered = search_pass(workspace, passes, run).reached
+        passes += 1
         is_complete = covered == covered_before  # the pages that this pass found, if any, are dangling
-        # Nothing tells how many more passes it would take. So stop once they have cost as much as the rest will.
-        if is_complete or links - covered <= passes * FEW_LINKS * links:
-            break
     return SearchState.load(workspace, passes).reached, is_complete

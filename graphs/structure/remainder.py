@@ -1,4 +1,4 @@
-"""The graph that is left once passes have settled most pages. It is small enough to be searched at random.
+"""The graph that is left once passes have settled most pages. It is copied, and searched at random.
 
 All settled pages are one node. A second stands for all *leaves*: dangling pages that only settled pages link to,
 which are most pages of a host graph. Every other page is a node of its own, in the order of the pages.
@@ -8,7 +8,9 @@ from typing import NamedTuple
 
 import numpy as np
 
+from crawlrank.graphs.arrays.allocator import Allocate
 from crawlrank.graphs.arrays.kernel import Array, kernel, signed
+from crawlrank.graphs.arrays.threads import Threads
 from crawlrank.graphs.structure.adjacency import Adjacency
 from crawlrank.graphs.structure.extraction import Extraction, Piece
 from crawlrank.graphs.structure.page_sets import has_page
@@ -27,6 +29,9 @@ class Remainder(NamedTuple):
     def has_leaves(self) -> bool:
         """Without any, their node has no links and no page."""
         return bool(self.inward.offsets[LEAVES + 1] > self.inward.offsets[LEAVES])
+
+    def outward(self, allocate: Allocate, run: Threads) -> Adjacency:
+        return self.inward.reversed(self.out_degree, allocate, run)
 
     def by_page(self, by_node: Array) -> Array:
         return by_node if self.node_of_page is None else by_node[self.node_of_page]

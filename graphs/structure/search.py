@@ -60,6 +60,11 @@ def is_worth_passes(pages: int, links: int) -> bool:
     return links > max(COPIED_LINKS, SPARSE * pages)
 
 
+def is_time_to_extract(passes: int, links_left: int, links: int) -> bool:
+    """Where nothing tells how many more it would take, passes stop once they have cost as much as the rest will."""
+    return passes >= MAX_PASSES or links_left <= passes * FEW_LINKS * links
+
+
 def search_pass(workspace: Workspace, passes: int, run: Map) -> Coverage:
     """Make one more pass, from the state that was saved after this many."""
     parts = run(partial(_search_blocks, workspace, passes), workspace.block_ranges())

@@ -13,7 +13,11 @@ from crawlrank import Graph
 from crawlrank.graphs.arrays.threads import Threads
 from crawlrank.graphs.blocks.block import BLOCK, Links
 from crawlrank.graphs.model.block_graph import BlockGraph
-from crawlrank.graphs.structure import adjacency, analysis, components, giant, reach, search, with_igraph
+from crawlrank.graphs.structure import adjacency, analysis, components, extraction, giant, reach, search, with_igraph
+from crawlrank.graphs.structure.distances import UNREACHED
+from crawlrank.graphs.structure.distances_by_blocks import distances_by_blocks
+from crawlrank.graphs.structure.remainder import load_remainder
+from crawlrank.graphs.structure.workspace import Workspace
 from tests.oracles import bow_tie, period_by_powers, random_links, transitions
 
 
@@ -30,8 +34,8 @@ def searched_by(method, max_passes=search.MAX_PASSES):
     """As `igraph` or the `kernels` search a whole graph, or after `passes` that contract whatever they find."""
     with (
         patch.object(analysis, "fits_igraph", lambda *_: method == "igraph"),
-        patch.multiple(giant, is_worth_passes=lambda *_: method == "passes", GIANT_LINKS=0, MAX_PASSES=max_passes),
-        patch.multiple(reach, is_worth_passes=lambda *_: method == "passes", MAX_PASSES=max_passes),
+        patch.multiple(giant, GIANT_LINKS=0, MAX_PASSES=max_passes),
+        patch.multiple(search, COPIED_LINKS=0 if method == "passes" else np.inf, SPARSE=0, MAX_PASSES=max_passes),
     ):
         yield
 
@@ -91,17 +95,45 @@ def test_igraph_the_kernels_and_the_passes_give_the_same_arrays(graph, unpeeled_
 
 @settings(max_examples=100)
 @given(assembled_graphs(), st.sampled_from([1, 2, 12]), st.data())
-def test_reach_finds_the_descendants_however_few_passes_it_may_make(graph, max_passes, data):
+def test_reach_and_distances_are_a_breadth_first_search_however_few_passes_are_made(graph, max_passes, data):
     pages, links = graph
     peer = nx.DiGraph(links.reshape(-1, 2).tolist())
-    starts = data.draw(st.lists(st.sampled_from([0, *peer]), min_size=1, max_size=3, unique=True))
-    peer.add_nodes_from(starts)
-    expected = sorted(set(starts).union(*(nx.descendants(peer, start) for start in starts)))
+    starts = np.array(data.draw(st.lists(st.sampled_from([0, *peer]), min_size=1, max_size=3)))
+    peer.add_edges_from((-1, start) for start in starts.tolist())
+    depths, via = np.full(pages, UNREACHED), np.full(pages, -1)
+    for source, target in nx.bfs_edges(peer, -1, sort_neighbors=sorted):
+        depths[target] = 0 if source < 0 else depths[source] + 1
+        via[target] = source
     ours = graph_of(pages, links)
     for method in "kernels", "passes":
         with searched_by(method, max_passes):
-            found = reach.reach(ours.blocks, ours.outflow.degree, np.array(starts), np.empty)
-        assert np.flatnonzero(found).tolist() == expected
+            reached = reach.reach(ours.blocks, ours.outflow.degree, starts, np.empty)
+            found = distances_by_blocks(ours.blocks, ours.outflow.degree, starts, np.empty, Threads(2))
+        np.testing.assert_array_equal(reached, depths != UNREACHED)
+        np.testing.assert_array_equal(found, [depths, via])
+
+
+@pytest.mark.parametrize("period", [1, 3])
+def test_of_a_crawl_with_a_giant_component_few_links_are_copied(period, monkeypatch):
+    pages = 4 * BLOCK - 5
+    random = np.random.default_rng(0)
+    crawled = np.flatnonzero(random.random(pages) < 0.3)
+    sources = random.choice(crawled, 8 * pages)
+    targets = period * random.integers(0, pages // period, len(sources)) + (sources + 1) % period
+    links = np.c_[sources, targets]
+    with searched_by("kernels"):
+        expected = structure_of(pages, links)
+    monkeypatch.setattr(search, "COPIED_LINKS", 0)
+    monkeypatch.setattr(extraction, "PIECE_BYTES", 1)
+    graph = graph_of(pages, links)
+    workspace = Workspace.in_process(graph.blocks, graph.outflow.degree, np.empty, tasks=3)
+    with patch.object(giant, "search_pass", wraps=giant.search_pass) as passes:
+        extracted = giant.extract_around_giant(workspace, Threads(2))
+    assert passes.call_count <= 3
+    assert len(load_remainder(workspace, extracted).inward.neighbours) < len(links) / 20
+    found = analysis.finish_structure(workspace, extracted, Threads(2))
+    assert found.period[0] == period
+    np.testing.assert_equal(found._asdict(), expected._asdict())
 
 
 @pytest.mark.parametrize(
