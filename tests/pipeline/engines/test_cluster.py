@@ -65,6 +65,17 @@ def test_a_cluster_gives_the_bits_of_the_threaded_run(client, dump, here, option
     dump.assert_same_bits(crawlrank.run(dump.path, out="out", client=client, **options), **options)
 
 
+def test_all_workers_pass_over_the_blocks_for_the_structure(client, dump, here, monkeypatch):
+    dump.threaded()  # searched whole
+    monkeypatch.setattr("crawlrank.graphs.structure.search.COPIED_LINKS", 0)
+    with distributed.get_task_stream(client) as stream:
+        dump.assert_same_bits(crawlrank.run(dump.path, out="s3://crawls/passes", client=client))
+    tasks = [task for task in stream.data if dask.utils.key_split(task["key"]) == "structure"]
+    assert len(tasks) > 10
+    assert len({task["worker"] for task in tasks}) == 2
+    assert max(task["nbytes"] for task in tasks) < 10_000  # even a bitmap takes 15,000 bytes
+
+
 def test_each_iteration_is_two_small_tasks_a_worker(client, dump, here):
     def tasks(iterations):
         with distributed.get_task_stream(client) as stream:
