@@ -1,8 +1,8 @@
 """The structure of the links alone: components, their periods and closedness, and the bow-tie.
 
-igraph searches a graph that is within its budget. Of a larger one, passes over the blocks first settle the giant
-component, and compiled kernels search the remainder. Components are numbered by their pages alone, so the result
-does not show how it was found.
+igraph searches a graph that is within its budget, and compiled kernels search a larger one. If it has many links,
+passes over the blocks first settle the giant component, so that only the remainder is copied and searched.
+Components are numbered by their pages alone, so the result does not show how it was found.
 """
 
 from collections.abc import Sequence
