@@ -165,7 +165,7 @@ def _parse_integers(data: Array, starts: Array, ends: Array, values: Array) -> t
         start += minus
         if not 0 < end - start <= 20 or (data[unsigned(start)] == _ZERO and (minus or end - start > 1)):
             return False, False, False
-        value, all_digits = _eight_digits(word_of(data, start, end), min(end - start, 8))
+        value, all_digits = eight_digits(word_of(data, start, end), min(end - start, 8))
         for place in range(start + 8, end):
             digit = unsigned(data[unsigned(place)]) - unsigned(_ZERO)
             value = value * ten + digit
@@ -181,7 +181,7 @@ def _parse_integers(data: Array, starts: Array, ends: Array, values: Array) -> t
 
 
 @kernel
-def _eight_digits(word: int, count: int) -> tuple[int, bool]:
+def eight_digits(word: int, count: int) -> tuple[int, bool]:
     """Parse a word's first `count` bytes at once (SWAR): digits join in twos, fours and eights. Also check them."""
     digits = (word ^ unsigned(0x3030303030303030)) << unsigned(64 - 8 * count)
     all_digits = (digits | (digits + unsigned(0x0606060606060606))) & unsigned(0xF0F0F0F0F0F0F0F0) == 0

@@ -15,7 +15,9 @@ from crawlrank.graphs.arrays.kernel import Array, kernel, signed, unsigned
 from crawlrank.graphs.interpreters.edge_rows import EdgeRows
 from crawlrank.graphs.names.spans import Spans, distinct
 from crawlrank.graphs.tables.batch import Batch, RowFilter
+from crawlrank.graphs.tables.cells import Kind
 from crawlrank.graphs.tables.rows import Faults, Rows
+from crawlrank.pipeline.readers.text.integer_pairs import integer_pairs
 from crawlrank.pipeline.readers.text.lines import undecodable_bytes
 from crawlrank.pipeline.readers.text.records import trimmed
 from crawlrank.pipeline.readers.text.sniff import TextTable
@@ -27,32 +29,43 @@ def plain_batch(text: memoryview, table: TextTable, edges: EdgeRows) -> Batch | 
     # Comments and repeated headers show in the first column. Only names are checked here, so it must hold names.
     if 0 not in edges.link.ends or edges.names.float_columns:
         return None
-    fields = _fields(text, table, edges.columns)
-    if fields is None:
+    if max(edges.columns) >= table.dialect.width or len(text) < 8 or text[-1:] != b"\n":
         return None
-    ends = _ends(fields[edges.link.source], fields[edges.link.target], table, edges)
+    data = frozen(np.frombuffer(text, np.uint8))
+    others: dict[int, pa.Array] = {}
+    ends = _id_ends(data, table, edges)
     if ends is None:
-        return None
-    others = {column: spans.texts() for column, spans in fields.items() if column not in edges.link.ends}
+        fields = _fields(data, table, edges.columns)
+        if fields is None or len(undecodable_bytes(text)):
+            return None
+        ends = _ends(fields[edges.link.source], fields[edges.link.target], table, edges)
+        if ends is None:
+            return None
+        others = {column: spans.texts() for column, spans in fields.items() if column not in edges.link.ends}
     row_filter = RowFilter(len(ends.sources))
     batch = edges.completed(ends, others, row_filter)
     batch.span = len(ends.sources)
     return None if len(row_filter.bad()) else batch
 
 
-def _fields(text: memoryview, table: TextTable, columns: list[int]) -> dict[int, Spans] | None:
+def _id_ends(data: Array, table: TextTable, edges: EdgeRows) -> Rows | None:
+    """The links' ends, if the text holds nothing else and they are ordinary integers."""
+    if table.dialect.width != 2 or table.kinds != [Kind.NUMBER] * 2 or set(edges.columns) != set(edges.link.ends):
+        return None
+    columns = integer_pairs(data, table.dialect.separator, _max_lines(data) + 1)
+    return None if columns is None else Rows(columns[edges.link.source], columns[edges.link.target])
+
+
+def _fields(data: Array, table: TextTable, columns: list[int]) -> dict[int, Spans] | None:
     """Where the cells of these columns lie, if every row is full and has no quotes."""
     dialect = table.dialect
-    if max(columns) >= dialect.width or len(text) < 8 or text[-1:] != b"\n":
-        return None
-    data = frozen(np.frombuffer(text, np.uint8))
     separator = ord(dialect.separator)
     quote = separator if dialect.quotes is False else QUOTE  # where quotes are text, they are not looked for
     slots = np.full(dialect.width, -1)
     slots[columns] = range(len(columns))
     starts, ends = np.empty((2, len(columns), _max_lines(data) + 1), np.uint32)
     count = _find_fields(data, separator, quote, slots, starts, ends)
-    if not count or len(undecodable_bytes(text)):
+    if not count:
         return None
     return {column: Spans(data, starts[slot, :count], ends[slot, :count]) for slot, column in enumerate(columns)}
 
