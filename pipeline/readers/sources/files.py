@@ -1,7 +1,6 @@
-"""From what the user named (files, folders, globs and URLs) to a list of files."""
+"""From what the user named (files, folders, globs, URLs and listings) to a list of files."""
 
 import os
-import re
 import sys
 import zipfile
 from collections.abc import Callable, Iterator, Sequence
@@ -19,11 +18,13 @@ from crawlrank.graphs.errors import Absent, InputError, located, suggestion
 from crawlrank.graphs.locations import without_secrets
 from crawlrank.pipeline.databases import is_database
 from crawlrank.pipeline.messages.redact import without_known_secrets
-from crawlrank.pipeline.readers.sources.side_files import LISTING, data_names
+from crawlrank.pipeline.readers.sources import listings
+from crawlrank.pipeline.readers.sources.side_files import data_names
 from crawlrank.pipeline.runs.run_folder import is_result
 from crawlrank.pipeline.storage.store import Store, filesystem_of
 
 PIPE = -1  # the size of what can be read only once
+_VERSION_KEYS = "ETag", "etag", "md5Hash", "LastModified", "Last-Modified", "mtime", "updated"
 
 
 @dataclass(frozen=True)
@@ -107,11 +108,10 @@ def _expand(location: str, is_listed: Callable[[str], bool]) -> list[InputFile]:
         return [InputFile(url, without_secrets(location), 0, "", is_database=True)]
     filesystem, root = _located(location)
     if filesystem.isfile(root):
-        if LISTING.search(root):
-            raise InputError(
-                f"{without_secrets(location)}: it is a list of files. Download them, and name their folder"
-            )
-        return [_described(filesystem, root, location if "://" in location else root, location)]
+        url = location if "://" in location else root
+        if listings.is_listing(location):
+            return _listed(url, listings.listed_paths(filesystem, root, without_secrets(location)))
+        return [_described(filesystem, root, url, location)]
     is_folder = filesystem.isdir(root)
     if not is_folder and not fsspec.core.has_magic(root):
         if "://" in location:
@@ -125,7 +125,7 @@ def _expand(location: str, is_listed: Callable[[str], bool]) -> list[InputFile]:
     matches = [root] if is_folder else _matches(filesystem, root)
     paths = [path for match in matches for path in _walk(filesystem, match, visited)]
     if is_folder:
-        _check_listings(filesystem, root, paths)
+        listings.check_complete(filesystem, _entries(filesystem, root), paths)
     if isinstance(filesystem, LocalFileSystem):
         named = {path: path if Path(location).is_absolute() else os.path.relpath(path) for path in paths}
         files = [_described(filesystem, path, path, name) for path, name in named.items()]
@@ -137,6 +137,20 @@ def _expand(location: str, is_listed: Callable[[str], bool]) -> list[InputFile]:
         raise Absent(
             f"{without_secrets(location)}: {'the folder holds no data files' if is_folder else 'no file matches'}"
         )
+    return files
+
+
+def _listed(listing: str, paths: list[str]) -> list[InputFile]:
+    def is_file(url: str) -> bool:
+        filesystem, path = _located(url)
+        return bool(filesystem.isfile(path))
+
+    files = []
+    for url in listings.listed_locations(listing, paths, is_file):
+        try:
+            files.append(_described(*_located(url), url, url))
+        except FileNotFoundError:
+            raise listings.missing_part(listing, url) from None
     return files
 
 
@@ -176,26 +190,11 @@ def _data_in(filesystem: Any, folder: str) -> list[str]:
     return [entries[name] for name in data_names(names) if not is_result(name, names)]
 
 
-def _check_listings(filesystem: Any, folder: str, paths: list[str]) -> None:
-    """A web graph that lacks some of the parts that Common Crawl lists for it would rank like a whole one."""
-    found = {PurePosixPath(path).parts[-2:] for path in paths}
-    for name, listing in _entries(filesystem, folder).items():
-        if not re.search(r"(vertices|edges)\.paths(\.gz)?$", name):
-            continue
-        with filesystem.open(listing, "rt", compression="infer", errors="replace") as text:
-            listed = {PurePosixPath(line).parts[-2:] for line in text.read(1 << 20).split()}
-        if listed & found and listed - found:
-            raise InputError(
-                f"{name} lists {len(listed):,} files, and {'/'.join(min(listed - found))} is not there. "
-                "Download the rest; or to rank only these, name the folders of vertices and edges"
-            )
-
-
 def _described(filesystem: Any, path: str, url: str, name: str) -> InputFile:
     if isinstance(filesystem, LocalFileSystem):
         status = Path(path).stat()  # ctime catches an edit that kept the size and put the date back
         return InputFile(path, name, status.st_size, f"{status.st_size}:{status.st_mtime_ns}:{status.st_ctime_ns}")
     info = filesystem.info(path)
-    marks = [info[key] for key in ("ETag", "etag", "md5Hash", "LastModified", "mtime", "updated") if info.get(key)]
+    marks = [info[key] for key in _VERSION_KEYS if info.get(key)]
     # A source that says nothing of its content's age is read afresh on every run.
     return InputFile(url, without_secrets(name), info["size"] or 0, f"{info['size']}:{marks}" if marks else "")

@@ -235,7 +235,6 @@ def sqlite_file():
         ("links.bin", np.random.default_rng(1).bytes(500), "a binary file"),
         ("links.bin", np.arange(100, dtype=np.int32).tobytes(), "a binary file"),
         ("sitemap.xml", b'<?xml version="1.0"?><urlset></urlset>', "a sitemap"),
-        ("warc.paths.gz", gzip.compress(b"crawl-data/a.warc.gz\n"), "a list of files"),
     ],
     ids=short,
 )
