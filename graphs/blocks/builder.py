@@ -128,11 +128,15 @@ class BlockBuilder:
         return replace(block, **self.allocator.kept(block.arrays()))
 
 
+def block_starts(routed: Links, blocks: Sequence[int]) -> Array:
+    """Where each of these blocks starts among routed links."""
+    # Targets are not sorted, but those of earlier blocks come first, which is all that bisection needs.
+    return np.searchsorted(routed.targets, (np.asarray(blocks) * BLOCK).astype(np.uint32))
+
+
 def cut(routed: Links, blocks: Sequence[int]) -> list[Links]:
     """Routed links, cut at the start of each of these blocks: a piece from each to the next."""
-    # Targets are not sorted, but those of earlier blocks come first, which is all that bisection needs.
-    ends = np.searchsorted(routed.targets, (np.asarray(blocks) * BLOCK).astype(np.uint32)).tolist()
-    return [routed.at(slice(start, stop)) for start, stop in pairwise(ends)]
+    return [routed.at(slice(start, stop)) for start, stop in pairwise(block_starts(routed, blocks).tolist())]
 
 
 @kernel

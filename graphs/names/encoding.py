@@ -10,9 +10,10 @@ import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from crawlrank.graphs.arrays.bitmaps import bit_count, list_marked, mark
+from crawlrank.graphs.arrays.bitmaps import mark
 from crawlrank.graphs.arrays.columns import TEXT, frozen, to_arrow, to_numpy
-from crawlrank.graphs.arrays.kernel import Array, kernel, unsigned
+from crawlrank.graphs.arrays.kernel import Array
+from crawlrank.graphs.names.id_set import IdSet
 from crawlrank.graphs.names.spans import Spans, distinct
 
 
@@ -72,24 +73,8 @@ def number(dictionaries: Sequence[pa.Array], kind: pa.DataType) -> tuple[pa.Arra
 
 
 def _encode_dense(columns: list[Array], least: int, span: int) -> tuple[pa.Array, list[Array]]:
-    """Integers that lie close together need no hashing: a name's code is its rank in a bitmap."""
     bitmap = np.zeros(span // 64 + 1, np.uint64)
     for column in columns:
         mark(column, least, bitmap)
-    counts = np.bitwise_count(bitmap)
-    before = np.cumsum(counts, dtype=np.uint32) - counts
-    names = np.empty(int(counts.sum()), np.int64)
-    list_marked(bitmap, least, names)
-    return to_arrow(names), [frozen(_rank(column, least, bitmap, before)) for column in columns]
-
-
-@kernel
-def _rank(values: Array, least: int, bitmap: Array, before: Array) -> Array:
-    """For each value, the number of marked bits below it. `before` has that count at the start of each word."""
-    codes = np.empty(len(values), np.uint32)
-    one = unsigned(1)
-    for row in range(len(values)):
-        bit = unsigned(values[row] - least)
-        word = bit >> unsigned(6)
-        codes[row] = before[word] + bit_count(bitmap[word] & ((one << (bit & unsigned(63))) - one))
-    return codes
+    found = IdSet.of(least, bitmap)
+    return to_arrow(found.ids(0, len(bitmap))), [frozen(found.places(column)) for column in columns]

@@ -5,7 +5,7 @@ into those ranges; each range is merged and sorted, and becomes one part of the 
 """
 
 import math
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from functools import partial
 from itertools import pairwise
@@ -17,6 +17,7 @@ import pyarrow.compute as pc
 from crawlrank.graphs.arrays.columns import TEXT, text_buffers, to_arrow, to_numpy, whole
 from crawlrank.graphs.arrays.kernel import Array
 from crawlrank.graphs.names.encoding import common_type, number
+from crawlrank.graphs.names.id_set import IdSet
 from crawlrank.pipeline.runs.graph_files import save_name_part
 from crawlrank.pipeline.stages.job import Job
 from crawlrank.pipeline.storage.store import Store
@@ -44,6 +45,29 @@ class Numbering:
         pages = np.empty(len(order), np.uint32)
         pages[order] = np.concatenate(by_range)
         return pages
+
+
+@dataclass(frozen=True)
+class IdNumbering:
+    """For chunks that hold ids, and so have no dictionaries to sort."""
+
+    exchange: Store
+    starts: list[int]  # the first page of each part of the name table, and then the number of pages
+    words: list[int]  # the same borders, in the bitmap
+    least: int
+    has_gaps: bool
+
+    def id_set(self) -> IdSet:
+        return IdSet(self.least, **self.exchange.load("ids"))
+
+    def look_up(self) -> Callable[[Array], Array]:
+        """A function from `uint32` ids to their pages, which may overwrite the ids."""
+        if self.has_gaps:
+            return self.id_set().places
+        return lambda ids: np.subtract(ids, np.uint32(self.least), out=ids) if self.least else ids
+
+
+AnyNumbering = Numbering | IdNumbering
 
 
 def task_bytes(total: int, least: int) -> int:
@@ -81,6 +105,7 @@ def number_names(
     job.map(partial(_split, source, exchange, borders), list(enumerate(groups)), doing="splitting names")
     merge = partial(_merge, exchange, table, len(groups), borders.type)
     counts = job.map(merge, range(len(borders) + 1), doing="sorting names")
+    exchange.remove("split")
     return Numbering(exchange, np.cumsum([0, *counts]).tolist())
 
 
@@ -100,12 +125,14 @@ def _split(source: Store, exchange: Store, borders: pa.Array, task: tuple[int, S
         ranges[:] = to_numpy(whole(pc.search_sorted(borders, names, side="right")))
     order = np.argsort(ranges, kind="stable").astype(np.uint32)
     ends = np.cumsum([0, *np.bincount(ranges, minlength=len(borders) + 1)])
-    exchange.save_batches(f"split-{group}", [{"names": names.take(to_arrow(order[a:b]))} for a, b in pairwise(ends)])
+    by_range = [{"names": names.take(to_arrow(order[start:stop]))} for start, stop in pairwise(ends)]
+    (exchange / "split").save_batches(str(group), by_range)
     exchange.save(f"order-{group}", order=order)
 
 
 def _merge(exchange: Store, table: Store, groups: int, kind: pa.DataType, part: int) -> int:
-    names, places = number([exchange.load_columns(f"split-{group}", part)["names"] for group in range(groups)], kind)
+    split = exchange / "split"
+    names, places = number([split.load_columns(str(group), part)["names"] for group in range(groups)], kind)
     save_name_part(table, part, names)
     exchange.save_batches(f"places-{part}", [{"places": each} for each in places])
     return len(names)

@@ -205,18 +205,17 @@ def _rebuilt(graph: BlockGraph, change: _Change, pages: int, added: Links) -> li
             pieces[index].append(piece)
 
     def new_block(index: int) -> Block:
-        return graph.blocks[index] if index in reused else builder.build_to_keep(index, pieces[index])
+        return graph.block_to_keep(index) if index in reused else builder.build_to_keep(index, pieces[index])
 
     blocks = run(new_block, range(len(pieces)))
     if graph.outflow.evaporating is None:
         return blocks
     # Only the sources of evaporating links count, so the first block may hold them all.
-    sources = new_numbers[
-        np.concatenate([block.evaporating for block in graph.blocks if block.evaporating is not None])
-    ]
+    lost = [(block.evaporating, block.evaporating_weights) for block in graph.blocks if block.evaporating is not None]
+    sources = new_numbers[np.concatenate([old_sources for old_sources, _ in lost])]
     weights = None
     if added.weights is not None:
-        stored = [block.evaporating_weights for block in graph.blocks if block.evaporating_weights is not None]
+        stored = [old_weights for _, old_weights in lost if old_weights is not None]
         weights = (np.concatenate(stored) if stored else np.ones(len(sources)))[sources != DROPPED]
     first = replace(blocks[0], evaporating=sources[sources != DROPPED], evaporating_weights=weights)
     return [first, *(replace(block, evaporating=None, evaporating_weights=None) for block in blocks[1:])]

@@ -26,7 +26,7 @@ from crawlrank.pipeline.stages.ingest.account import (
     notes_on_plans,
     why_left_out,
 )
-from crawlrank.pipeline.stages.ingest.chunks import Chunk, save_chunk
+from crawlrank.pipeline.stages.ingest.chunks import Chunk, are_close_ids, id_range, save_chunk, with_dictionary
 from crawlrank.pipeline.stages.job import Job
 from crawlrank.pipeline.stages.numbering import SAMPLE
 from crawlrank.pipeline.storage.store import Store
@@ -54,10 +54,10 @@ def ingest(job: Job, files: list[InputFile], lists: list[InputFile], store: Stor
     left_out = sum((result.left_out for result in results), Counter[str]())
     skipping = job.settings.bad_rows == "skip"
     extras = [
-        settled(each, count - sum(result.left_out["comment"] for result in own), _id_range(own), skipping)
+        settled(each, count - sum(result.left_out["comment"] for result in own), id_range(_chunks_of(own)), skipping)
         for each, count, own in zip(plans, rows, by_plan, strict=True)
     ]
-    chunks = [chunk for result in results + _read_plans(job, extras, store, "declared") for chunk in result.chunks]
+    chunks = _in_one_form(job, store, _chunks_of(results + _read_plans(job, extras, store, "declared")))
     if not chunks:
         others = f", nor do the {len(files) - 1} other files" if len(files) > 1 else ""
         raise files[0].error(f"it holds no links{others}{why_left_out(left_out)}")
@@ -141,9 +141,14 @@ def _read(settings: RunSettings, store: Store, task: tuple[PieceResult, Piece]) 
     return result
 
 
-def _id_range(results: Sequence[PieceResult]) -> tuple[int, int] | None:
-    ranges = [chunk.ids for result in results for chunk in result.chunks]
-    known = [ids for ids in ranges if ids is not None]
-    if not known or len(known) < len(ranges):
-        return None
-    return min(least for least, _ in known), max(greatest for _, greatest in known)
+def _chunks_of(results: Sequence[PieceResult]) -> list[Chunk]:
+    return [chunk for result in results for chunk in result.chunks]
+
+
+def _in_one_form(job: Job, store: Store, chunks: list[Chunk]) -> list[Chunk]:
+    """Either all chunks hold ids, or all have dictionaries."""
+    of_ids = [chunk for chunk in chunks if chunk.holds_ids]
+    if not of_ids or are_close_ids(chunks):
+        return chunks
+    coded = iter(job.map(partial(with_dictionary, store), of_ids, doing="listing names"))
+    return [next(coded) if chunk.holds_ids else chunk for chunk in chunks]

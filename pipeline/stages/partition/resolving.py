@@ -2,7 +2,7 @@
 
 Names are numbered as they were read. Then each page's latest capture is chosen, redirects are
 followed, and the pages that are left are renamed (to a vertex's host, a host or a domain) and
-numbered again. Links pass through one look-up table for all of that.
+numbered again. Links pass through one look-up table for all of that, unless it would change nothing.
 """
 
 from collections import Counter
@@ -17,9 +17,8 @@ import pyarrow as pa
 from crawlrank.graphs.arrays.columns import texts, to_arrow
 from crawlrank.graphs.arrays.kernel import Array
 from crawlrank.graphs.blocks.block import Links, block_count
-from crawlrank.graphs.errors import InputError, shown
+from crawlrank.graphs.errors import shown
 from crawlrank.graphs.names.encoding import encode
-from crawlrank.graphs.names.name_table import NameTable
 from crawlrank.graphs.names.reversal import reversed_hosts
 from crawlrank.graphs.site.crawl_rows import CrawlRows
 from crawlrank.graphs.site.destinations import Destinations, UrlNames, destinations, model_counts, nodes_of
@@ -35,7 +34,9 @@ from crawlrank.pipeline.runs.graph_files import GraphFiles, load_name_part
 from crawlrank.pipeline.runs.metadata import SiteSizes
 from crawlrank.pipeline.stages.ingest.chunks import Group, LoadedChunk
 from crawlrank.pipeline.stages.job import Job
-from crawlrank.pipeline.stages.numbering import Numbering, number_names, save_dictionary
+from crawlrank.pipeline.stages.numbering import AnyNumbering, IdNumbering, Numbering, number_names, save_dictionary
+from crawlrank.pipeline.stages.partition.ids import number_ids, save_id_names
+from crawlrank.pipeline.stages.partition.vertices import check_vertices, save_hosts_in_order, vertex_names, vertices_of
 from crawlrank.pipeline.storage.store import Store
 
 CountedLinks = Iterator[tuple[Links, Counter[str]]]
@@ -46,9 +47,10 @@ CountedLinks = Iterator[tuple[Links, Counter[str]]]
 class Resolver:
     settings: ModelSettings
     is_crawl: bool
-    as_read: Numbering
+    as_read: AnyNumbering
     work: Store | None  # None where names are pages as they stand
     site_store: Store | None = None  # the graph's folder, if the graph keeps its site
+    follows: bool = True  # some names may count as others, or lie outside; not so for vertices without a `site`
     loaded: dict[str, dict[str, Array]] = field(default_factory=dict)
 
     def links(self, group: Group) -> CountedLinks:
@@ -98,45 +100,70 @@ class NumberedPages(NamedTuple):
 def number_pages(job: Job, settings: ModelSettings, groups: list[Group], work: Store, store: Store) -> NumberedPages:
     """Write the name table to `store`, and the site's URLs if the graph keeps them."""
     chunks = [chunk for group in groups for chunk in group.chunks]
-    files = [[chunk.file for chunk in group.chunks] for group in groups]
-    size = sum(chunk.name_bytes for chunk in chunks)
     is_crawl = any(chunk.is_crawl for chunk in chunks)
+    has_kinds = any(chunk.has_kinds for chunk in chunks)
     aliased = [group for group in groups if any(chunk.aliased for chunk in group.chunks)]
-    if not (aliased or settings.folds or any(chunk.has_kinds for chunk in chunks)):
-        numbering = number_names(job, groups[0].store, files, size, work / "read", store)
-        return NumberedPages(_graph(store, numbering), Resolver(settings, is_crawl, numbering, None), [])
+    are_pages_as_read = not (aliased or settings.folds or has_kinds)
+    table = store if are_pages_as_read else work
 
-    as_read = number_names(job, groups[0].store, files, size, work / "read", work)
+    as_read: AnyNumbering
+    if chunks[0].holds_ids:
+        as_read = number_ids(job, groups[0].store, chunks, work / "read")
+    else:
+        files = [[chunk.file for chunk in group.chunks] for group in groups]
+        size = sum(chunk.name_bytes for chunk in chunks)
+        as_read = number_names(job, groups[0].store, files, size, work / "read", table)
+    unchanged = Resolver(settings, is_crawl, as_read, None)
+    if aliased and not (settings.folds or has_kinds) and save_hosts_in_order(job, as_read, aliased, store):
+        return NumberedPages(GraphFiles(store, as_read.starts[-1], len(aliased), reversed_names=True), unchanged, [])
+    if isinstance(as_read, IdNumbering):
+        save_id_names(job, as_read, table)
+    if are_pages_as_read:
+        return NumberedPages(_graph(store, as_read), unchanged, [])
+
     keeps_site = settings.keeps_site(is_crawl) and not aliased
-    resolver = Resolver(settings, is_crawl, as_read, work, store if keeps_site else None)
-    read_graph = _graph(work, as_read)
-    if any(chunk.captures for chunk in chunks):
-        job.call(_choose_captures, as_read, groups, work, doing="choosing captures")
-    notes, model = job.call(_follow, resolver, groups, aliased, read_graph, doing="following redirects")
+    follows = not aliased or has_kinds or settings.site is not None
+    resolver = Resolver(settings, is_crawl, as_read, work, store if keeps_site else None, follows)
+    return _resolved(job, resolver, groups, aliased, _graph(work, as_read), store)
+
+
+def _resolved(
+    job: Job, resolver: Resolver, groups: list[Group], aliased: list[Group], read_graph: GraphFiles, store: Store
+) -> NumberedPages:
+    work = read_graph.store
+    if aliased:
+        job.call(check_vertices, resolver.as_read, aliased, read_graph, doing="checking vertices")
+    if any(chunk.captures for group in groups for chunk in group.chunks):
+        job.call(_choose_captures, resolver.as_read, groups, work, doing="choosing captures")
+    notes: list[str] = []
+    model = None
+    if resolver.follows:
+        notes, model = job.call(_follow, resolver, groups, aliased, read_graph, doing="following redirects")
     if aliased:
         sizes = job.map(partial(_rename_vertices, resolver, work), list(enumerate(aliased)), doing="naming vertices")
     else:
         sizes = job.map(partial(_rename_pages, resolver, work), range(read_graph.name_parts), doing="naming pages")
-    renamed = number_names(
-        job, work, [[f"renamed-{part}"] for part in range(len(sizes))], sum(sizes), work / "resolved", store
-    )
+    files = [[str(part)] for part in range(len(sizes))]
+    renamed = number_names(job, work / "renamed", files, sum(sizes), work / "resolved", store)
     nodes = job.call(_save_page_map, resolver, read_graph, renamed, len(sizes), doing="renumbering")
-    pages = renamed.starts[-1]
-    site = None
-    if keeps_site and pages:
+    for name in "renamed", "resolved", "facts", "destinations":
+        work.remove(name)
+
+    settings = resolver.settings
+    graph = replace(_graph(store, renamed), settings=settings, is_crawl=resolver.is_crawl, reversed_names=bool(aliased))
+    if resolver.site_store and graph.pages:
         site = SiteSizes(
-            pages=pages, url_parts=read_graph.name_parts, title_parts=len(groups), blocks=block_count(nodes)
+            pages=graph.pages, url_parts=read_graph.name_parts, title_parts=len(groups), blocks=block_count(nodes)
         )
-    graph = GraphFiles(store, pages, len(renamed.starts) - 1, settings=settings, is_crawl=is_crawl, site=site)
-    graph = replace(graph, reversed_names=bool(aliased))
-    return NumberedPages(graph, resolver, notes, model if is_crawl or settings.site else None)
+        graph = replace(graph, site=site)
+    return NumberedPages(graph, resolver, notes, model if resolver.is_crawl or settings.site else None)
 
 
-def _graph(store: Store, numbering: Numbering) -> GraphFiles:
+def _graph(store: Store, numbering: AnyNumbering) -> GraphFiles:
     return GraphFiles(store, numbering.starts[-1], len(numbering.starts) - 1)
 
 
-def _choose_captures(as_read: Numbering, groups: list[Group], work: Store) -> None:
+def _choose_captures(as_read: AnyNumbering, groups: list[Group], work: Store) -> None:
     batches = [
         captures_among(loaded.rows, loaded.arrays["kinds"], loaded.arrays["times"], loaded.arrays["digests"])
         for group in groups
@@ -155,7 +182,7 @@ def _follow(
         return (rows for group in groups for rows, _ in resolver.hyperlinks(group))
 
     facts = _gathered_facts(resolver, groups, graph.pages)
-    names = _vertex_names(resolver, aliased, graph) if aliased else UrlNames(graph.names())
+    names = vertex_names(resolver.as_read, aliased) if aliased else UrlNames(graph.names())
     found = destinations(facts, names, all_hyperlinks, resolver.settings, resolver.is_crawl)
     graph.store.save("facts", **facts._asdict())
     graph.store.save("destinations", **found._asdict())
@@ -183,6 +210,8 @@ def _listed_outside(resolver: Resolver, groups: list[Group], facts: UrlFacts) ->
 def _gathered_facts(resolver: Resolver, groups: list[Group], urls: int) -> UrlFacts:
     """A group's titles are saved as one part, if the graph keeps them."""
     facts = UrlFacts.unknown(urls)
+    if isinstance(resolver.as_read, IdNumbering):  # there are neither dictionaries nor a crawler's rows
+        facts.mark(EXISTS, slice(None))
     title_count = 0
     for group in groups:
         titles = [texts([])]
@@ -199,51 +228,34 @@ def _gathered_facts(resolver: Resolver, groups: list[Group], urls: int) -> UrlFa
     return facts
 
 
-def _vertices(resolver: Resolver, group: Group) -> tuple[Array, list[pa.Array]]:
-    """The numbers of a group's vertices, and their hosts by chunk."""
-    chunks = [loaded for loaded in group.load(resolver.as_read) if loaded.chunk.aliased]
-    numbers = np.concatenate([loaded.pages[loaded.arrays["aliased"]] for loaded in chunks])
-    return numbers, [group.store.load_columns(loaded.chunk.file)["aliases"] for loaded in chunks]
-
-
-def _vertex_names(resolver: Resolver, aliased: list[Group], graph: GraphFiles) -> UrlNames:
-    """Raises `InputError` unless each id has exactly one vertex."""
-    rows = np.zeros(graph.pages, np.uint32)
-    times_named = np.zeros(graph.pages, np.uint32)
-    parts: list[pa.Array] = []
-    for group in aliased:
-        numbers, hosts = _vertices(resolver, group)
-        rows[numbers] = sum(map(len, parts)) + np.arange(len(numbers))
-        np.add.at(times_named, numbers, np.uint32(1))
-        parts += hosts
-    if len(wrong := np.flatnonzero(times_named != 1)):
-        problem = (
-            "in the vertex files twice" if times_named[wrong[0]] else "in none of the vertex files. Is one missing?"
-        )
-        raise InputError(f"the id {shown(graph.names().name(wrong[0]))} is {problem}")
-    return UrlNames(NameTable(parts, is_reversed=True), rows)
-
-
 def _rename_pages(resolver: Resolver, work: Store, part: int) -> int:
     names = load_name_part(work, part)
     if resolver.site_store:
         site_files.save_urls(resolver.site_store, part, names)
-    return _save_renamed(resolver, work, part, np.arange(*resolver.as_read.starts[part : part + 2]), names)
+    numbers = np.arange(*resolver.as_read.starts[part : part + 2])
+    return _save_renamed(work, part, *_renamed(resolver, numbers, names))
 
 
 def _rename_vertices(resolver: Resolver, work: Store, task: tuple[int, Group]) -> int:
     part, group = task
-    numbers, hosts = _vertices(resolver, group)
-    return _save_renamed(resolver, work, part, numbers, reversed_hosts(pa.concat_arrays(hosts)), True)
+    numbers, hosts = vertices_of(resolver.as_read, group)
+    numbers, new_hosts = _renamed(resolver, numbers, reversed_hosts(pa.concat_arrays(hosts)))
+    return _save_renamed(work, part, numbers, reversed_hosts(new_hosts))
 
 
-def _save_renamed(
-    resolver: Resolver, work: Store, part: int, numbers: Array, names: pa.Array, reverse: bool = False
-) -> int:
-    is_page = resolver.saved("destinations")["is_page"][numbers]
-    staying, new_names = folded(names.filter(to_arrow(is_page)), resolver.settings)
-    dictionary, (codes,) = encode([reversed_hosts(new_names) if reverse else new_names])
-    return save_dictionary(work, f"renamed-{part}", dictionary, named=numbers[is_page][staying], codes=codes)
+def _renamed(resolver: Resolver, numbers: Array, names: pa.Array) -> tuple[Array, pa.Array]:
+    """Those that have a page, and the name of each one's page."""
+    if resolver.follows:
+        is_page = resolver.saved("destinations")["is_page"][numbers]
+        numbers = numbers[is_page]
+        names = names.filter(to_arrow(is_page))
+    staying, new_names = folded(names, resolver.settings)
+    return numbers[staying], new_names
+
+
+def _save_renamed(work: Store, part: int, numbers: Array, names: pa.Array) -> int:
+    dictionary, (codes,) = encode([names])
+    return save_dictionary(work / "renamed", str(part), dictionary, named=numbers, codes=codes)
 
 
 def _save_page_map(resolver: Resolver, read_graph: GraphFiles, renamed: Numbering, parts: int) -> int:
@@ -251,8 +263,11 @@ def _save_page_map(resolver: Resolver, read_graph: GraphFiles, renamed: Numberin
     work = read_graph.store
     page_of = np.full(read_graph.pages, DROPPED)
     for part in range(parts):
-        arrays = work.load(f"renamed-{part}")
+        arrays = (work / "renamed").load(str(part))
         page_of[arrays["named"]] = renamed.pages_of(part)[arrays["codes"]]
+    if not resolver.follows:
+        work.save("page_map", nodes=page_of, flags=np.zeros(len(page_of), np.uint8))
+        return 0
     found = Destinations(**work.load("destinations"))
     facts = UrlFacts(**work.load("facts"))
     nodes = nodes_of(found, page_of, renamed.starts[-1])

@@ -1,7 +1,6 @@
 """Store a site's hyperlinks, sorted by target, and its click depths. The graph's links are then made from those."""
 
 from collections import Counter
-from collections.abc import Callable
 from dataclasses import replace
 from functools import partial
 
@@ -14,6 +13,7 @@ from crawlrank.pipeline.runs.graph_files import GraphFiles
 from crawlrank.pipeline.stages.ingest.chunks import Group
 from crawlrank.pipeline.stages.job import Job
 from crawlrank.pipeline.stages.partition.resolving import CountedLinks, Resolver
+from crawlrank.pipeline.stages.partition.shuffle import LinkSource
 from crawlrank.pipeline.storage.store import Store
 
 Slice = tuple[int, int, int]  # a block of hyperlinks, and a range of its rows
@@ -21,15 +21,17 @@ Slice = tuple[int, int, int]  # a block of hyperlinks, and a range of its rows
 
 def store_site(
     job: Job, graph: GraphFiles, resolver: Resolver, groups: list[Group], parts: list[int], exchange: Store
-) -> tuple[list[Callable[[], CountedLinks]], Counter[str]]:
+) -> tuple[list[LinkSource], Counter[str]]:
     """Return the sources of the graph's links, one for each task; and the counts of the rows left out so far.
 
     `parts` has the first block of each task that sorts, and then the number of blocks.
     """
     is_weighted = any(chunk.weighted for group in groups for chunk in group.chunks)
-    counts = job.map(partial(_route, resolver, exchange, parts, is_weighted), groups, doing="routing hyperlinks")
-    sort = partial(_sort, graph, resolver, exchange, parts, len(groups))
+    routed = exchange / "hyperlinks"
+    counts = job.map(partial(_route, resolver, routed, parts, is_weighted), groups, doing="routing hyperlinks")
+    sort = partial(_sort, graph, resolver, routed, parts, len(groups))
     block_rows = [rows for part in job.map(sort, range(len(parts) - 1), doing="sorting hyperlinks") for rows in part]
+    exchange.remove("hyperlinks")
     job.call(_save_clicks, graph, job.engine.threads, doing="counting clicks")
     return [partial(_links, graph, resolver, slices) for slices in _tasks(block_rows)], sum(counts, Counter[str]())
 
@@ -43,7 +45,7 @@ def _route(resolver: Resolver, exchange: Store, parts: list[int], is_weighted: b
         pieces.append(kept.with_weights(is_weighted))
         left_out += counts + lost
     routed = hyperlinks.cut(hyperlinks.grouped(Hyperlinks.joined(pieces), page_map.nodes), page_map.nodes, parts)
-    exchange.save_batches(f"hyperlinks-{group.number}", [rows._asdict() for rows in routed])
+    exchange.save_batches(str(group.number), [rows._asdict() for rows in routed])
     return left_out
 
 
@@ -55,7 +57,7 @@ def _sort(
     nodes = resolver.page_map.nodes
     quorums = Quorums(**resolver.saved("quorums"))
     by_group = [
-        hyperlinks.cut(Hyperlinks(**exchange.load(f"hyperlinks-{group}", part)), nodes, range(first, end + 1))
+        hyperlinks.cut(Hyperlinks(**exchange.load(str(group), part)), nodes, range(first, end + 1))
         for group in range(groups)
     ]
     rows = []

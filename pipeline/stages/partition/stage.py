@@ -1,14 +1,14 @@
 """Partition: number the pages, send each link to its target's block, and store the blocks."""
 
 from collections import Counter
-from collections.abc import Callable
-from dataclasses import dataclass, replace
+from collections.abc import Iterable
+from dataclasses import replace
 from functools import partial
 
 import numpy as np
 
-from crawlrank.graphs.blocks.block import BLOCK, Links
-from crawlrank.graphs.blocks.builder import BlockBuilder, cut
+from crawlrank.graphs.blocks.block import BLOCK
+from crawlrank.graphs.blocks.builder import BlockBuilder
 from crawlrank.graphs.blocks.outflow import outflow
 from crawlrank.graphs.blocks.settings import LinkSettings
 from crawlrank.graphs.errors import InputError, shown
@@ -16,27 +16,21 @@ from crawlrank.graphs.site.page_map import check_position_weights
 from crawlrank.graphs.web.settings import ModelSettings
 from crawlrank.pipeline.runs.graph_files import GraphFiles, load_name_part
 from crawlrank.pipeline.runs.metadata import GraphMetadata, RowCounts
-from crawlrank.pipeline.runs.run_folder import BAD_ROWS
+from crawlrank.pipeline.runs.run_folder import BAD_ROWS, DONE
 from crawlrank.pipeline.settings.run_settings import RunSettings
 from crawlrank.pipeline.stages.ingest import chunks
 from crawlrank.pipeline.stages.ingest.account import why_left_out
-from crawlrank.pipeline.stages.ingest.chunks import Chunk
+from crawlrank.pipeline.stages.ingest.chunks import Chunk, Group
 from crawlrank.pipeline.stages.ingest.stage import IngestMetadata
 from crawlrank.pipeline.stages.job import Job, StageResult
-from crawlrank.pipeline.stages.partition.resolving import CountedLinks, number_pages
+from crawlrank.pipeline.stages.partition.resolving import number_pages
+from crawlrank.pipeline.stages.partition.shuffle import LinkSource, Shuffle, build_blocks, route_links, waves
 from crawlrank.pipeline.stages.partition.site import store_site
 from crawlrank.pipeline.storage.store import Store
 
-
-@dataclass(frozen=True)
-class _Shuffle:
-    """Each task's group of links is routed to one file, with a batch for each part: a run of blocks."""
-
-    builder: BlockBuilder
-    graph: GraphFiles
-    exchange: Store
-    groups: int
-    parts: list[int]  # each part's first block, and then the number of blocks
+# Chunks of so many rows of ids are removed as they are routed. They take as much disk as the graph, and ids are
+# quick to read again. Smaller ones stay, and spare the reading when only the graph's settings change.
+MAX_KEPT_ID_ROWS = 1 << 27
 
 
 def partition(job: Job, ingested: StageResult[IngestMetadata], store: Store) -> GraphMetadata:
@@ -54,7 +48,8 @@ def partition(job: Job, ingested: StageResult[IngestMetadata], store: Store) -> 
         return list(np.linspace(0, blocks, max(min(blocks, wanted_tasks), 1) + 1).astype(int).tolist())
 
     left_out = Counter(read.left_out)
-    link_sources: list[Callable[[], CountedLinks]] = [partial(resolver.links, group) for group in groups]
+    linking = [group for group in groups if group.has_rows]
+    link_sources: list[LinkSource] = [partial(resolver.links, group) for group in linking or groups[:1]]
     if graph.site:
         link_sources, counts = store_site(job, graph, resolver, groups, parts_of(graph.site.blocks), exchange)
         left_out += counts
@@ -65,19 +60,32 @@ def partition(job: Job, ingested: StageResult[IngestMetadata], store: Store) -> 
         evaporating=settings.evaporates and resolver.work is not None,
         allocator=job.engine.scratch,
     )
-    shuffle = _Shuffle(builder, graph, exchange, len(link_sources), parts_of(builder.block_count))
-    rows_read = left_out.total()
-    for rows, counts in job.map(partial(_route, shuffle), list(enumerate(link_sources)), doing="routing links"):
-        rows_read += rows
-        left_out += counts
+    parts = parts_of(builder.block_count)
+    shuffle = Shuffle(builder, graph, exchange, len(link_sources), parts, waves(len(parts) - 1, job.engine.threads))
+    drops_chunks = read.chunks[0].holds_ids and read.rows > MAX_KEPT_ID_ROWS
+    if drops_chunks:
+        ingested.store.remove(DONE)  # first, so that a later run reads the input again
+        _remove_chunks(group for group in groups if not group.has_rows)
+
+    def after_wave(wave: range) -> None:
+        if drops_chunks:
+            _remove_chunks(linking[wave.start : wave.stop])
+
+    rows_routed, counts = route_links(job, shuffle, link_sources, after_wave)
+    rows_read = left_out.total() + rows_routed
+    left_out += counts
+    for name in "read", "page_map":
+        exchange.remove(name)
     if not graph.pages:
         problem = f"it holds no links{why_left_out(left_out)}"
         if settings.site and len(names := load_name_part(exchange, 0)):
             problem += f". Nothing is on the site {settings.site}; it has names such as {shown(names[0].as_py())}"
         raise InputError(f"{read.inputs[0]['path']}: {problem}")
-    left_out["repeat"] = sum(job.map(partial(_build, shuffle), range(len(shuffle.parts) - 1), doing="building blocks"))
+    built = build_blocks(job, shuffle)
+    left_out["repeat"] = sum(block.collapsed for block in built)
+    block_links = [block.links for block in built]
     job.folder.scratch.remove("partition")
-    block_links = job.call(_count_outflow, graph, doing="counting out-links")
+    job.call(_count_outflow, graph, doing="counting out-links")
     if left_out["bad_row"]:
         ingested.store.copy(BAD_ROWS, store)
         notes.append(f"{left_out['bad_row']:,} bad rows were skipped. They are listed in {BAD_ROWS}")
@@ -118,41 +126,11 @@ def _all_undirected(saved: list[Chunk]) -> bool:
     return rows > 0 and sum(chunk.undirected for chunk in saved) == rows
 
 
-def _route(shuffle: _Shuffle, task: tuple[int, Callable[[], CountedLinks]]) -> tuple[int, Counter[str]]:
-    """Return the number of rows, and the counts of those that are left out."""
-    group, batches = task
-    builder = shuffle.builder
-    pieces = []
-    left_out: Counter[str] = Counter()
-    for links, counts in batches():
-        pieces.append(builder.with_weights(links))
-        left_out += counts
-    links = Links.joined(pieces, np.empty)
-    rows = len(links.sources) + left_out.total()
-    if builder.pages:
-        routed, counts = builder.route(links)
-        left_out += counts
-        shuffle.exchange.save_batches(f"routed-{group}", [part._asdict() for part in cut(routed, shuffle.parts)])
-    return rows, left_out
+def _remove_chunks(groups: Iterable[Group]) -> None:
+    for group in groups:
+        for chunk in group.chunks:
+            group.store.remove(chunk.file)
 
 
-def _build(shuffle: _Shuffle, part: int) -> int:
-    """Build and save a part's blocks. Return the number of repeats that were collapsed."""
-    first, end = shuffle.parts[part : part + 2]
-    by_group = [
-        cut(Links(**shuffle.exchange.load(f"routed-{group}", part)), range(first, end + 1))
-        for group in range(shuffle.groups)
-    ]
-    collapsed = 0
-    for index in range(first, end):
-        block, repeats = shuffle.builder.build(index, [pieces[index - first] for pieces in by_group])
-        shuffle.graph.save_block(block)
-        collapsed += repeats
-    return collapsed
-
-
-def _count_outflow(files: GraphFiles) -> list[int]:
-    """Return the number of links in each block."""
-    blocks = files.load().blocks
-    files.save_outflow(outflow(blocks))
-    return [len(block.sources) for block in blocks]
+def _count_outflow(files: GraphFiles) -> None:
+    files.save_outflow(outflow(files.load().blocks))
