@@ -6,7 +6,7 @@ import zipfile
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager, nullcontext, suppress
 from dataclasses import dataclass
-from functools import cache
+from functools import cache, partial
 from pathlib import Path, PurePosixPath
 from typing import Any
 
@@ -19,6 +19,7 @@ from crawlrank.graphs.locations import without_secrets
 from crawlrank.pipeline.databases import is_database
 from crawlrank.pipeline.messages.redact import without_known_secrets
 from crawlrank.pipeline.readers.sources import listings
+from crawlrank.pipeline.readers.sources.remote import is_busy, open_remote, patiently
 from crawlrank.pipeline.readers.sources.side_files import data_names
 from crawlrank.pipeline.runs.run_folder import is_result
 from crawlrank.pipeline.storage.store import Store, filesystem_of
@@ -49,7 +50,7 @@ class InputFile:
     @contextmanager
     def open(self) -> Iterator[Any]:
         filesystem, path = _located(self.url)
-        with filesystem.open(path, "rb", block_size=4 << 20 if "://" in self.url else None) as raw:
+        with open_remote(filesystem, path) if "://" in self.url else filesystem.open(path, "rb") as raw:
             if self.member is None:
                 yield raw
             else:
@@ -107,10 +108,10 @@ def _expand(location: str, is_listed: Callable[[str], bool]) -> list[InputFile]:
         url = location if "://" in location else _located(location)[1]
         return [InputFile(url, without_secrets(location), 0, "", is_database=True)]
     filesystem, root = _located(location)
+    url = location if "://" in location else root
+    if listings.is_listing(location) and _file_at(url):
+        return _listed(url)
     if filesystem.isfile(root):
-        url = location if "://" in location else root
-        if listings.is_listing(location):
-            return _listed(url, listings.listed_paths(filesystem, root, without_secrets(location)))
         return [_described(filesystem, root, url, location)]
     is_folder = filesystem.isdir(root)
     if not is_folder and not fsspec.core.has_magic(root):
@@ -140,18 +141,23 @@ def _expand(location: str, is_listed: Callable[[str], bool]) -> list[InputFile]:
     return files
 
 
-def _listed(listing: str, paths: list[str]) -> list[InputFile]:
-    def is_file(url: str) -> bool:
-        filesystem, path = _located(url)
-        return bool(filesystem.isfile(path))
-
+def _listed(listing: str) -> list[InputFile]:
+    paths = listings.listed_paths(*_located(listing), without_secrets(listing))
     files = []
-    for url in listings.listed_locations(listing, paths, is_file):
-        try:
-            files.append(_described(*_located(url), url, url))
-        except FileNotFoundError:
-            raise listings.missing_part(listing, url) from None
+    for url in listings.listed_locations(listing, paths, lambda url: _file_at(url) is not None):
+        if (file := _file_at(url)) is None:
+            raise listings.missing_part(listing, url)
+        files.append(file)
     return files
+
+
+def _file_at(url: str) -> InputFile | None:
+    try:
+        return _described(*_located(url), url, url)
+    except (FileNotFoundError, NotADirectoryError) as error:
+        if is_busy(error):
+            raise InputError(f"{without_secrets(url)}: its server is too busy to answer. Try again later") from None
+        return None
 
 
 def _matches(filesystem: Any, pattern: str) -> list[str]:
@@ -194,7 +200,7 @@ def _described(filesystem: Any, path: str, url: str, name: str) -> InputFile:
     if isinstance(filesystem, LocalFileSystem):
         status = Path(path).stat()  # ctime catches an edit that kept the size and put the date back
         return InputFile(path, name, status.st_size, f"{status.st_size}:{status.st_mtime_ns}:{status.st_ctime_ns}")
-    info = filesystem.info(path)
+    info = patiently(partial(filesystem.info, path))
     marks = [info[key] for key in _VERSION_KEYS if info.get(key)]
     # A source that says nothing of its content's age is read afresh on every run.
     return InputFile(url, without_secrets(name), info["size"] or 0, f"{info['size']}:{marks}" if marks else "")

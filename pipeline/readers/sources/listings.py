@@ -9,6 +9,7 @@ from typing import Any
 
 from crawlrank.graphs.errors import Absent, InputError, located, shown
 from crawlrank.graphs.locations import urls_in, without_secrets
+from crawlrank.pipeline.readers.sources.remote import open_remote
 from crawlrank.pipeline.readers.sources.side_files import LISTING
 
 MAX_BYTES = 64 << 20  # a monthly crawl's listing has a sixth of this
@@ -22,7 +23,7 @@ def is_listing(location: str) -> bool:
 
 
 def listed_paths(filesystem: Any, listing: str, name: str) -> list[str]:
-    with filesystem.open(listing, "rb") as raw:
+    with open_remote(filesystem, listing) as raw:
         is_compressed = raw.read(2) == b"\x1f\x8b"  # a browser may have unpacked it, and kept the name
         raw.seek(0)
         try:

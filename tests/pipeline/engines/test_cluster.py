@@ -23,8 +23,9 @@ from crawlrank import CrawlrankError, InputError
 from crawlrank.pipeline.runs.run_folder import RunFolder
 from crawlrank.pipeline.stages.iteration.shards import shared_out
 from crawlrank.pipeline.storage import locks
-from tests.oracles import ROOT, command
+from tests.oracles import ROOT, command, links_of
 from tests.pipeline.clusters import Running, dask_cluster
+from tests.pipeline.readers import test_listings
 
 EXAMPLE, SECRET = ROOT / "examples/crawl.csv", "not-a-real-secret-key"
 
@@ -140,6 +141,16 @@ def test_inputs_and_results_on_s3(client, s3, dump, here):
     again = crawlrank.run("s3://crawls/dump/*.parquet", out="s3://crawls/run", warm_start="s3://crawls/run")
     assert again.summary["reused"] == ["ingest", "partition", "structure"]
     assert again.summary["iterations"] < 5
+
+
+def test_common_crawl_listings_on_s3(s3, here):
+    folder = f"s3://crawls/{test_listings.FOLDER}"
+    for name, content in test_listings.web_graph().items():
+        s3.pipe(f"{folder}/{name}", content)
+    assert links_of(crawlrank.run(test_listings.listings_in(folder), out="out")) == test_listings.LINKS
+    s3.rm(f"{folder}/edges/part-1.txt.gz")
+    with pytest.raises(InputError, match=rf"it lists {folder}/edges/part-1\.txt\.gz, which is not there"):
+        crawlrank.run(test_listings.listings_in(folder), out="out")
 
 
 def test_a_changed_object_is_read_again(s3):

@@ -5,6 +5,7 @@ import logging
 import threading
 from collections import Counter
 from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
+from itertools import cycle, repeat
 from pathlib import Path
 
 import pytest
@@ -12,6 +13,7 @@ import pytest
 import crawlrank
 from crawlrank import InputError
 from crawlrank.pipeline.messages import redact
+from crawlrank.pipeline.readers.sources import remote
 from tests.oracles import links_of
 
 FOLDER = "projects/hyperlinkgraph/cc-main-2026-a/host"
@@ -97,8 +99,8 @@ class Site(BaseHTTPRequestHandler):
                 body = body[first : last + 1]
                 status = 206
             self.server.fetched[path] += len(body)
-            if self.server.refusals and "part" in path:
-                status = self.server.refusals.pop()
+        if next(self.server.is_busy):
+            status = 503
         self.send_response(status)
         self.send_header("Content-Length", str(len(body)))
         self.send_header("Last-Modified", "Mon, 04 May 2026 00:00:00 GMT")
@@ -118,7 +120,7 @@ def site(monkeypatch):
     with ThreadingHTTPServer(("127.0.0.1", 0), Site) as server:
         server.files = {f"/{FOLDER}/{name}": content for name, content in web_graph().items()}
         server.fetched = Counter()
-        server.refusals = []
+        server.is_busy = repeat(False)
         server.takes_ranges = True
         server.listings = listings_in(f"http://me:hush@127.0.0.1:{server.server_port}/{FOLDER}", "?key=hush-hush")
         threading.Thread(target=server.serve_forever, args=[0.01], daemon=True).start()
@@ -143,3 +145,22 @@ def test_listings_on_a_site_that_needs_secrets(site, here, caplog):
     with pytest.raises(InputError, match=rf"it lists {folder}/edges/part-1\.txt\.gz, which") as refusal:
         crawlrank.run(site.listings, out="out")
     assert "hush" not in str(refusal.value)
+
+
+def test_a_busy_site_is_asked_again(site, here, monkeypatch):
+    monkeypatch.setattr(remote, "PAUSES", [0] * 5)
+    site.is_busy = cycle([True, True, False])
+    assert links_of(crawlrank.run(site.listings, out="out", threads=1)) == LINKS
+    site.is_busy = repeat(True)
+    with pytest.raises(InputError, match=r"vertices\.paths\.gz: its server is too busy"):
+        crawlrank.run(site.listings, out="out")
+
+
+def test_a_large_part_is_fetched_little_more_than_once(site, here):
+    path = f"/{FOLDER}/edges/part-1.txt.gz"
+    site.files[path] = gzip.compress(b"3\t0\n" * 3_000_000, compresslevel=0)
+    assert crawlrank.run(site.listings, out="out").summary["links"] == 3_000_002
+    assert site.fetched[path] < 1.5 * len(site.files[path])
+    site.takes_ranges = False
+    with pytest.raises(InputError, match=r"part-1\.txt\.gz: cannot be read: its server does not send ranges"):
+        crawlrank.run(site.listings, out="again")
