@@ -40,8 +40,10 @@ def is_busy(error: BaseException) -> bool:
     return getattr(error.__cause__ or error, "status", None) in _BUSY
 
 
-class _GrowingReadAhead(ReadAheadCache):  # type: ignore[misc]
+class _GrowingReadAhead(ReadAheadCache):
     """A file is opened several times to look at its start, so blocks start small, and grow as the reading goes on."""
+
+    blocksize: int
 
     def __init__(self, fetch_range: Callable[[int, int], bytes], size: int) -> None:
         # A small file comes in one request, which needs no support for ranges.
