@@ -34,6 +34,7 @@ from crawlrank.pipeline.storage.store import Store
 TASK_LINKS = 3 << 20
 MAX_ID = 2**31 - 1
 MAX_SPREAD = 16  # the range of the ids is at most so many times the number of names in the rows
+_MAX_SPREAD_BY_BYTE = 8  # the same limit, if a name takes two bytes of a compressed file
 _NAME_COLUMNS = "sources", "targets", "listed"
 
 
@@ -64,8 +65,11 @@ class LoadedChunk(NamedTuple):
     facts: CrawlFacts | None
 
 
-def save_chunk(store: Store, file: str, batch: Batch, normalize: bool) -> Chunk | None:
-    """It holds ids if its own names could be such. The ingest stage decides about that once it has seen all."""
+def save_chunk(store: Store, file: str, batch: Batch, normalize: bool, input_bytes: int) -> Chunk | None:
+    """It holds ids if its own names could be such. The ingest stage decides about that once it has seen all.
+
+    `input_bytes`, the size of all files, shows at once that very sparse integers will not be close ids.
+    """
     rows = batch.rows
     columns = [rows.sources, rows.targets, rows.sources[:0] if batch.pages is None else batch.pages]
     if not pa.types.is_dictionary(rows.sources.type):
@@ -95,7 +99,7 @@ def save_chunk(store: Store, file: str, batch: Batch, normalize: bool) -> Chunk 
         aliased=batch.aliases is not None,
     )
     ids = None if chunk.has_kinds else _integer_range(columns)
-    if ids is None or ids[0] < 0 or ids[1] > MAX_ID:
+    if ids is None or ids[0] < 0 or ids[1] > MAX_ID or ids[1] - ids[0] > _MAX_SPREAD_BY_BYTE * input_bytes:
         return _save_with_dictionary(store, chunk, columns, arrays, normalize)
     packed = [pack(to_numpy(column).astype(np.uint32)) for column in columns]
     store.save(file, **dict(zip(_NAME_COLUMNS, packed, strict=True)), **arrays)

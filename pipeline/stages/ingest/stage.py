@@ -114,10 +114,11 @@ def _read_plans(job: Job, plans: list[Plan], store: Store, label: str) -> list[P
         job.progress.advance()
 
     job.progress.step("reading", len(tasks))
-    return job.engine.map(job.stage, partial(_read, job.settings, store), tasks, check)
+    input_bytes = sum(each.file.size for each in plans)
+    return job.engine.map(job.stage, partial(_read, job.settings, store, input_bytes), tasks, check)
 
 
-def _read(settings: RunSettings, store: Store, task: tuple[PieceResult, Piece]) -> PieceResult:
+def _read(settings: RunSettings, store: Store, input_bytes: int, task: tuple[PieceResult, Piece]) -> PieceResult:
     result, piece = task
     result = deepcopy(result)  # a task may run twice
     with ExitStack() as stack:
@@ -136,7 +137,8 @@ def _read(settings: RunSettings, store: Store, task: tuple[PieceResult, Piece]) 
                 result.left_out["bad_row"] += 1
             result.span += batch.span
             result.left_out += batch.left_out
-            if chunk := save_chunk(store, f"{result.label}-{len(result.chunks)}.arrow", batch, settings.normalize_urls):
+            file = f"{result.label}-{len(result.chunks)}.arrow"
+            if chunk := save_chunk(store, file, batch, settings.normalize_urls, input_bytes):
                 result.chunks.append(chunk)
     return result
 
