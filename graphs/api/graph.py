@@ -19,6 +19,7 @@ from crawlrank.graphs.errors import InputError, shown
 from crawlrank.graphs.interpreters.frames import frame_rows
 from crawlrank.graphs.keywords import takes_settings
 from crawlrank.graphs.model.block_graph import BlockGraph
+from crawlrank.graphs.model.measured import Measured
 from crawlrank.graphs.model.networkx_edges import edges_of
 from crawlrank.graphs.model.partition import partition
 from crawlrank.graphs.model.seeds import given_seeds
@@ -301,6 +302,10 @@ class Graph(Questions):
 
     def __repr__(self) -> str:
         return f"<Graph of {len(self):,} pages and {self._block_graph.outflow.degree.sum():,} links>"
+
+    def _graph_and_measures(self) -> tuple[BlockGraph, Mapping[str, Measured]]:
+        """Without ranking the graph first."""
+        return self._block_graph, {}
 
     @cached_property
     def _solution(self) -> Solution:  # type: ignore[override]

@@ -4,6 +4,7 @@ pandas and the questions' modules are imported on first use, so that opening a r
 """
 
 import os
+import warnings
 from collections.abc import Iterable, Mapping
 from functools import cached_property
 from numbers import Integral
@@ -15,6 +16,9 @@ if TYPE_CHECKING:
     import pandas as pd
 
     from crawlrank.graphs.charts.plot import Plot
+    from crawlrank.graphs.measures.settings import HarmonicMethod
+    from crawlrank.graphs.model.block_graph import BlockGraph
+    from crawlrank.graphs.model.measured import Measured
     from crawlrank.graphs.model.solution import Solution
     from crawlrank.graphs.questions.audit.audit import Audit
     from crawlrank.graphs.questions.change.compare import Comparison
@@ -230,6 +234,82 @@ class Questions:
         from crawlrank.graphs.questions.trust import Trust
 
         return Trust(self._solution, given_seeds(self._solution.graph.label_index, seeds), good_share).pages
+
+    def harmonic(
+        self, *, method: "HarmonicMethod | None" = None, error: float | None = None, seed: int | None = None
+    ) -> "pd.Series":
+        """Work out each page's harmonic centrality: the sum of 1 / distance from every other page to it.
+
+        Weights play no part. A run that has the column `harmonic` answers from it, unless an argument is given.
+
+        Parameters
+        ----------
+        method : {'auto', 'exact', 'estimate'}, optional
+            By default, the values are exact up to 100,000 pages, and estimated beyond.
+        error : float, optional
+            The most relative standard error of each page's estimate: 0.05 by default, and at least 0.01.
+        seed : int, optional
+            The random seed of the estimate; 0 by default.
+
+        Returns
+        -------
+        Series
+            By page name, highest first. Its `attrs` have the `method` and the `error` that it gives.
+
+        Raises
+        ------
+        InputError
+            For a bad setting.
+
+        Examples
+        --------
+        >>> graph = crawlrank.Graph.from_edges({"source": ["a", "b"], "target": ["b", "c"]})
+        >>> graph.harmonic().to_dict()
+        {'c': 1.5, 'b': 1.0, 'a': 0.0}
+        """
+        from crawlrank.graphs.questions.centrality import Harmonic, by_name
+
+        answer = Harmonic(*self._graph_and_measures(), {"method": method, "error": error, "seed": seed})
+        return by_name(answer)["harmonic"]
+
+    def hits(self, *, tol: float | None = None, max_iterations: int | None = None) -> "pd.DataFrame":
+        """Work out Kleinberg's hubs and authorities: a good hub links to good authorities, and the reverse.
+
+        Links count by their weights. A run that has the columns answers from them, unless an argument is given.
+
+        Parameters
+        ----------
+        tol : float, optional
+            The relative residual at which to stop; 1e-10 by default.
+        max_iterations : int, optional
+            Fail if `tol` is not reached by then; 10,000 by default.
+
+        Returns
+        -------
+        DataFrame
+            `hub` and `authority`, which each total 1, by page name and by falling authority. Its `attrs` have the
+            `residuals`, and say whether the scores are `unique`. If they are not, there is a `RuntimeWarning` too.
+
+        Raises
+        ------
+        InputError
+            For a bad setting.
+        ConvergenceError
+            If `max_iterations` runs out.
+
+        Examples
+        --------
+        >>> graph = crawlrank.Graph.from_edges({"source": ["a", "b"], "target": ["c", "c"]})
+        >>> graph.hits().round(3).to_dict()
+        {'hub': {'c': 0.0, 'a': 0.5, 'b': 0.5}, 'authority': {'c': 1.0, 'a': 0.0, 'b': 0.0}}
+        """
+        from crawlrank.graphs.measures.wording import notes_on
+        from crawlrank.graphs.questions.centrality import HubsAndAuthorities, by_name
+
+        answer = HubsAndAuthorities(*self._graph_and_measures(), {"tol": tol, "max_iterations": max_iterations})
+        for note in notes_on(answer.summary):
+            warnings.warn(note, RuntimeWarning, stacklevel=2)
+        return by_name(answer)
 
     def depth(self, start: Any = (), *, nodes: Any = ()) -> "Depths":
         """Find the fewest clicks to each page, and the orphans.
@@ -487,6 +567,9 @@ class Questions:
         from crawlrank.graphs.questions.plots import ranking_charts
 
         return Plot(ranking_charts(self._solution))
+
+    def _graph_and_measures(self) -> tuple["BlockGraph", Mapping[str, "Measured"]]:
+        return self._solution.graph, self._solution.measures
 
     def _link_flows(self, source: Any, target: Any) -> "LinkFlows":
         from crawlrank.graphs.questions.flow.links import LinkFlows

@@ -1,7 +1,7 @@
 """One ranking of a graph. All questions, tables and reports are made from this."""
 
-from collections.abc import Callable, Sequence
-from dataclasses import dataclass, replace
+from collections.abc import Callable, Mapping, Sequence
+from dataclasses import dataclass, field, replace
 from functools import cached_property
 from typing import Any
 
@@ -13,6 +13,7 @@ from crawlrank.graphs.arrays.kernel import Array
 from crawlrank.graphs.iteration.local_blocks import Iteration
 from crawlrank.graphs.model.block_graph import BlockGraph
 from crawlrank.graphs.model.joined import Joined
+from crawlrank.graphs.model.measured import Measured
 from crawlrank.graphs.model.page_details import PageDetails, depth_column
 from crawlrank.graphs.model.result_tables import Ranked, component_ranks, page_rows
 from crawlrank.graphs.rank.jumps import JumpModel, Seeds, UnlinkedMass
@@ -36,6 +37,7 @@ class Solution:
     saved_order: Array | None = None
     saved_figures: dict[str, Any] | None = None
     load_joined: Callable[[], Joined] | None = None  # the user's tables by URL
+    measures: Mapping[str, Measured] = field(default_factory=dict)  # those that a run was asked for
 
     @property
     def is_seeded(self) -> bool:
@@ -63,12 +65,18 @@ class Solution:
 
     def page_table(self, start: int, stop: int) -> pa.Table:
         """Rows `start` to `stop` of `ranks.parquet`."""
-        return self._page_rows(self.ranked.order[start:stop], start + 1)
+        pages = self.ranked.order[start:stop]
+        measures = {
+            name: to_arrow(column.take(pages))
+            for measured in self.measures.values()
+            for name, column in measured.columns.items()
+        }
+        return self._page_rows(pages, start + 1, measures)
 
-    def _page_rows(self, pages: Array, first_position: int) -> pa.Table:
+    def _page_rows(self, pages: Array, first_position: int, measures: dict[str, pa.Array]) -> pa.Table:
         graph = self.graph
         rows = page_rows(graph.label_index.names, graph.structure, pages, self.scores, first_position)
-        for name, column in (self.detail_columns(pages) | self.details.joined.take(pages)).items():
+        for name, column in (self.detail_columns(pages) | measures | self.details.joined.take(pages)).items():
             rows = rows.append_column(name, column)
         return rows
 
@@ -141,16 +149,17 @@ class Solution:
             "undirected": graph_settings.undirected,
             "iterations": len(self.iterations),
             "error_bound": self.error_bound,
+            "measures": {name: measured.summary for name, measured in self.measures.items()},
             "crosscheck": crosscheck,
             "settings": graph_settings.model_dump() | crawl_settings | self.settings.model_dump() | seeds,
             "inputs": [],
         }
 
     def page_row(self, page: int) -> dict[str, Any]:
-        """A page's row of `ranks.parquet`. Its position is counted, which is quicker than sorting all pages."""
+        """A page's row of `ranks.parquet`, without the measures. Its position is counted, which spares a sort."""
         score = self.scores[page]
         position = 1 + np.count_nonzero(self.scores[:page] >= score) + np.count_nonzero(self.scores[page:] > score)
-        return dict(self._page_rows(np.array([page]), int(position)).to_pylist()[0])
+        return dict(self._page_rows(np.array([page]), int(position), {}).to_pylist()[0])
 
     def component_facts(self, number: int) -> dict[str, Any] | None:
         """A strong component's size, period, closedness and rank; or None if it has no cycle."""

@@ -3,6 +3,7 @@
 from collections.abc import Mapping, Sequence
 from typing import Any
 
+from crawlrank.graphs.networkx_backend.centrality import harmonic_centrality, hits
 from crawlrank.graphs.networkx_backend.converted import Converted
 from crawlrank.graphs.networkx_backend.ranking import pagerank
 from crawlrank.graphs.networkx_backend.structure import (
@@ -18,6 +19,8 @@ from crawlrank.graphs.networkx_backend.structure import (
 __all__ = [
     "convert_from_nx",
     "convert_to_nx",
+    "harmonic_centrality",
+    "hits",
     "is_aperiodic",
     "is_strongly_connected",
     "is_weakly_connected",
@@ -43,6 +46,9 @@ def convert_to_nx(result: Any, **_: Any) -> Any:
 
 def should_run(name: str, args: Sequence[Any], kwargs: Mapping[str, Any]) -> bool | str:
     """Asked only where the backend is chosen by priority. `simple_cycles`, for one, splits many small graphs."""
-    if name != "pagerank" and len(args[0] if args else kwargs["G"]) < FEW_NODES:
+    if name == "harmonic_centrality" and (args[1] if len(args) > 1 else kwargs.get("nbunch")) is not None:
+        return "NetworkX searches backwards from the nodes of nbunch alone"
+    is_structure = name not in ("pagerank", "hits", "harmonic_centrality")
+    if is_structure and len(args[0] if args else kwargs["G"]) < FEW_NODES:
         return "NetworkX gives the same answer sooner on a small graph"
     return True

@@ -9,6 +9,7 @@ from crawlrank.graphs.locations import without_secrets
 from crawlrank.pipeline.cli.answers import list_flags, prints_answer, show_saved, solution_in
 from crawlrank.pipeline.cli.changes import compare, what_if
 from crawlrank.pipeline.cli.flows import links, sections
+from crawlrank.pipeline.cli.measures import harmonic, hits
 from crawlrank.pipeline.cli.output import show_pages
 from crawlrank.pipeline.cli.suggest import suggest
 from crawlrank.pipeline.messages.printable import printable
@@ -193,10 +194,30 @@ def hosts(run: str) -> Any:
 )
 @click.option("-n", "--count", type=click.IntRange(min=1), help="Only the first rows.")
 def export(run: str, out: str, table: str | None, count: int | None) -> None:
-    """Write a run's tables to OUT, a .csv, .xlsx or .parquet file; or its graph to a .graphml or .gexf file."""
+    """Write a run's tables to OUT, a .csv, .xlsx or .parquet file; or its graph to a .graphml or .gexf file.
+
+    A .txt or .txt.gz file gets a host graph's harmonic centrality and PageRank, in Common Crawl's layout.
+    """
     from crawlrank.pipeline.output.exports import save_run
 
     show_saved(out, save_run(_open(run), out, table, count))
 
 
-COMMANDS = top, report, audit, explain, compare, what_if, suggest, rerank, trust, depth, hosts, links, sections, export
+COMMANDS = (
+    top,
+    report,
+    audit,
+    explain,
+    compare,
+    what_if,
+    suggest,
+    rerank,
+    trust,
+    harmonic,
+    hits,
+    depth,
+    hosts,
+    links,
+    sections,
+    export,
+)

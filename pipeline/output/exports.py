@@ -1,4 +1,4 @@
-"""Tables as CSV, xlsx or Parquet, and graphs as GraphML or GEXF."""
+"""Tables as CSV, xlsx or Parquet, and graphs as GraphML or GEXF. `host_ranks` has Common Crawl's layout."""
 
 import os
 import sys
@@ -40,7 +40,8 @@ def export(table: Any, out: str | os.PathLike[str]) -> None:
         answer, an xlsx file gets every table, and other files get the main one. A dict of several needs xlsx.
     out : path
         A file on disk or on S3, whose name ends in `.csv`, `.xlsx` or `.parquet`. For a `Ranking`, a `Run` or a
-        `Graph` it may end in `.graphml` or `.gexf`, which gives the pages and links with their ranks and flows.
+        `Graph` it may end in `.graphml` or `.gexf`, which gives the pages and links with their ranks and flows;
+        or in `.txt` or `.txt.gz`, which gives hosts' harmonic centrality and PageRank in Common Crawl's layout.
 
     Raises
     ------
@@ -58,6 +59,8 @@ def export(table: Any, out: str | os.PathLike[str]) -> None:
         save_answer(table, out, None, None)
     elif isinstance(table, Run):
         save_run(table, out, None, None)
+    elif isinstance(table, Questions) and _is_host_ranks(out):
+        _save_host_ranks(table, out, None)
     elif isinstance(table, Questions) and kind_of(out, graphs=True) in FORMATS:
         save_answer(LinkFlows(solution_of(table)), out, None, None)
     else:
@@ -85,6 +88,10 @@ def _answer_sheet(answer: Answer, name: str, limit: int | None) -> Sheet:
 
 def save_run(run: Run, out: str | os.PathLike[str], name: str | None, limit: int | None) -> dict[str, int]:
     """Its Parquet files are copied in batches, since they may not fit in memory."""
+    if _is_host_ranks(out):
+        if name not in (None, "ranks"):
+            raise InputError(f"a .txt file holds ranks, in Common Crawl's layout. Write {name} to a .csv file")
+        return _save_host_ranks(run, out, limit)
     if kind_of(out, graphs=True) in FORMATS:
         if name is not None or limit is not None:
             raise InputError("--table and -n are for tables. For part of a graph, use `crawlrank links` with --out")
@@ -108,6 +115,16 @@ def save_run(run: Run, out: str | os.PathLike[str], name: str | None, limit: int
 
     names = _tables_to_save(name, ["ranks", "components", "residuals"], "ranks", out)
     return save({each: sheet(each) for each in names}, out)
+
+
+def _is_host_ranks(out: str | os.PathLike[str]) -> bool:
+    return os.fspath(out).lower().endswith((".txt", ".txt.gz"))
+
+
+def _save_host_ranks(ranking: Questions, out: str | os.PathLike[str], limit: int | None) -> dict[str, int]:
+    from crawlrank.pipeline.output.host_ranks import save_host_ranks  # other exports do not pay for its kernels
+
+    return {"ranks": save_host_ranks(solution_of(ranking), out, limit)}
 
 
 def _tables_to_save(chosen: str | None, tables: list[str], main: str, out: str | os.PathLike[str]) -> list[str]:

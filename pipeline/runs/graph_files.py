@@ -17,6 +17,7 @@ from crawlrank.graphs.iteration.local_blocks import Iteration
 from crawlrank.graphs.model.block_graph import BlockGraph
 from crawlrank.graphs.model.joined import Joined
 from crawlrank.graphs.model.label_index import LabelIndex
+from crawlrank.graphs.model.measured import Measured
 from crawlrank.graphs.model.solution import Solution
 from crawlrank.graphs.names.front_coding import FrontCoded
 from crawlrank.graphs.names.name_table import NameTable, Part
@@ -130,6 +131,7 @@ class SolutionFiles:
     iterations: Sequence[Iteration]
     figures: dict[str, Any] | None = None  # once the summary has them
     read_joined: Callable[[], pa.BufferReader] | None = None  # gives that of `joined.arrow`, if tables were joined
+    measures: Mapping[str, Measured] = field(default_factory=dict)
 
     def load(self) -> Solution:
         stored = Batches(self.read_scores()).arrays()
@@ -146,6 +148,7 @@ class SolutionFiles:
             saved_order=stored.get("order"),  # format 1 did not store it
             saved_figures=self.figures,
             load_joined=None if read_joined is None else lambda: Joined.from_arrays(Batches(read_joined()).columns()),
+            measures=self.measures,
         )
 
 

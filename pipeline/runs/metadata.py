@@ -15,7 +15,13 @@ class Stage(StrEnum):
     RANK = "rank"
     CROSSCHECK = "crosscheck"
     GATES = "gates"
+    # The measures run only on request. They may take long, so they wait until all else has passed.
+    HARMONIC = "harmonic"
+    HITS = "hits"
     PUBLISH = "publish"
+
+
+MEASURE_STAGES = Stage.HARMONIC, Stage.HITS
 
 
 class Metadata(BaseModel):

@@ -2,12 +2,13 @@
 
 import json
 import sys
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from contextlib import contextmanager, suppress
 from dataclasses import replace
 from functools import partial
 from typing import TYPE_CHECKING, Any
 
+import numpy as np
 import pyarrow as pa
 import pyarrow.csv
 import pyarrow.parquet as pq
@@ -26,6 +27,7 @@ from crawlrank.pipeline.storage.store import Store, check
 if TYPE_CHECKING:
     import pandas as pd
 
+    from crawlrank.graphs.arrays.kernel import Array
     from crawlrank.graphs.model.solution import Solution
 
 _READ_BACK = "ranks.parquet", "components.parquet", "residuals.csv", SCORES, JOINED, "summary.json"
@@ -90,6 +92,7 @@ class RunFiles:
     def load_solution(self) -> "Solution":
         # Imported here, so that reading a run's tables does not pay for numba.
         from crawlrank.graphs.iteration.local_blocks import Iteration
+        from crawlrank.graphs.model.measured import MEASURE_COLUMNS, Measured
         from crawlrank.pipeline.runs.graph_files import GraphFiles, SolutionFiles
         from crawlrank.pipeline.storage.scratch import ScratchAllocator
 
@@ -111,7 +114,25 @@ class RunFiles:
             iterations=[Iteration(**row) for row in self.residual_table().to_pylist()],
             figures=self.summary,
             read_joined=partial(self.checked, JOINED) if JOINED in self._manifest["files"] else None,
+            measures={
+                name: Measured(summary, partial(self._columns_by_page, MEASURE_COLUMNS[name]))
+                for name, summary in self.summary.get("measures", {}).items()
+            },
         ).load()
+
+    def _columns_by_page(self, names: Sequence[str]) -> dict[str, "Array"]:
+        """Columns of floats from `ranks.parquet`, whose rows are in order of rank."""
+        from crawlrank.graphs.arrays.columns import to_numpy
+        from crawlrank.pipeline.storage.array_files import Batches
+
+        order = Batches(self.checked(SCORES)).arrays()["order"]
+        columns = {name: np.empty(len(order)) for name in names}
+        with self.parquet("ranks.parquet") as table:
+            for batch in table.iter_batches(1 << 18, columns=list(names), use_threads=False):
+                pages, order = np.split(order, [len(batch)])
+                for name in names:
+                    columns[name][pages] = to_numpy(batch[name])
+        return columns
 
     @property
     def _graph_store(self) -> Store:

@@ -13,9 +13,9 @@ from zoneinfo import ZoneInfo
 
 from crawlrank.graphs.errors import CrawlrankError
 from crawlrank.pipeline.messages.progress import Progress, log
-from crawlrank.pipeline.runs.metadata import Stage
+from crawlrank.pipeline.runs.metadata import MEASURE_STAGES, Stage
 from crawlrank.pipeline.schedule.retries import is_final
-from crawlrank.pipeline.settings.config import read_schedule
+from crawlrank.pipeline.settings.config import read_measures, read_schedule
 from crawlrank.pipeline.settings.periods import Period
 
 try:
@@ -34,6 +34,8 @@ def build_dag(config: str | os.PathLike[str]) -> Any:
     """The DAG that a config file's `schedule:` section describes."""
     config = Path(config).expanduser().absolute()
     schedule = read_schedule(config)
+    measures = read_measures(config)
+    stages = [each for each in Stage if each not in MEASURE_STAGES or each in measures]
 
     # Rescheduling frees the worker's slot between checks.
     @task.sensor(mode="reschedule", poke_interval=schedule.poll_seconds, timeout=schedule.timeout.total_seconds())
@@ -79,7 +81,7 @@ def build_dag(config: str | os.PathLike[str]) -> Any:
         tags=["crawlrank"],
     ) as dag:
         plan = choose_previous(wait_for_dump())
-        tasks = [stage.override(task_id=each.value)(each.value, plan) for each in Stage]
+        tasks = [stage.override(task_id=each.value)(each.value, plan) for each in stages]
         if schedule.database:
             tasks.append(write_database(plan))
         chain(*tasks)

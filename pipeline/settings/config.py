@@ -8,7 +8,7 @@ from typing import Any
 from crawlrank.graphs.errors import InputError, shown, suggestion
 from crawlrank.graphs.locations import urls_in, without_secrets
 from crawlrank.pipeline.messages.redact import remember_secrets
-from crawlrank.pipeline.settings.run_settings import EngineSettings, RunSettings
+from crawlrank.pipeline.settings.run_settings import EngineSettings, MeasureSettings, RunSettings
 from crawlrank.pipeline.settings.schedule import ScheduleSettings
 
 _LOCATIONS = "inputs", "out", "nodes", "seeds", "join", "url_map", "warm_start", "baseline"
@@ -39,6 +39,15 @@ def read_schedule(config: str | os.PathLike[str]) -> ScheduleSettings:
     if (schedule := _read(config)[2]) is None:
         raise InputError(f"{config} has no 'schedule' section. The least it needs is 'schedule: {{out: runs/monthly}}'")
     return schedule
+
+
+def read_measures(config: str | os.PathLike[str]) -> list[str]:
+    """The measures that a config file asks for. As in `read_schedule`, its other settings are left unchecked."""
+    values, lines, _ = _read(config)
+    settings = MeasureSettings.checked(
+        {"measures": values.get("measures")}, lambda name: f"{config}, line {lines[name]}: "
+    )
+    return list(settings.measures or ())
 
 
 def _read(config: str | os.PathLike[str]) -> tuple[dict[str, Any], dict[str, int], ScheduleSettings | None]:

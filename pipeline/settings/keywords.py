@@ -42,6 +42,12 @@ class RunKeywords(TypedDict, total=False):
     dangling: Literal["teleport", "uniform"]
     seeds: str | PathLike[str] | None
     warm_start: str | PathLike[str] | None
+    measures: list[Literal["harmonic", "hits"]] | None
+    harmonic_method: Literal["auto", "exact", "estimate"]
+    harmonic_error: float
+    harmonic_seed: int
+    hits_tol: float
+    hits_max_iterations: int
     join: list[str] | str | PathLike[str] | list[PathLike[str]] | None
     max_link_change: float | None
     max_dangling_change: float | None

@@ -7,6 +7,7 @@ from typing import Annotated, Any, Literal, Self
 from pydantic import AfterValidator, BeforeValidator, Field, field_validator, model_validator
 
 from crawlrank.graphs.blocks.settings import LinkSettings
+from crawlrank.graphs.measures.settings import MEASURE_SETTINGS, HarmonicMethod, HarmonicSettings, HitsSettings
 from crawlrank.graphs.rank.settings import RankSettings
 from crawlrank.graphs.settings import Settings, ThreadSettings
 from crawlrank.graphs.tables.settings import NameSettings
@@ -40,6 +41,17 @@ def _listed_tables(tables: Any) -> Any:
     if hasattr(tables, "columns"):
         raise ValueError("these must be files. A table in memory is joined by a run's method join")
     return _listed(tables)
+
+
+def _listed_measures(given: Any) -> Any:
+    """From one name or a list, where any item may be several names with commas between. Their order means nothing."""
+    items = [given] if isinstance(given, str) else given
+    if not isinstance(items, list | tuple) or not all(isinstance(item, str) for item in items):
+        return given
+    names = {name.strip() for item in items for name in item.split(",")}
+    if not names <= set(MEASURE_SETTINGS):
+        raise ValueError(f"the measures are {' and '.join(MEASURE_SETTINGS)}")
+    return sorted(names)
 
 
 def _known(encoding: str) -> str:
@@ -159,6 +171,27 @@ class RunRankSettings(RankSettings):
     warm_start: Location | None = _setting(None, "RUN", "An earlier run's folder, whose scores to start from.")
 
 
+def _as_in(group: type[Settings], name: str) -> Any:
+    return group.model_fields[name]
+
+
+class MeasureSettings(Settings):
+    """What is worked out besides PageRank. A measure's own settings have its name before theirs."""
+
+    measures: Annotated[list[Literal["harmonic", "hits"]] | None, BeforeValidator(_listed_measures)] = _setting(
+        None, "NAME", "Further columns: harmonic (centrality), or hits (hub and authority). May be repeated."
+    )
+    harmonic_method: HarmonicMethod = _as_in(HarmonicSettings, "method")
+    harmonic_error: float = _as_in(HarmonicSettings, "error")
+    harmonic_seed: int = _as_in(HarmonicSettings, "seed")
+    hits_tol: float = _as_in(HitsSettings, "tol")
+    hits_max_iterations: int = _as_in(HitsSettings, "max_iterations")
+
+    def of_measure(self, measure: str) -> HarmonicSettings | HitsSettings:
+        group = MEASURE_SETTINGS[measure]
+        return group.model_construct(**{name: getattr(self, f"{measure}_{name}") for name in group.model_fields})
+
+
 class JoinSettings(Settings):
     """What is added to the pages."""
 
@@ -214,6 +247,7 @@ GROUPS: dict[str, type[Settings]] = {
     "Graph": GraphSettings,
     "Crawl formats": CrawlSettings,
     "Rank": RunRankSettings,
+    "Measures": MeasureSettings,
     "Pages": JoinSettings,
     "Quality gates": GateSettings,
     "Engine": EngineSettings,
@@ -224,6 +258,7 @@ class RunSettings(
     EngineSettings,
     GateSettings,
     JoinSettings,
+    MeasureSettings,
     RunRankSettings,
     CrawlSettings,
     GraphSettings,

@@ -3,6 +3,7 @@
 import uuid
 from collections.abc import Generator, Iterator
 from contextlib import contextmanager
+from dataclasses import replace
 from functools import partial
 from itertools import chain
 from typing import Any, NamedTuple
@@ -20,7 +21,7 @@ from crawlrank.pipeline.messages.redact import storage_errors
 from crawlrank.pipeline.readers.lists.seed_list import read_seeds
 from crawlrank.pipeline.readers.sources.files import InputFile, find_files
 from crawlrank.pipeline.runs.graph_files import GraphFiles, SolutionFiles
-from crawlrank.pipeline.runs.metadata import GraphMetadata, Stage
+from crawlrank.pipeline.runs.metadata import MEASURE_STAGES, GraphMetadata, Stage
 from crawlrank.pipeline.runs.run_folder import JOINED, SCORES, RunFolder
 from crawlrank.pipeline.runs.saved_run import Run
 from crawlrank.pipeline.settings.run_settings import InputSettings, RunSettings
@@ -122,6 +123,14 @@ def _stages(job: Job, files: _InputFiles, warm: WarmStart | None, previous: Prev
     job.stage = Stage.GATES
     gates = check_gates(job, previous, analyzed.metadata.counts, solution) if previous else None
     yield Stage.GATES
+
+    for stage in MEASURE_STAGES:
+        if stage in (settings.measures or ()):
+            from crawlrank.pipeline.stages.measure import measure_stage  # other runs do not pay for the import
+
+            measured = measure_stage(job, stage, graph, partitioned)
+            solution = replace(solution, measures={**solution.measures, stage.value: measured})
+        yield stage
 
     provenance = _provenance(settings, partitioned.metadata, notes + ranked.metadata.notes) | {"gates": gates}
     job.timed(Stage.PUBLISH, partial(publish, job, solution, partitioned.key, checked.verdict, provenance))

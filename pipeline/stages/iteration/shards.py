@@ -125,7 +125,7 @@ def distributed_blocks(job: Job, problem: Problem, messages: Store) -> Iterator[
 
 def saved_arrays(store: Store, states: Sequence[SavedState]) -> list[dict[str, Array]]:
     """What each block saved, by block number. The arrays are mapped."""
-    by_block = {}
+    by_block: dict[int, dict[str, Array]] = {}
     for state in states:
         batches = Batches(store.mapped(state.name))
         by_block |= {block: batches.arrays(batch) for batch, block in enumerate(state.blocks)}

@@ -9,10 +9,15 @@ from pathlib import Path
 import pytest
 
 import crawlrank
-from crawlrank.pipeline.runs.metadata import Stage
+from crawlrank.pipeline.runs.metadata import MEASURE_STAGES, Stage
 from tests.pipeline.schedule.crawls import DAG_FILE, configure, deliver, latest, pages_in, started_from
 
-TASKS = ["wait_for_dump", "choose_previous", *Stage, "write_database"]
+TASKS = [
+    "wait_for_dump",
+    "choose_previous",
+    *(stage for stage in Stage if stage not in MEASURE_STAGES),
+    "write_database",
+]
 JANUARY, FEBRUARY, MARCH, APRIL = (
     "2026-01-01T00:00Z",
     "2026-02-01T00:00Z",
