@@ -11,11 +11,13 @@ from typing import Any
 
 import numpy as np
 
+from crawlrank.graphs.arrays.intrinsics import prefetch
 from crawlrank.graphs.arrays.kernel import Array, Weights, kernel, signed, unsigned
 from crawlrank.graphs.arrays.threads import Threads
 from crawlrank.graphs.blocks.block import BLOCK
 from crawlrank.graphs.iteration.local_blocks import Exchange, LocalBlocks
-from crawlrank.graphs.measures.senders import Senders, slot_of
+from crawlrank.graphs.measures.senders import Senders, slots_of
+from crawlrank.graphs.measures.vector_rows import LOOK_AHEAD
 from crawlrank.graphs.model.block_graph import BlockGraph
 
 BASIS = 10  # the most vectors in the basis
@@ -204,12 +206,14 @@ def _gather_and_scatter(
     sums: Any,
 ) -> None:
     """Fill `authority`; and unless `sums` is None, add each authority times `scale` to its sources' sums."""
-    slots = np.empty(len(sources), np.uint32)
-    for link in range(len(sources)):
-        slots[link] = slot_of(senders, sources[link])
+    slots = slots_of(senders, sources)
     for row in range(len(authority)):
         total = 0.0
         for link in range(offsets[row], offsets[row + 1]):
+            later = slots[unsigned(link) + unsigned(LOOK_AHEAD)]
+            prefetch(hubs, later)
+            if sums is not None:
+                prefetch(sums, later)
             total += hubs[slots[link]] if weights is None else hubs[slots[link]] * (weights[link] / unit)
         authority[row] = total
         if sums is not None:

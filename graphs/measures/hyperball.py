@@ -24,8 +24,8 @@ from crawlrank.graphs.arrays.kernel import Array
 from crawlrank.graphs.arrays.threads import Threads
 from crawlrank.graphs.blocks.block import BLOCK
 from crawlrank.graphs.iteration.local_blocks import Blocks, Iteration, LocalBlocks, Watch
-from crawlrank.graphs.measures import counters
-from crawlrank.graphs.measures.senders import Senders
+from crawlrank.graphs.measures import ball_kernels, counters
+from crawlrank.graphs.measures.senders import Senders, slots_of
 from crawlrank.graphs.measures.vector_rows import WIDTHS, aligned_zeros
 from crawlrank.graphs.model.block_graph import BlockGraph
 from crawlrank.graphs.model.measured import Measured
@@ -33,6 +33,7 @@ from crawlrank.graphs.model.measured import Measured
 # The senders' counters are the widest that fit in this. A page takes 12 bytes more, and a block's filter at most 2.
 FREE_BYTES = 256 << 20
 BYTES_A_PAGE = 24
+FEW = 0.5  # if a larger share of the counters changed, uniting all is quicker than picking those out
 FILTER_BITS = 19  # a block notes which of 2**19 groups of pages link to it
 BLOCK_WORDS = BLOCK // 64  # in a bitmap of pages
 
@@ -70,10 +71,11 @@ class HyperBall:
             resume_from = {"run": run, "rounds": rounds}
             key = self.seed << 31 | run
             blocks.map_reduce(_Balls.start, key)
+            grown = float(self.senders)
             for distance in itertools.count(1):
                 started = time.perf_counter()
                 blocks.map_reduce(_Balls.publish)
-                (grown,) = blocks.map_reduce(_Balls.grow, key, distance)
+                (grown,) = blocks.map_reduce(_Balls.grow, key, distance, grown < FEW * self.senders)
                 rounds += 1
                 watch(Iteration(rounds, grown * self.goal, time.perf_counter() - started), resume_from.copy)
                 if not grown:
@@ -101,7 +103,7 @@ class _SharedCounters:
     def __init__(self, graph: BlockGraph, width: int, indices: Sequence[int]) -> None:
         self.graph = graph
         self.width = width
-        self.estimator = counters.estimator_table(width)
+        self.estimator = counters.estimator_tables(width)
         self.senders = Senders.of(graph.outflow.degree)
         self.counters = aligned_zeros(width * self.senders.total)
         self.changed = np.zeros((len(graph.blocks), BLOCK_WORDS), np.uint64)
@@ -125,7 +127,7 @@ class _SharedCounters:
         table = self.senders.table
         groups = self.changed_groups.ravel()
         first = index * BLOCK
-        stored = counters.store_counters(grown, staged, first, table, self.width, self.counters, self.shift, groups)
+        stored = ball_kernels.store_counters(grown, staged, first, table, self.width, self.counters, self.shift, groups)
         return self.width * stored
 
     def outgoing(self) -> Iterator[Array]:
@@ -159,36 +161,40 @@ class _Balls:
     def start(self, key: int) -> tuple[float, ...]:
         """Begin a run, with balls of radius 0."""
         shared = self.shared
-        counters.start_counters(self.first, shared.senders.table, key, shared.estimator, self.counts, self.staged)
+        ball_kernels.start_counters(
+            self.first, shared.senders.table, key, shared.width, shared.estimator, self.counts, self.staged
+        )
         self.harmonic.fill(0)
         self.grown[:] = shared.senders.bitmap(self.index)
         self.staged_count = len(self.staged) // shared.width
         return ()
 
-    def grow(self, key: int, distance: int) -> tuple[float, ...]:
+    def grow(self, key: int, distance: int, few_changed: bool) -> tuple[float, ...]:
         """Work out the balls of the next radius. Return how many senders' counters grew."""
         shared = self.shared
         if self.staged_count:
             self.grown.fill(0)
             self.staged_count = 0
-        if self.source_groups is not None and not counters.overlap(self.source_groups, shared.changed_groups.ravel()):
+        if self.source_groups is not None and not ball_kernels.overlap(
+            self.source_groups, shared.changed_groups.ravel()
+        ):
             return (0,)
         block = shared.graph.blocks[self.index]
         if self.source_groups is None:
             self.source_groups = np.zeros(shared.changed_groups.size, np.uint64)
-            counters.mark_groups(block.sources, shared.shift, self.source_groups)
+            ball_kernels.mark_groups(block.sources, shared.shift, self.source_groups)
         table = shared.senders.table
-        rows, listed, starts = counters.plan_unions(
-            block.offsets, block.sources, self.first, table, shared.changed.ravel()
-        )
-        self.staged_count = counters.unite(
-            rows,
-            listed,
-            starts,
+        offsets, sources = block.offsets, block.sources
+        if few_changed:
+            offsets, sources = ball_kernels.needed_links(offsets, sources, self.first, table, shared.changed.ravel())
+        self.staged_count = ball_kernels.unite(
+            offsets,
+            slots_of(table, sources),
             self.first,
             table,
             shared.counters,
             key,
+            shared.width,
             shared.estimator,
             distance,
             self.counts,

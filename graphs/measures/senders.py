@@ -11,7 +11,7 @@ import numpy as np
 
 from crawlrank.graphs.arrays.kernel import Array, kernel, unsigned
 from crawlrank.graphs.blocks.block import BLOCK, block_count
-from crawlrank.graphs.measures.vector_rows import bit_count
+from crawlrank.graphs.measures.vector_rows import LOOK_AHEAD, bit_count
 
 
 class Senders(NamedTuple):
@@ -52,6 +52,16 @@ def slot_of(table: Array, page: int) -> int:
     word = table[page >> unsigned(5)]
     earlier_bits = (unsigned(1) << (page & unsigned(31))) - unsigned(1)
     return (word >> unsigned(32)) + bit_count(word & earlier_bits)
+
+
+@kernel
+def slots_of(table: Array, pages: Array) -> Array:
+    """The pages' slots, and then `LOOK_AHEAD` zeros, so that a loop over them can prefetch with no test for the end."""
+    slots = np.empty(len(pages) + LOOK_AHEAD, np.uint32)
+    for place in range(len(pages)):
+        slots[place] = slot_of(table, pages[place])
+    slots[len(pages) :] = 0
+    return slots
 
 
 @kernel

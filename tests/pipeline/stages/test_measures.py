@@ -31,7 +31,7 @@ def three_blocks(tmp_path_factory):
     """Its file, and its threaded run with an estimate."""
     folder = tmp_path_factory.mktemp("blocks")
     random_links(90_000, 300_000, weighted=True).to_parquet(folder / "links.parquet")
-    settings = {"measures": BOTH, "harmonic_method": "estimate", "harmonic_error": 0.1}
+    settings = {"measures": BOTH, "harmonic_method": "estimate", "harmonic_error": 0.08}
     return folder / "links.parquet", crawlrank.run(folder / "links.parquet", folder / "out", **settings)
 
 
@@ -81,7 +81,7 @@ def test_a_config_names_the_measures_for_the_dag(here):
 
 def test_workers_that_lose_one_give_the_bits_of_threads(three_blocks, here):
     path, expected = three_blocks
-    flags = "--measures", "harmonic,hits", "--harmonic-method", "estimate", "--harmonic-error", 0.1
+    flags = "--measures", "harmonic,hits", "--harmonic-method", "estimate", "--harmonic-error", 0.08
     in_second_run = expected.summary["measures"]["harmonic"]["rounds"] - 1
     crawlrank.run(path, "out")  # so that it is not an iteration of PageRank that halts
     running = Running(str(in_second_run), path, "--out", "out", "--workers", 2, *flags)
@@ -117,7 +117,7 @@ def test_the_commands(example, here):
     table = pd.read_csv(io.StringIO(shown), sep="\t", index_col="node")
     assert table["harmonic"].to_dict() == pytest.approx(example.harmonic().head(3).to_dict())
     assert (
-        "standard error of at most 9.3%" in command("harmonic", example.path, "--method=estimate", "--error=.1").stdout
+        "standard error of at most 9.9%" in command("harmonic", example.path, "--method=estimate", "--error=.1").stdout
     )
     assert command("hits", example.path, "--out", "hits.parquet").returncode == 0
     assert pd.read_parquet("hits.parquet").set_index("node").to_dict() == example.hits().to_dict()
