@@ -26,6 +26,7 @@ from crawlrank.graphs.model.measured import Measured
 WORDS = 8
 BATCH = 64 * WORDS
 MOST_SHARES = 32
+MANY = 32  # a frontier of over one page in this many is put in page order, so that memory is read in order
 
 
 @dataclass(frozen=True, eq=False)
@@ -133,6 +134,7 @@ def _search(
     """
     frontier = np.empty(len(harmonic), np.uint32)
     reached = np.empty(len(harmonic) + 1, np.uint32)
+    is_reached = np.zeros(len(harmonic), np.uint8)
     size = len(sources)
     fresh[: WORDS * size] = 0
     for bit, page in enumerate(sources):
@@ -148,6 +150,8 @@ def _search(
                 target = targets[link]
                 reached[count] = target  # it stays only if this is the first link to it, which spares a branch
                 count += unsigned(add_bits(arriving, target, fresh, place))
+        if count * unsigned(MANY) > len(harmonic):
+            _sort_distinct(reached, count, is_reached)
         size = 0
         inverse_distance = 1 / distance
         for page in reached[:count]:
@@ -155,3 +159,15 @@ def _search(
             harmonic[page] += new_sources * inverse_distance
             frontier[size] = page
             size += new_sources > 0
+
+
+@kernel
+def _sort_distinct(pages: Array, count: int, marks: Array) -> None:
+    """Sort the first `count` pages, and spoil the entry after them. `marks`, by page, starts and ends at 0."""
+    for page in pages[:count]:
+        marks[page] = 1
+    place = unsigned(0)
+    for page in range(len(marks)):
+        pages[place] = page
+        place += unsigned(marks[page])
+    marks[:] = 0

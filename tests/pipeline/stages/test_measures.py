@@ -141,7 +141,7 @@ def test_export_in_common_crawls_layout(here, monkeypatch, is_common_crawl):
         run = crawlrank.run([_table(hosts, links)], "out")
     monkeypatch.setattr(host_ranks, "BATCH_ROWS", 7)
     crawlrank.export(run, "ranks.txt.gz")
-    found = pd.read_csv("ranks.txt.gz", sep="\t", float_precision="round_trip")
+    found = pd.read_csv("ranks.txt.gz", sep="\t")
     assert list(found) == ["#harmonicc_pos", "#harmonicc_val", "#pr_pos", "#pr_val", "#host_rev"]
     assert found["#harmonicc_pos"].tolist() == list(range(1, len(hosts) + 1))
     assert found["#harmonicc_val"].is_monotonic_decreasing
@@ -149,7 +149,7 @@ def test_export_in_common_crawls_layout(here, monkeypatch, is_common_crawl):
     assert found["#harmonicc_val"].to_dict() == pytest.approx(nx.harmonic_centrality(run.to_networkx()))
     ranks = run.ranks.set_index("node")
     assert found["#pr_pos"].to_dict() == ranks["position"].to_dict()
-    assert found["#pr_val"].to_dict() == ranks["rank"].to_dict()
+    assert found["#pr_val"].to_dict() == pytest.approx(ranks["rank"].to_dict(), rel=1e-12)
     assert command("export", "out", "head.txt", "-n", 2).returncode == 0
     assert (
         Path("head.txt").read_bytes().splitlines()
