@@ -16,8 +16,10 @@ from typing import Any
 
 import numpy as np
 
+from crawlrank.graphs.arrays.intrinsics import prefetch
 from crawlrank.graphs.arrays.kernel import Array, kernel, unsigned
 from crawlrank.graphs.arrays.threads import Threads
+from crawlrank.graphs.blocks.block import source_ahead
 from crawlrank.graphs.iteration.local_blocks import Blocks, Iteration, LocalBlocks, Watch
 from crawlrank.graphs.measures.vector_rows import LINE, add_bits, aligned_zeros, take_new_bits
 from crawlrank.graphs.model.block_graph import BlockGraph
@@ -147,6 +149,7 @@ def _search(
         for place in range(size):
             page = frontier[place]
             for link in range(offsets[page], offsets[page + unsigned(1)]):
+                prefetch(arriving, WORDS * source_ahead(targets, link))
                 target = targets[link]
                 reached[count] = target  # it stays only if this is the first link to it, which spares a branch
                 count += unsigned(add_bits(arriving, target, fresh, place))
