@@ -25,7 +25,7 @@ from tests.oracles import IMPORT_PATH
 pytestmark = pytest.mark.filterwarnings("ignore:Note. conversions to backend graphs")
 
 FUNCTIONS = list(info()["functions"])
-STRUCTURE = [name for name in FUNCTIONS if name != "pagerank"]
+STRUCTURE = [name for name in FUNCTIONS if name not in ("pagerank", "hits", "harmonic_centrality")]
 KINDS = [nx.DiGraph, nx.MultiDiGraph, nx.Graph, nx.MultiGraph]
 LABELS = [int, str, lambda n: n - 3, lambda n: n << 70, lambda n: [n, str(n), (n, None), frozenset([n])][n % 4]]
 VIEWS = [
@@ -88,6 +88,7 @@ def ours(graph, **options):
 def test_networkx_passes_its_own_tests_through_the_backend(here):
     modules = "link_analysis.tests.test_pagerank", "tests.test_dag"
     modules += "components.tests.test_strongly_connected", "components.tests.test_weakly_connected"
+    modules += "link_analysis.tests.test_hits", "centrality.tests.test_harmonic_centrality"
     command = [
         sys.executable,
         "-m",
@@ -108,7 +109,8 @@ def test_networkx_passes_its_own_tests_through_the_backend(here):
     assert done.returncode == 0, done.stdout + done.stderr
     # With the fallback they also pass where the backend is never reached.
     calls = json.loads((here / "calls.json").read_text())
-    assert set(calls["answered"]) == set(FUNCTIONS) and not calls["declined"]
+    assert set(calls["answered"]) == set(FUNCTIONS)
+    assert calls["declined"] == {"harmonic_centrality": 1}  # its test of weighted distances
 
 
 def test_importing_networkx_registers_the_backend_and_loads_nothing_heavy(here):
