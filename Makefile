@@ -3,7 +3,7 @@ BIN := .venv/bin
 
 # Between them, these run every kernel.
 KERNEL_TESTS := \
-	$(patsubst %,tests/graphs/%,api arrays/test_bounds_checks.py names site structure questions rank/test_pagerank.py networkx_backend) \
+	$(patsubst %,tests/graphs/%,api arrays/test_bounds_checks.py measures names site structure questions rank/test_pagerank.py networkx_backend) \
 	$(patsubst %,tests/graphs/markov/test_%.py,chain fitting hidden) \
 	$(patsubst %,tests/pipeline/readers/test_%.py,fuzz tables link_rule warc) \
 	tests/pipeline/engines/test_cluster.py::test_a_cluster_gives_the_bits_of_the_threaded_run

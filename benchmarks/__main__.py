@@ -8,7 +8,9 @@ from benchmarks import (
     command,
     databases,
     hidden,
+    hosts,
     in_memory,
+    measures,
     metropolis,
     own_code,
     questions,
@@ -27,6 +29,7 @@ TABLES = {
     "own-code": own_code.own_code,
     "questions": questions.questions,
     "site": site.site,
+    "measures": measures.measures,
     "databases": databases.databases,
     "backend": backend.backend,
     "chains": chains.chains,
@@ -39,6 +42,8 @@ TABLES = {
     "urls": scale.urls,
     "shapes": scale.shapes,
     "billion": scale.billion,
+    "hosts": hosts.hosts,
+    "webgraph": hosts.webgraph,
     "spark": scale.spark,
 }
 

@@ -14,9 +14,9 @@ import polars as pl
 import crawlrank
 from benchmarks.measure import HERE, OUT, WORK, alternate, crawlrank_run, heading, process, row, synthetic
 from benchmarks.readers import made, write_archive
-from crawlrank.pipeline.runs.metadata import Stage
+from crawlrank.pipeline.runs.metadata import MEASURE_STAGES, Stage
 
-STAGES = [stage for stage in Stage if stage != Stage.GATES]  # the gates are not timed
+STAGES = [stage for stage in Stage if stage not in (Stage.GATES, *MEASURE_STAGES)]  # those that every run times
 
 
 def big_crawl(millions, urls=False):

@@ -29,6 +29,7 @@ from crawlrank.graphs.tables.sample import SAMPLE_ROWS
 OWN_COLUMNS = frozenset(
     {"node", "rank", "position", "in_degree", "out_degree", "dangling", "component", "weak_component", "region"}
     | {"status", "indexable", "title", "depth", "score"}
+    | {"harmonic", "hub", "authority"}
 )
 
 
