@@ -210,6 +210,17 @@ def test_a_site_of_format_3_opens_with_all_that_it_kept(here):
     assert old.what_if(fixes="broken").summary["lost_pages"] == 2
 
 
+def test_a_host_graph_of_format_3_opens_with_its_measures(here):
+    shutil.copytree(STORED / "hosts/format-3", "old")
+    old = crawlrank.open_run("old")
+    graph = nx.DiGraph([("b.com", "www.b.com"), ("www.b.com", "a.org"), ("a.org", "b.com"), ("a.org", "c.org")])
+    assert set(old.to_networkx().edges) == set(graph.edges)
+    assert scores_of(old) == pytest.approx(nx.pagerank(graph, tol=1e-13, max_iter=1000), abs=1e-9)
+    assert old.harmonic().to_dict() == pytest.approx(nx.harmonic_centrality(graph))
+    assert old.hits()["hub"].to_dict() == pytest.approx(nx.hits(graph)[0], abs=1e-9)
+    assert old.explain("www.b.com").summary["in_degree"] == 1
+
+
 def test_format_1_undirected_by_its_header(here):
     shutil.copytree(STORED / "undirected/format-1", "old")
     ring = crawlrank.open_run("old").what_if(add_links=[(1, 4)])

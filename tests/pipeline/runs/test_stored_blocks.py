@@ -85,3 +85,9 @@ def test_it_answers_questions(kind, old, new, tmp_path):
     assert old.hosts()["pages"].tolist() == ([PAGES] if kind == "crawl" else [])
     crawlrank.report(old, tmp_path / "report.html")
     assert f"{PAGES:,}" in (tmp_path / "report.html").read_text()
+
+
+@pytest.mark.parametrize("kind", ["seeded"], indirect=True)
+def test_it_has_the_further_measures(old, new):
+    assert old.hits().equals(new.hits())
+    assert old.harmonic(method="estimate", error=0.2).equals(new.harmonic(method="estimate", error=0.2))
