@@ -6,8 +6,7 @@ from contextlib import AbstractContextManager
 from functools import partial
 from typing import Any
 
-import pyarrow as pa
-
+from crawlrank.pipeline.engines.memory import release_freed_memory
 from crawlrank.pipeline.messages.redact import storage_errors
 from crawlrank.pipeline.storage.scratch import ScratchAllocator
 
@@ -77,7 +76,5 @@ def outcome_of(function: Callable[..., Any], *arguments: Any) -> Any:
 
 
 def _called(function: Callable[[], Any]) -> Any:
-    # A lone task makes a few large arrays, which cannot reuse the small pieces that earlier tasks freed.
-    pa.system_memory_pool().release_unused()
-    pa.default_memory_pool().release_unused()
+    release_freed_memory()  # a lone task makes a few large arrays, which cannot reuse the small pieces of earlier tasks
     return function()
