@@ -47,14 +47,21 @@ class _GrowingReadAhead(ReadAheadCache):
 
     def __init__(self, fetch_range: Callable[[int, int], bytes], size: int) -> None:
         # A small file comes in one request, which needs no support for ranges.
-        super().__init__(BLOCK if size <= BLOCK else FIRST_BLOCK, self._fetch_block, size)
-        self._fetch_range = fetch_range
+        super().__init__(BLOCK if size <= BLOCK else FIRST_BLOCK, partial(_fetch_block, fetch_range), size)
 
-    def _fetch_block(self, start: int, stop: int) -> bytes:
-        self.blocksize = min(4 * self.blocksize, BLOCK)
-        try:
-            return patiently(partial(self._fetch_range, start, stop))
-        except ValueError as error:
-            if "range requests" not in str(error):
-                raise
-            raise OSError(errno.ESPIPE, "its server does not send ranges of bytes. Download it first") from None
+    def _fetch(self, start: int | None, end: int | None) -> bytes:
+        misses = self.miss_count
+        content: bytes = super()._fetch(start, end)
+        if self.miss_count > misses:
+            self.blocksize = min(4 * self.blocksize, BLOCK)
+        return content
+
+
+def _fetch_block(fetch_range: Callable[[int, int], bytes], start: int, stop: int) -> bytes:
+    """This is no method, since a cache that referred to itself would keep its block until the collector ran."""
+    try:
+        return patiently(partial(fetch_range, start, stop))
+    except ValueError as error:
+        if "range requests" not in str(error):
+            raise
+        raise OSError(errno.ESPIPE, "its server does not send ranges of bytes. Download it first") from None
