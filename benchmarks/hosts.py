@@ -15,6 +15,7 @@ from benchmarks.scale import STAGES, measured
 
 SCALES = os.environ.get("HOST_SCALES", "0.04 0.1").split()  # 1 is the whole graph
 PEER_SCALE = "0.008"
+REPEATS = int(os.environ.get("PEER_REPEATS", 3))
 LOG_REGISTERS = 9  # of webgraph's counters, whose relative error is 1.04 / sqrt(registers)
 
 
@@ -89,8 +90,8 @@ def webgraph():
         crawlrank_run(folder)
         return json.loads((OUT / "run/summary.json").read_text())["seconds"]["rank"]
 
-    whole = alternate({"ours": our_run, "theirs": their_run}, 3)
-    (their_solve, _), *_ = alternate({"theirs": partial(_shell, solve)}, 3).values()
+    whole = alternate({"ours": our_run, "theirs": their_run}, REPEATS)
+    (their_solve, _), *_ = alternate({"theirs": partial(_shell, solve)}, REPEATS).values()
     _build(folder, pages, forward, is_transposed=False)
     question = "-m", "crawlrank", "harmonic", kept / "run", "--error", error
     estimates = alternate({"ours": partial(process, *question), "theirs": partial(_shell, balls)}, 1)
