@@ -9,8 +9,9 @@ from typing import NamedTuple, Self
 
 import numpy as np
 
+from crawlrank.graphs.arrays.intrinsics import prefetch
 from crawlrank.graphs.arrays.kernel import Array, kernel, unsigned
-from crawlrank.graphs.blocks.block import BLOCK, block_count
+from crawlrank.graphs.blocks.block import BLOCK, block_count, source_ahead
 from crawlrank.graphs.measures.vector_rows import LOOK_AHEAD, bit_count
 
 
@@ -59,6 +60,7 @@ def slots_of(table: Array, pages: Array) -> Array:
     """The pages' slots, and then `LOOK_AHEAD` zeros, so that a loop over them can prefetch with no test for the end."""
     slots = np.empty(len(pages) + LOOK_AHEAD, np.uint32)
     for place in range(len(pages)):
+        prefetch(table, source_ahead(pages, place) >> 5)
         slots[place] = slot_of(table, pages[place])
     slots[len(pages) :] = 0
     return slots
