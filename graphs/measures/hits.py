@@ -72,7 +72,7 @@ class Hits:
             if len(residuals) >= self.max_iterations:
                 raise ConvergenceError(
                     f"HITS did not converge in {len(residuals):,} iterations: the residual is {residuals[-1]:.2e}, "
-                    f"and its tol is {self.goal:g}. Raise its max_iterations or its tol",
+                    f"and its tol is {self.goal:g}. Raise max_iterations or tol; in a run, these start with hits_",
                     residuals[-1],
                 )
             kept = None

@@ -110,7 +110,7 @@ class Depths(Answer):
 def _home_page(graph: BlockGraph) -> int | str:
     site = site_of(graph)
     if site.start is None or graph.label_index.objects is not None:
-        raise InputError("click depth needs at least one start page")
+        raise InputError("click depth needs at least one start page. Name one after the run, as in: depth RUN PAGE")
     return site.urls.name(site.start)
 
 

@@ -12,6 +12,7 @@ from crawlrank.pipeline.settings.run_settings import InputSettings
 from crawlrank.pipeline.storage.store import Store
 
 _SHEET = {"encoding": "utf-8", "separator": "tab", "quotes": False}  # how a workbook's sheet is saved as text
+_NEVER_EMPTY = ".gz", ".bz2", ".xz", ".zst", ".parquet"  # even without rows, these have a header
 
 
 def plan_input(settings: InputSettings, spool: Store, split: bool, file: InputFile) -> list[Plan]:
@@ -30,6 +31,8 @@ def _plan_file(file: InputFile, settings: InputSettings, split: bool) -> Plan:
     if file.is_sheet:
         settings = settings.model_copy(update=_SHEET)
     probe = Probe(file, settings, split)
+    if not file.size and not probe.start and file.name.lower().endswith(_NEVER_EMPTY):
+        raise file.error("it has no bytes, as after a failed download. Fetch it again, or remove it")
     if not probe.start:
         return Plan(file, "empty", [])
     given = settings.format

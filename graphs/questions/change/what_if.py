@@ -15,6 +15,10 @@ from crawlrank.graphs.questions.change.edits import Edits
 from crawlrank.graphs.questions.change.site_edits import edited_site
 from crawlrank.graphs.rank.jumps import Seeds
 
+_NOTHING_TO_FIX = (
+    "No link has a fault of that kind. A broken link that is nofollow has the kind nofollow; "
+    "and to see the site without its canonicals, run it with --canonicals keep."
+)
 MOST_NAMED = 3  # edits of each kind that the sentences spell out
 
 
@@ -78,7 +82,8 @@ class WhatIf(Comparison):
         if self._counts["removed"] > len(edits.remove_links.sources):
             lines[0] += f" That is {counted(self._counts['removed'], 'hyperlink')}."
         if edits.fixes:
-            lines.insert(0, f"The fixes change {counted(self._counts['fixed'], 'hyperlink')}.")
+            mended = f"The fixes mend {counted(self._counts['fixed'], 'hyperlink')}."
+            lines.insert(0, mended if self._counts["fixed"] else _NOTHING_TO_FIX)
         return lines
 
     def _about_new_pages(self) -> list[str]:

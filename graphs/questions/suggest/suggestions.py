@@ -170,7 +170,7 @@ def _without_broken(solution: Solution, targets: Seeds) -> tuple[Seeds, list[str
     name = shown(solution.graph.label_index.printable(broken[:1])[0].as_py())
     example = f"{name}, which is broken ({details.statuses[broken[0]]})"
     if is_broken.all():
-        raise InputError(f"the target counts as {example}. First mend it, or the redirect or canonical that names it")
+        raise InputError(f"the links would lead to {example}. First mend it, or any redirect or canonical to it")
     sound = Seeds.from_weights(targets.pages[~is_broken], targets.shares[~is_broken])
     return sound, [f"Broken targets are left out: {len(broken):,}, such as {example}."]
 

@@ -65,6 +65,7 @@ def check_complete(filesystem: Any, entries: dict[str, str], paths: list[str]) -
     `entries` are those of its folder, by name, and `paths` are its files.
     """
     found = {PurePosixPath(path).parts[-2:] for path in paths}
+    _check_part_numbers(found)
     for name, listing in entries.items():
         if not re.search(r"(vertices|edges)\.paths(\.gz)?$", name):
             continue
@@ -74,6 +75,19 @@ def check_complete(filesystem: Any, entries: dict[str, str], paths: list[str]) -
                 f"{name} lists {len(listed):,} files, and {'/'.join(min(listed - found))} is not there. "
                 "Download the rest; or to rank only these, name the folders of vertices and edges"
             )
+
+
+def _check_part_numbers(found: set[tuple[str, ...]]) -> None:
+    """Without a listing, a part is still known to be missing if later ones are there. `found` are folders and names."""
+    if not {"vertices", "edges"} <= {steps[0] for steps in found}:
+        return
+    parts = (re.match(r"part-(\d{1,6})\b", steps[-1]) for steps in found if steps[0] == "edges")
+    numbers = {int(part[1]) for part in parts if part}
+    if numbers and (missing := set(range(min(numbers), max(numbers))) - numbers):
+        raise InputError(
+            f"the folder edges has part {max(numbers)}, but no part {min(missing)}. "
+            "Download the rest; or to rank only these, name the folders of vertices and edges"
+        )
 
 
 def _around_path(location: str) -> tuple[str, str, str]:

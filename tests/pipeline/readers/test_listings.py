@@ -68,6 +68,22 @@ def test_a_listed_part_that_is_missing(here, part):
         crawlrank.run(listings_in(FOLDER), out="out")
 
 
+def test_a_part_of_no_bytes_is_refused(here):
+    write_web_graph(FOLDER)
+    Path(FOLDER, "edges/part-1.txt.gz").write_bytes(b"")
+    with pytest.raises(InputError, match=r"part-1\.txt\.gz: it has no bytes"):
+        crawlrank.run(listings_in(FOLDER), out="out")
+
+
+def test_a_gap_among_the_parts_is_refused_without_a_listing_too(here):
+    write_web_graph("graph")
+    for name in *LISTINGS.values(), "edges/part-1.txt.gz":
+        Path("graph", name).unlink()
+    with pytest.raises(InputError, match="has part 2, but no part 1"):
+        crawlrank.run("graph", out="out")
+    assert crawlrank.run(["graph/vertices", "graph/edges"], out="out").summary["links"] == 3
+
+
 @pytest.mark.parametrize(
     ("content", "message"),
     [
