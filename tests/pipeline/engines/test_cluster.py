@@ -77,7 +77,10 @@ def test_all_workers_pass_over_the_blocks_for_the_structure(client, dump, here, 
     assert max(task["nbytes"] for task in tasks) < 10_000  # even a bitmap takes 15,000 bytes
 
 
-def test_each_iteration_is_two_small_tasks_a_worker(client, dump, here):
+def test_each_iteration_is_two_small_tasks_a_worker(client, dump, here, monkeypatch):
+    # On a slow machine a checkpoint would fall due, with tasks of its own.
+    monkeypatch.setattr("crawlrank.pipeline.stages.iteration.checkpoints.CHECKPOINT_SECONDS", float("inf"))
+
     def tasks(iterations):
         with distributed.get_task_stream(client) as stream:
             crawlrank.run(dump.path, out="out", scheduler=client.scheduler.address, iterations=iterations)
