@@ -80,7 +80,7 @@ def test_it_answers_questions(kind, old, new, tmp_path):
     edits = {"add_links": [(last, first)], "remove_pages": [NAMES[kind](5)]}
     assert distance(old.what_if(**edits).ranking.scores, new.what_if(**edits).ranking.scores) < 2e-9
     assert distance(*(each.rerank(damping=0.5).set_index("node")["rank"] for each in (old, new))) < 2e-9
-    gains = (each.suggest(middle, n=1).links["gain"] for each in (old, new))
+    gains = (each.suggest(middle, n=1, sources=[first, last]).links["gain"] for each in (old, new))
     assert np.allclose(*gains, rtol=1e-6, atol=2e-9)
     assert old.hosts()["pages"].tolist() == ([PAGES] if kind == "crawl" else [])
     crawlrank.report(old, tmp_path / "report.html")
