@@ -80,7 +80,7 @@ class _CompileNotice(event.Listener):
         if started.data["dispatcher"].stats.cache_path is None:
             log.info("Compiling kernels. To keep them for later runs, set NUMBA_CACHE_DIR to a writable folder.")
         else:
-            log.info("Compiling kernels. This takes a few seconds, and they are kept for later runs.")
+            log.info("Compiling kernels. This can take a minute, and they are kept for later runs.")
 
     def on_end(self, _event: Any) -> None:
         pass
