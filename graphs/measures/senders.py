@@ -9,10 +9,11 @@ from typing import NamedTuple, Self
 
 import numpy as np
 
+from crawlrank.graphs.arrays.bitmaps import bit_count
 from crawlrank.graphs.arrays.intrinsics import prefetch
 from crawlrank.graphs.arrays.kernel import Array, kernel, unsigned
 from crawlrank.graphs.blocks.block import BLOCK, block_count, source_ahead
-from crawlrank.graphs.measures.vector_rows import LOOK_AHEAD, bit_count
+from crawlrank.graphs.measures.vector_rows import LOOK_AHEAD
 
 
 class Senders(NamedTuple):
@@ -52,7 +53,7 @@ def slot_of(table: Array, page: int) -> int:
     page = unsigned(page)
     word = table[page >> unsigned(5)]
     earlier_bits = (unsigned(1) << (page & unsigned(31))) - unsigned(1)
-    return (word >> unsigned(32)) + bit_count(word & earlier_bits)
+    return (word >> unsigned(32)) + unsigned(bit_count(word & earlier_bits))
 
 
 @kernel

@@ -42,12 +42,6 @@ def _array(context: Any, builder: Any, signature: Any, arguments: Any, place: in
 
 
 @intrinsic
-def bit_count(_typing: Any, word: Any) -> Any:
-    """Of a `uint64`."""
-    return types.uint64(types.uint64), lambda _context, builder, _signature, arguments: builder.ctpop(arguments[0])
-
-
-@intrinsic
 def add_bits(_typing: Any, target: Any, target_row: Any, source: Any, source_row: Any) -> Any:
     """`target[target_row] |= source[source_row]`, for rows of eight `uint64`. Return whether the target was all 0."""
 
